@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config"
+
+export default defineConfig({
+  // Tests import the library by its package name and get src/.
+  ssr: { resolve: { conditions: ["effect-stategraph-source"] } },
+  test: {
+    include: ["test/**/*.test.ts"],
+    // No test measures speed, so a timeout only has to catch a hang, even on a busy machine.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    typecheck: { enabled: true, include: ["test/**/*.test-d.ts"], tsconfig: "tsconfig.typetest.json" }
+  }
+})
