@@ -1,0 +1,17 @@
+/** The process of one subject: it warms up, says so, then takes a sample whenever the runner asks. */
+import type { Suite } from "./suite.ts"
+
+const warmUpMillis = 2000
+
+const [file, name] = process.argv.slice(2)
+const suite: Suite = (await import(file)).default
+const sample = await suite.subjects[name]()
+
+const start = performance.now()
+do await sample()
+while (performance.now() - start < warmUpMillis)
+
+// A failed check is an unhandled rejection, which prints the cause and ends the process.
+process.on("message", () => void sample().then((figure) => process.send!(figure)))
+process.on("disconnect", () => process.exit())
+process.send!("ready")

@@ -1,0 +1,86 @@
+/** `npm run bench [-- [--profile] SUITE...]`: progress goes to stderr and Markdown tables to stdout. */
+import { type ChildProcess, execSync, fork } from "node:child_process"
+import { once } from "node:events"
+import { readdirSync } from "node:fs"
+import { basename, join } from "node:path"
+import { parseArgs } from "node:util"
+import * as Report from "./report.ts"
+import type { Suite } from "./suite.ts"
+
+// Odd, so that the median is a sample.
+const rounds = 9
+
+const root = join(import.meta.dirname, "..")
+const known = readdirSync(join(root, "bench/suites")).map((file) => basename(file, ".ts"))
+
+const { positionals, values } = parseArgs({ allowPositionals: true, options: { profile: { type: "boolean" } } })
+const unknown = positionals.filter((name) => !known.includes(name))
+if (unknown.length > 0) {
+  console.error(`No suite named ${unknown.join(", ")}. The suites are ${known.join(", ")}.`)
+  process.exit(1)
+}
+
+const env = {
+  ...process.env,
+  NODE_ENV: "production",
+  // Drops the condition that points the package at src/: what is measured is what ships.
+  NODE_OPTIONS: "",
+  LANGSMITH_TRACING: "false",
+  LANGSMITH_TRACING_V2: "false",
+  LANGCHAIN_TRACING: "false",
+  LANGCHAIN_TRACING_V2: "false",
+  MASTRA_TELEMETRY_DISABLED: "1"
+}
+
+const profileFlags = (label: string) => [
+  "--cpu-prof",
+  `--cpu-prof-dir=${join(root, ".tmp/profiles")}`,
+  `--cpu-prof-name=${label.replaceAll(/\W+/g, "-")}.cpuprofile`
+]
+
+const reply = <A>(subject: string, child: ChildProcess) =>
+  new Promise<A>((resolve, reject) => {
+    const stopped = () => reject(new Error(`The subject "${subject}" stopped without a result.`))
+    child.once("exit", stopped).once("message", (message) => {
+      child.off("exit", stopped)
+      resolve(message as A)
+    })
+  })
+
+const measure = async (name: string) => {
+  const file = new URL(`suites/${name}.ts`, import.meta.url).href
+  const suite: Suite = (await import(file)).default
+
+  const subjects = []
+  for (const subject of Object.keys(suite.subjects)) {
+    console.error(`${name}: warming up ${subject}`)
+    const child = fork(join(root, "bench/child.ts"), [file, subject], {
+      env,
+      execArgv: ["--expose-gc", ...(values.profile ? profileFlags(`${name} ${subject}`) : [])],
+      stdio: ["ignore", process.stderr, process.stderr, "ipc"]
+    })
+    await reply(subject, child)
+    subjects.push({ subject, child, samples: [] as Array<number> })
+  }
+
+  // One subject works at a time and they take turns, so a slow spell of the machine falls on all of them.
+  for (let round = 0; round < rounds; round++) {
+    for (const { subject, child, samples } of round % 2 === 0 ? subjects : subjects.toReversed()) {
+      child.send("sample")
+      samples.push(await reply<number>(subject, child))
+    }
+  }
+
+  for (const { child } of subjects) {
+    child.disconnect()
+    await once(child, "exit")
+  }
+  return Report.results(suite, new Map(subjects.map(({ subject, samples }) => [subject, samples])))
+}
+
+console.log(Report.machine())
+execSync("node scripts/install.ts bench && npm run -s prepare", {
+  cwd: root,
+  stdio: ["ignore", process.stderr, process.stderr]
+})
+for (const name of positionals.length > 0 ? positionals : known) console.log(`\n${await measure(name)}`)

@@ -1,0 +1,53 @@
+/** What a file in suites/ exports, and the ways it can take a sample. */
+import { setImmediate } from "node:timers/promises"
+
+/** Does the work, checks its result, and gives one figure in the suite's unit. Lower is better. */
+export type Sample = () => Promise<number>
+
+/** Sets a subject up in its own process. It imports its library here, so that no other process loads it. */
+export type Subject = () => Promise<Sample>
+
+/** The ratio of two subjects' medians, and the target it is held to, if it has one. */
+export interface Ratio {
+  readonly of: string
+  readonly to: string
+  readonly atMost?: number
+}
+
+/** One workload, done by several subjects. */
+export interface Suite {
+  readonly title: string
+  readonly unit: string
+  readonly subjects: Readonly<Record<string, Subject>>
+  readonly ratios: ReadonlyArray<Ratio>
+}
+
+const sampleMillis = 250
+
+/**
+ * A sample of the mean time of `run`, repeated until the sample is long enough. `check` sees every result, untimed.
+ * The figure is in microseconds divided by `per`: the steps or tasks in a run, or 1,000 for milliseconds.
+ */
+export const timed =
+  <A>(options: { readonly per: number; readonly run: () => Promise<A>; readonly check: (result: A) => void }): Sample =>
+  async () => {
+    let millis = 0
+    let runs = 0
+    while (millis < sampleMillis) {
+      const start = performance.now()
+      const result = await options.run()
+      millis += performance.now() - start
+      runs++
+      options.check(result)
+    }
+    return (millis * 1000) / runs / options.per
+  }
+
+/** The bytes of heap that survive a full collection. */
+export const liveHeap = async (): Promise<number> => {
+  // Weakly held objects are kept until the current job ends.
+  await setImmediate()
+  gc!()
+  gc!()
+  return process.memoryUsage().heapUsed
+}

@@ -1,0 +1,67 @@
+import assert from "node:assert/strict"
+import { type Suite, timed } from "../suite.ts"
+
+const steps = 1000
+const recursionLimit = steps + 1
+
+const check = (state: { readonly count: number }) => assert.equal(state.count, steps)
+
+const ours = (traced: boolean) => async () => {
+  const { Effect, END, runner, Schema, START, State, StateGraph } = await import("../ours.ts")
+  const graph = StateGraph.make(State.make({ count: Schema.Int }))
+    .addNode("ping", (state) => Effect.succeed({ count: state.count + 1 }))
+    .addNode("pong", (state) => Effect.succeed({ count: state.count + 1 }))
+    .addEdge(START, "ping")
+    .addEdge("ping", "pong")
+    .addConditionalEdges("pong", (state) => (state.count < steps ? "again" : "end"), { again: "ping", end: END })
+    .compile()
+  const run = runner({ traced })
+  return timed({ per: steps, run: () => run(graph.invoke({ count: 0 }, { recursionLimit })), check })
+}
+
+const langGraph = async () => {
+  const { Annotation, END, START, StateGraph } = await import("@langchain/langgraph")
+  const graph = new StateGraph(Annotation.Root({ count: Annotation<number> }))
+    .addNode("ping", (state) => ({ count: state.count + 1 }))
+    .addNode("pong", (state) => ({ count: state.count + 1 }))
+    .addEdge(START, "ping")
+    .addEdge("ping", "pong")
+    .addConditionalEdges("pong", (state) => (state.count < steps ? "again" : "end"), { again: "ping", end: END })
+    .compile()
+  return timed({ per: steps, run: () => graph.invoke({ count: 0 }, { recursionLimit }), check })
+}
+
+// A Mastra workflow has no cycles between steps; its loop repeats one step.
+const mastra = async () => {
+  const { createStep, createWorkflow } = await import("@mastra/core/workflows")
+  const { z } = await import("zod")
+  const Count = z.object({ count: z.number() })
+  const schemas = { inputSchema: Count, outputSchema: Count }
+  const ping = createStep({
+    id: "ping",
+    ...schemas,
+    execute: async ({ inputData }) => ({ count: inputData.count + 1 })
+  })
+  const workflow = createWorkflow({ id: "cycle", ...schemas })
+    .dountil(ping, async ({ inputData }) => inputData.count >= steps)
+    .commit()
+  return timed({
+    per: steps,
+    run: async () => (await workflow.createRun()).start({ inputData: { count: 0 } }),
+    check: (outcome) => {
+      assert.ok(outcome.status === "success")
+      check(outcome.result)
+    }
+  })
+}
+
+export default {
+  title: "A superstep of a two-node cycle",
+  unit: "µs",
+  subjects: { ours: ours(false), "ours, traced": ours(true), "LangGraph.js": langGraph, Mastra: mastra },
+  ratios: [
+    { of: "ours", to: "LangGraph.js", atMost: 1 / 50 },
+    { of: "ours", to: "Mastra", atMost: 1 / 8 },
+    { of: "ours, traced", to: "LangGraph.js", atMost: 1 / 30 }
+  ]
+} satisfies Suite
