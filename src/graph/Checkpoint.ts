@@ -1,0 +1,87 @@
+/**
+ * A checkpoint is a value that holds all that a run needs to go on. Give it to `invoke`, `run` or `stream` in place of
+ * the input, as often as you like.
+ */
+import type * as Cause from "effect/Cause"
+import type * as Effect from "effect/Effect"
+import { dual } from "effect/Function"
+import * as Option from "effect/Option"
+import type * as Schema from "effect/Schema"
+import type { ExcludeTag, ExtractTag, Tags } from "effect/Types"
+import type { Any, StateOf } from "./Compiled.ts"
+import { belongsTo, catchTagWith, Checkpoints, read } from "./internal/checkpoint.ts"
+import { definitionOf } from "./internal/definition.ts"
+import type { CheckpointTypeId } from "./internal/ids.ts"
+
+/** Something that a paused task waits for. */
+export interface Question {
+  /** Name it to answer. No other question of any run has this id. */
+  readonly id: string
+  /** `"ask"` comes from `Task.ask`. `"unknown-outcome"` is a `Task.once` that started and was never recorded. */
+  readonly kind: "ask" | "unknown-outcome"
+  /** The subgraphs that lead to `node`. */
+  readonly path: ReadonlyArray<string>
+  readonly node: string
+  readonly question: Schema.Json
+  /** The JSON Schema of a valid answer, for forms. */
+  readonly answerSchema: Schema.Json
+}
+
+/** A pause before or after a node, set at `compile`. Going on lifts it. */
+export interface Breakpoint {
+  readonly when: "before" | "after"
+  readonly path: ReadonlyArray<string>
+  readonly node: string
+}
+
+/** Where a run stands. */
+export interface Checkpoint<out S = unknown> {
+  readonly [CheckpointTypeId]: typeof CheckpointTypeId
+  /** The last state, with the writes of tasks that finished in an unfinished superstep. */
+  readonly state: S
+  /** The supersteps finished so far. */
+  readonly step: number
+  /** The node of each unfinished task, in merge order. */
+  readonly next: ReadonlyArray<string>
+  /** The open questions, from subgraphs too. */
+  readonly questions: ReadonlyArray<Question>
+  readonly breakpoints: ReadonlyArray<Breakpoint>
+}
+
+/**
+ * Reads the checkpoint that a failed run left on its Cause. With a graph, it gives that graph's checkpoint, typed;
+ * without, the outermost run's. A run that was refused before it started has none, and nor has an interrupted one.
+ */
+export const fromCause: {
+  (cause: Cause.Cause<unknown>): Option.Option<Checkpoint>
+  <G extends Any>(cause: Cause.Cause<unknown>, graph: G): Option.Option<Checkpoint<StateOf<G>>>
+} = (cause: Cause.Cause<unknown>, graph?: Any) =>
+  Option.fromUndefinedOr(
+    read(Checkpoints, cause).find((checkpoint) => graph === undefined || belongsTo(checkpoint, definitionOf(graph)))
+  ) as Option.Option<never>
+
+/**
+ * Like `Effect.catchTag`, and the handler also gets the checkpoint of the run of `graph` that failed. A matching error
+ * that did not come from a started run of `graph` becomes a defect.
+ */
+export const catchTag: {
+  <G extends Any, E, const K extends Tags<E>, A2, E2, R2>(
+    graph: G,
+    tag: K | ReadonlyArray<K>,
+    handle: (error: ExtractTag<NoInfer<E>, K>, checkpoint: Checkpoint<StateOf<G>>) => Effect.Effect<A2, E2, R2>
+  ): <A, R>(self: Effect.Effect<A, E, R>) => Effect.Effect<A | A2, ExcludeTag<E, K> | E2, R | R2>
+  <A, E, R, G extends Any, const K extends Tags<E>, A2, E2, R2>(
+    self: Effect.Effect<A, E, R>,
+    graph: G,
+    tag: K | ReadonlyArray<K>,
+    handle: (error: ExtractTag<E, K>, checkpoint: Checkpoint<StateOf<G>>) => Effect.Effect<A2, E2, R2>
+  ): Effect.Effect<A | A2, ExcludeTag<E, K> | E2, R | R2>
+} = dual(
+  4,
+  (
+    self: Effect.Effect<unknown>,
+    graph: Any,
+    tag: string,
+    handle: (error: never, checkpoint: Checkpoint) => Effect.Effect<unknown>
+  ) => catchTagWith(self, tag, (cause) => fromCause(cause, graph), handle)
+)

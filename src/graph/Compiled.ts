@@ -1,0 +1,156 @@
+/**
+ * The type of a compiled graph, and of its runs. `StateGraph` exports what users need of it.
+ */
+import type * as Effect from "effect/Effect"
+import type { Pipeable } from "effect/Pipeable"
+import type * as Stream from "effect/Stream"
+import type { Checkpoint } from "./Checkpoint.ts"
+import type { Done, Event, Paused, Suspended } from "./Events.ts"
+import type * as GraphError from "./GraphError.ts"
+import type { GraphTypeId } from "./internal/ids.ts"
+import type { Pause } from "./Task.ts"
+
+/** The data types of a graph. */
+export interface Shape<out State = unknown, out Update = unknown, out Input = unknown, out Output = unknown> {
+  readonly state: State
+  readonly update: Update
+  readonly input: Input
+  readonly output: Output
+}
+
+/** Any compiled graph. */
+export interface Any {
+  readonly [GraphTypeId]: {
+    readonly shape: Shape
+    readonly nodes: string
+    readonly error: unknown
+    readonly services: unknown
+    readonly traits: unknown
+  }
+  readonly name: string | undefined
+}
+
+/** The state type of a compiled graph. */
+export type StateOf<G extends Any> = G[typeof GraphTypeId]["shape"]["state"]
+
+/** The input type of a compiled graph. */
+export type InputOf<G extends Any> = G[typeof GraphTypeId]["shape"]["input"]
+
+/** The output type of a compiled graph. */
+export type OutputOf<G extends Any> = G[typeof GraphTypeId]["shape"]["output"]
+
+/** The options of `invoke`. */
+export interface InvokeOptions<S = unknown, Answer = unknown> {
+  /** Fail with `GraphRecursionError` if work is pending after this many supersteps. It wins over `compile`'s. */
+  readonly recursionLimit?: number | undefined
+  /** The most nodes that run at once, in subgraphs too. */
+  readonly concurrency?: number | undefined
+  /** When it fires, running nodes are interrupted and the run fails with `RunAbortedError`. */
+  readonly signal?: AbortSignal | undefined
+  /** Answers to the checkpoint's open questions, by their ids. */
+  readonly answers?: Readonly<Record<string, Answer>> | undefined
+  /** Apply the input to this checkpoint's state, as a new turn. Its pending work is abandoned. */
+  readonly after?: Checkpoint<S> | undefined
+}
+
+/** The options of `run` and `stream`. */
+export interface RunOptions<S = unknown, Answer = unknown> extends InvokeOptions<S, Answer> {
+  /** Stop with `Suspended` after this many supersteps of the top graph. */
+  readonly maxSupersteps?: number | undefined
+}
+
+/** Refuses the keys of `O` that `Known` does not have, which inference would otherwise let through. */
+export type Exact<O, Known> = O & { readonly [K in Exclude<keyof O, keyof Known>]: never }
+
+type Option<O, K> = K extends keyof O ? O[K] : undefined
+
+/** `A`, if the option may be present. */
+export type IfGiven<O, K, A> = [Option<O, K>] extends [undefined] ? never : A
+
+/** `A`, if the option may be absent. */
+export type IfOmitted<O, K, A> = undefined extends Option<O, K> ? A : never
+
+/** `A`, if the graph has any of these traits. */
+export type IfTrait<T, Trait, A> = [Extract<T, Trait>] extends [never] ? never : A
+
+/** The types of the answers that a graph's questions take. */
+export type AnswerOf<R> = R extends Pause<infer Answer> ? Answer : never
+
+/** The errors of the guards that apply to a run with the options `O`. */
+export type Guards<S, T, O> =
+  | IfGiven<O, "recursionLimit", GraphError.GraphRecursionError<S>>
+  | IfTrait<T, "limit" | "maybeLimit", GraphError.GraphRecursionError<S>>
+  | ("limit" extends T
+      ? never
+      : IfOmitted<
+          O,
+          "recursionLimit",
+          | IfOmitted<O, "maxSupersteps", GraphError.SafetyCeilingError<S>>
+          | IfTrait<T, "innerCeiling", GraphError.SafetyCeilingError<S>>
+        >)
+  | IfGiven<O, "signal", GraphError.RunAbortedError<S>>
+  | IfGiven<O, "recursionLimit" | "maxSupersteps" | "concurrency", GraphError.InvalidLimitError>
+  | IfTrait<T, "limit" | "maybeLimit", GraphError.InvalidLimitError>
+
+type RunError<S, E, T, O> =
+  | E
+  | Guards<S, T, O>
+  | IfGiven<O, "answers", GraphError.InvalidAnswerError>
+  | GraphError.InvalidInputError
+  | GraphError.InvalidUpdateError
+
+type Outcome<D extends Shape, R, O> =
+  | Done<D["state"], D["output"]>
+  | IfGiven<O, "maxSupersteps", Suspended<D["state"]>>
+  | IfTrait<R, Pause, Paused<D["state"]>>
+
+/**
+ * A graph that is ready to run, any number of times and concurrently.
+ *
+ * `N` is its node names. `E` and `R` are the errors and services of its nodes, routers, reducers and subgraphs; a
+ * `Task.Pause` in `R` means that it can pause. `T` is its traits: `"limit"` if it was compiled with a limit,
+ * `"maybeLimit"` if a subgraph was, and `"innerCeiling"` if a subgraph was not.
+ */
+export interface Compiled<
+  D extends Shape,
+  N extends string = string,
+  E = never,
+  R = never,
+  T = never
+> extends Pipeable {
+  readonly [GraphTypeId]: {
+    readonly shape: D
+    readonly nodes: N
+    readonly error: E
+    readonly services: R
+    readonly traits: T
+  }
+  /** The name given at `compile`. */
+  readonly name: string | undefined
+
+  /** Runs to the end, from an input or a checkpoint, and gives the final state. */
+  readonly invoke: <O extends InvokeOptions<D["state"], AnswerOf<R>> = {}>(
+    input: D["input"] | Checkpoint<D["state"]>,
+    options?: Exact<O, InvokeOptions>
+  ) => Effect.Effect<
+    D["output"],
+    RunError<D["state"], E, T, O> | IfTrait<R, Pause, GraphError.GraphPausedError<D["state"]>>,
+    Exclude<R, Pause>
+  >
+
+  /** Runs until it is `Done`, `Suspended` or `Paused`. */
+  readonly run: <O extends RunOptions<D["state"], AnswerOf<R>> = {}>(
+    input: D["input"] | Checkpoint<D["state"]>,
+    options?: Exact<O, RunOptions>
+  ) => Effect.Effect<Outcome<D, R, O>, RunError<D["state"], E, T, O>, Exclude<R, Pause>>
+
+  /** Like `run`, as a Stream of events that ends with the outcome. The run is never far ahead of its reader. */
+  readonly stream: <O extends RunOptions<D["state"], AnswerOf<R>> = {}>(
+    input: D["input"] | Checkpoint<D["state"]>,
+    options?: Exact<O, RunOptions>
+  ) => Stream.Stream<
+    Event<D["state"], D["update"]> | Outcome<D, R, O>,
+    RunError<D["state"], E, T, O>,
+    Exclude<R, Pause>
+  >
+}

@@ -1,0 +1,59 @@
+/**
+ * How a run ends, and what it reports on the way. `StateGraph` exports these types.
+ */
+import type { Breakpoint, Checkpoint, Question } from "./Checkpoint.ts"
+
+/** The run reached its end. */
+export interface Done<out S = unknown, out Output = S> {
+  readonly _tag: "Done"
+  /** What `invoke` gives: the final state, cut down to the output Schema if there is one. */
+  readonly output: Output
+  readonly checkpoint: Checkpoint<S>
+}
+
+/** The run took its `maxSupersteps` and has more to do. */
+export interface Suspended<out S = unknown> {
+  readonly _tag: "Suspended"
+  readonly state: S
+  readonly next: ReadonlyArray<string>
+  readonly checkpoint: Checkpoint<S>
+}
+
+/** The run waits for answers, or stands at a breakpoint. */
+export interface Paused<out S = unknown> {
+  readonly _tag: "Paused"
+  readonly state: S
+  readonly next: ReadonlyArray<string>
+  readonly questions: ReadonlyArray<Question>
+  readonly breakpoints: ReadonlyArray<Breakpoint>
+  readonly checkpoint: Checkpoint<S>
+}
+
+interface InStep {
+  /** The subgraphs that lead here. Empty for the graph itself. */
+  readonly path: ReadonlyArray<string>
+  /** The superstep of the graph at `path`, from 1. */
+  readonly step: number
+}
+
+interface InTask extends InStep {
+  readonly node: string
+  readonly taskId: string
+}
+
+/** What a stream reports before its last element, the outcome. */
+export type Event<S = unknown, Update = unknown> =
+  /** A superstep begins. `nodes` has one entry for each task. */
+  | (InStep & { readonly _tag: "StepStart"; readonly nodes: ReadonlyArray<string> })
+  /** An attempt begins. After the first, drop what this task emitted before. */
+  | (InTask & { readonly _tag: "NodeStart"; readonly attempt: number })
+  /** A node or router called `Task.emit`. */
+  | (InTask & { readonly _tag: "Emitted"; readonly value: unknown })
+  /** A node's write, before it is merged. */
+  | (InTask & { readonly _tag: "Update"; readonly update: Update })
+  | (InTask & { readonly _tag: "SubgraphUpdate"; readonly update: unknown })
+  /** A node has ended. One that is interrupted reports no end. */
+  | (InTask & { readonly _tag: "NodeEnd"; readonly outcome: "done" | "paused" | "failed" })
+  /** The input or a superstep is committed. */
+  | { readonly _tag: "State"; readonly step: number; readonly state: S; readonly checkpoint: Checkpoint<S> }
+  | (InStep & { readonly _tag: "SubgraphState"; readonly state: unknown })

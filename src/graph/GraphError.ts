@@ -1,0 +1,132 @@
+/**
+ * The ways in which building or running a graph fails. A node's own error is never wrapped in one of these.
+ */
+import * as Data from "effect/Data"
+import * as Formatter from "effect/Formatter"
+import * as Schema from "effect/Schema"
+import type { Checkpoint, Question } from "./Checkpoint.ts"
+
+/** Where a run stopped. */
+interface Stopped<S> {
+  /** The last state. */
+  readonly state: S
+  /** The nodes due next. */
+  readonly next: ReadonlyArray<string>
+  /** Give it to `invoke`, `run` or `stream` to go on. */
+  readonly checkpoint: Checkpoint<S>
+}
+
+interface OutOfSteps<S> extends Stopped<S> {
+  readonly limit: number
+  /** The supersteps that kept repeating, in order. Empty if none did. */
+  readonly cycle: ReadonlyArray<string>
+  /** The subgraph that ran out of steps. Empty for the graph itself. */
+  readonly path: ReadonlyArray<string>
+}
+
+const describe = ({ cycle, next, path }: OutOfSteps<unknown>): string =>
+  (path.length > 0 ? ` in subgraph "${path.join("/")}"` : "") +
+  (cycle.length > 0 ? `, repeating ${[...cycle, cycle[0]].join(" -> ")}` : "") +
+  `. Due next: ${[...new Set(next)].join(", ")}`
+
+/** Work was still pending after `recursionLimit` supersteps. */
+export class GraphRecursionError<out S = unknown> extends Data.TaggedError("GraphRecursionError")<OutOfSteps<S>> {
+  override get message(): string {
+    return `Reached the recursion limit of ${this.limit} supersteps${describe(this)}`
+  }
+}
+
+/** A graph without a limit of its own was still running after 10,000 supersteps. */
+export class SafetyCeilingError<out S = unknown> extends Data.TaggedError("SafetyCeilingError")<OutOfSteps<S>> {
+  override get message(): string {
+    return `Reached the safety ceiling of ${this.limit} supersteps${describe(this)}. Set recursionLimit to allow more`
+  }
+}
+
+/** The caller's `signal` fired. `reason` is the signal's reason. */
+export class RunAbortedError<out S = unknown> extends Data.TaggedError("RunAbortedError")<
+  Stopped<S> & { readonly reason: unknown }
+> {
+  override get message(): string {
+    return `The run was aborted: ${this.reason instanceof Error ? this.reason.message : Formatter.format(this.reason)}`
+  }
+}
+
+/** The run paused, so `invoke` has no final state to give. `run` and `stream` report a pause as an outcome. */
+export class GraphPausedError<out S = unknown> extends Data.TaggedError("GraphPausedError")<
+  Stopped<S> & { readonly questions: ReadonlyArray<Question> }
+> {
+  override get message(): string {
+    const at = [...this.questions, ...this.checkpoint.breakpoints].map(({ path, node }) => [...path, node].join("/"))
+    return `The run paused at ${[...new Set(at)].join(", ")}`
+  }
+}
+
+/** The graph's structure is wrong. `compile` throws it, and `compileResult` returns it. */
+export class InvalidGraphError extends Schema.TaggedError<InvalidGraphError>()("InvalidGraphError", {
+  problems: Schema.Array(Schema.String)
+}) {
+  override get message(): string {
+    return `Invalid graph:${this.problems.map((problem) => `\n- ${problem}`).join("")}`
+  }
+}
+
+/** A limit is out of its range. No work was done. */
+export class InvalidLimitError extends Schema.TaggedError<InvalidLimitError>()("InvalidLimitError", {
+  option: Schema.String,
+  message: Schema.String
+}) {}
+
+/** The input does not fit the graph's Schemas, or a checkpoint does not fit the graph. */
+export class InvalidInputError extends Schema.TaggedError<InvalidInputError>()("InvalidInputError", {
+  field: Schema.optional(Schema.String),
+  message: Schema.String
+}) {}
+
+/** The final state does not fit the graph's output Schema. */
+export class InvalidOutputError extends Schema.TaggedError<InvalidOutputError>()("InvalidOutputError", {
+  message: Schema.String
+}) {}
+
+/** A write names no field, does not fit its Schema, or conflicts with another. */
+export class InvalidUpdateError extends Schema.TaggedError<InvalidUpdateError>()("InvalidUpdateError", {
+  nodes: Schema.Array(Schema.String),
+  field: Schema.optional(Schema.String),
+  message: Schema.String
+}) {}
+
+/** A router or a Command chose a target that it cannot go to, or sent a payload that the target cannot take. */
+export class InvalidRouteError extends Schema.TaggedError<InvalidRouteError>()("InvalidRouteError", {
+  node: Schema.String,
+  target: Schema.String,
+  message: Schema.String
+}) {}
+
+/** An answer names no open question, or does not fit its question's Schema. The question stays open. */
+export class InvalidAnswerError extends Schema.TaggedError<InvalidAnswerError>()("InvalidAnswerError", {
+  id: Schema.String,
+  message: Schema.String
+}) {}
+
+/** Nothing is left to run, but a join has heard from only some of its sources. */
+export class IncompleteJoinError extends Schema.TaggedError<IncompleteJoinError>()("IncompleteJoinError", {
+  node: Schema.String,
+  waitingFor: Schema.Array(Schema.String)
+}) {
+  override get message(): string {
+    return (
+      `The run ended while the join into "${this.node}" still waited for ${this.waitingFor.join(", ")}. ` +
+      "If that is intended, give the join { allowIncomplete: true }"
+    )
+  }
+}
+
+/** One attempt of a node took longer than its `timeout`, and was interrupted. */
+export class NodeTimeoutError extends Schema.TaggedError<NodeTimeoutError>()("NodeTimeoutError", {
+  node: Schema.String,
+  millis: Schema.Finite
+}) {
+  override get message(): string {
+    return `Node "${this.node}" timed out after ${this.millis} ms`
+  }
+}

@@ -1,0 +1,121 @@
+/**
+ * The state of a graph: named fields, each with a Schema and a rule for merging writes.
+ */
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import type { Simplify } from "effect/Types"
+import { FieldTypeId, makeChannel, makeField, StateTypeId } from "./internal/channel.ts"
+import { foldEager, lift } from "./internal/eager.ts"
+import { freeze } from "./internal/freeze.ts"
+
+/** A Schema that needs no services, so that a store can encode and decode it anywhere. */
+type Codec = Schema.Codec<unknown, unknown>
+
+/** A field with an initial value. It holds a `Value`, takes `Update`s, and its reducer may fail or need services. */
+export interface Field<out Value, out Update = Value, out E = never, out R = never> {
+  readonly [FieldTypeId]: { readonly value: Value; readonly update: Update; readonly error: E; readonly services: R }
+}
+
+/** What `make` takes. A bare Schema is a last-value field without an initial value. */
+export type Fields = Readonly<Record<string, Field<unknown, unknown, unknown, unknown> | Codec>>
+
+/** A state definition, for `StateGraph.make`. Spread `fields` to extend it. */
+export interface State<F extends Fields> {
+  readonly [StateTypeId]: typeof StateTypeId
+  readonly fields: F
+  /** Type only: what nodes read, as in `typeof MyState.Value`. */
+  readonly Value: Value<F>
+  /** Type only: what nodes return, as in `typeof MyState.Update`. */
+  readonly Update: Update<F>
+}
+
+type Part<X, K extends "value" | "update"> = X extends { readonly [FieldTypeId]: Record<K, infer A> }
+  ? A
+  : X extends Codec
+    ? X["Type"]
+    : never
+type Unset<F> = { [K in keyof F]: F[K] extends { readonly "~type.optionality": "optional" } ? K : never }[keyof F]
+type Mandatory<F> = Exclude<{ [K in keyof F]: F[K] extends Codec ? K : never }[keyof F], Unset<F>>
+
+/** The state that nodes and routers read. */
+export type Value<F extends Fields> = Simplify<
+  { readonly [K in Exclude<keyof F, Unset<F>>]: Part<F[K], "value"> } & {
+    readonly [K in Unset<F>]?: Part<F[K], "value">
+  }
+>
+
+/** A write to some of the fields. */
+export type Update<F extends Fields> = Simplify<{ readonly [K in keyof F]?: Part<F[K], "update"> | undefined }>
+
+/** A run's input: an update that includes every field that is neither optional nor has an initial value. */
+export type Input<F extends Fields> = Simplify<
+  { readonly [K in Mandatory<F>]: Part<F[K], "update"> } & {
+    readonly [K in Exclude<keyof F, Mandatory<F>>]?: Part<F[K], "update"> | undefined
+  }
+>
+
+/** The errors of the fields' reducers. */
+export type Error<F extends Fields> = Extract<
+  F[keyof F],
+  Field<unknown, unknown, unknown, unknown>
+>[typeof FieldTypeId]["error"]
+
+/** The services of the fields' reducers. */
+export type Services<F extends Fields> = Extract<
+  F[keyof F],
+  Field<unknown, unknown, unknown, unknown>
+>[typeof FieldTypeId]["services"]
+
+/**
+ * Defines a state. A bare Schema keeps the last value written: the input must give it, unless the Schema is
+ * `Schema.optionalKey` or `Schema.optional`.
+ */
+export const make = <F extends Fields>(fields: F): State<F> => ({ [StateTypeId]: StateTypeId, fields }) as State<F>
+
+/** A field that keeps the last value written. Two writes in one superstep are an `InvalidUpdateError`. */
+export const last = <S extends Codec>(schema: S, options: { readonly initial: S["Type"] }): Field<S["Type"]> =>
+  makeField(makeChannel({ schema, update: schema, initial: { value: options.initial } }))
+
+/** A list that starts empty. A write is a list of items to add at its end. */
+export const append = <S extends Codec>(item: S): Field<ReadonlyArray<S["Type"]>> => {
+  const schema = Schema.Array(item)
+  return makeField(
+    makeChannel({
+      schema,
+      update: schema,
+      initial: { value: [] },
+      fold: (current, writes) => {
+        const list = [...(current as ReadonlyArray<unknown>)]
+        for (const write of writes) for (const added of write as ReadonlyArray<unknown>) list.push(added)
+        return Effect.succeed(Object.freeze(list))
+      }
+    })
+  )
+}
+
+/**
+ * A field with its own reducer, pure or an Effect. Give `update` when a write has another type than the value.
+ *
+ * `combine` can run more than once for one write: a router in a parallel branch, and the state of a stopped run,
+ * each see a preview that is merged separately.
+ */
+export const reduce = <S extends Codec, U extends Codec = S, E = never, R = never>(
+  schema: S,
+  options: {
+    readonly initial: S["Type"]
+    readonly update?: U | undefined
+    readonly combine: (value: S["Type"], update: NoInfer<U>["Type"]) => S["Type"] | Effect.Effect<S["Type"], E, R>
+  }
+): Field<S["Type"], U["Type"], E, R> =>
+  makeField(
+    makeChannel({
+      schema,
+      update: options.update ?? schema,
+      initial: { value: options.initial },
+      fold: (current, writes) =>
+        Effect.mapEager(
+          foldEager(writes, current, (value, write) => lift(options.combine(value, write))),
+          freeze
+        )
+    })
+  )

@@ -1,0 +1,200 @@
+/**
+ * Builds graphs whose nodes, routers and reducers are Effects. A builder is immutable: each method gives a new one,
+ * whose type has gathered the names, errors and services so far.
+ */
+import type * as Duration from "effect/Duration"
+import type * as Effect from "effect/Effect"
+import type * as Result from "effect/Result"
+import type * as Schedule from "effect/Schedule"
+import type * as Schema from "effect/Schema"
+import type { Any, Compiled, Exact, IfGiven, IfOmitted, Shape } from "./Compiled.ts"
+import type {
+  IncompleteJoinError,
+  InvalidGraphError,
+  InvalidOutputError,
+  InvalidRouteError,
+  NodeTimeoutError
+} from "./GraphError.ts"
+import { makeBuilder } from "./internal/builder.ts"
+import type { GraphTypeId, START } from "./internal/ids.ts"
+import type * as T from "./internal/typing.ts"
+import type { Send } from "./Send.ts"
+import type * as State from "./State.ts"
+import type { Pause, Task } from "./Task.ts"
+
+export { type Analysis, analyze, type Cycle, type Edge, toMermaid } from "./Analysis.ts"
+export type { Any, Compiled, InputOf, InvokeOptions, OutputOf, RunOptions, Shape, StateOf } from "./Compiled.ts"
+export type { Done, Event, Paused, Suspended } from "./Events.ts"
+
+type Codec = Schema.Codec<unknown, unknown>
+type Struct = Codec & { readonly fields: Schema.Struct.Fields }
+type Types<G extends Any> = G[typeof GraphTypeId]
+type Timeout<D> = [D] extends [never] ? never : NodeTimeoutError
+type Or<A, Default> = [A] extends [never] ? Default : A
+type Route<Target, E, R> = T.Picks<Target> | Effect.Effect<T.Picks<Target>, E, R>
+
+/** The options that nodes and subgraphs share. `E` is what the node fails with. */
+interface TaskOptions<Input, E, Ends, D, RetryE, RetryR, A2, E2, R2> {
+  /** The nodes that its Commands may go to. List `END` if it may also go nowhere. */
+  readonly ends?: ReadonlyArray<Ends> | undefined
+  /** Once triggered, wait until nothing else is pending. */
+  readonly defer?: boolean | undefined
+  /** Interrupt an attempt that takes longer, and fail it with `NodeTimeoutError`. */
+  readonly timeout?: D | undefined
+  /** Try again after a failure or a timeout. A subgraph goes on from where it failed. */
+  readonly retry?: Schedule.Schedule<unknown, NoInfer<E | Timeout<D>>, RetryE, RetryR> | undefined
+  /** Turn the error that is left after `retry` into a result, so that it does not end the run. */
+  readonly recover?:
+    | ((error: NoInfer<E | Timeout<D> | RetryE>, input: NoInfer<Input>) => Effect.Effect<A2, E2, R2>)
+    | undefined
+}
+
+/** The options of `compile`. */
+export interface CompileOptions<N extends string = string> {
+  /** Names the graph in spans, metrics, placements and stores. */
+  readonly name?: string | undefined
+  /** The limit of runs that give none. */
+  readonly recursionLimit?: number | undefined
+  /** Pause before a superstep that has one of these nodes. */
+  readonly pauseBefore?: ReadonlyArray<N> | undefined
+  /** Pause after a superstep that had one of these nodes. */
+  readonly pauseAfter?: ReadonlyArray<N> | undefined
+}
+
+type Built<D extends Shape, N extends string, E, R, Tr, O> = Compiled<
+  D,
+  N,
+  E,
+  R | IfGiven<O, "pauseBefore" | "pauseAfter", Pause<never>>,
+  | Exclude<Tr, T.Wanted<unknown, unknown>>
+  | IfGiven<O, "recursionLimit", Or<IfOmitted<O, "recursionLimit", "maybeLimit">, "limit">>
+>
+
+/** A graph under construction. Add a node before the edges that name it. */
+export interface Builder<D extends Shape, N extends string, P extends Send, E, R, Tr> {
+  /**
+   * Adds a node: a function from the state to an Effect of an update, a `Command` or nothing. With an `input` Schema it
+   * takes the payload of a `Send` instead of the state.
+   */
+  addNode<
+    const K extends string,
+    const A extends T.NodeResult<D["update"]>,
+    E1 = never,
+    R1 = never,
+    In extends Codec = never,
+    const Ends extends string = never,
+    Limit extends Duration.Input = never,
+    RetryE = never,
+    RetryR = never,
+    const A2 extends T.NodeResult<D["update"]> = never,
+    E2 = E1 | Timeout<Limit> | RetryE,
+    R2 = never,
+    E3 = never,
+    R3 = never
+  >(
+    name: K & NoInfer<T.CheckResult<A | A2, D["update"], Ends>>,
+    run: (input: NoInfer<Or<In["Type"], D["state"]>>) => Effect.Effect<A, E1, R1>,
+    options?: TaskOptions<Or<In["Type"], D["state"]>, E1, Ends, Limit, RetryE, RetryR, A2, E2, R2> & {
+      /** The Schema of the payloads that Sends bring. */
+      readonly input?: In | undefined
+      /** A last write for a task of this node that new input abandons before it has finished. */
+      readonly onAbandon?:
+        | ((input: NoInfer<Or<In["Type"], D["state"]>>) => Effect.Effect<D["update"] | void, E3, R3>)
+        | undefined
+    }
+  ): Builder<
+    D,
+    N | K,
+    string extends N ? P : P | ([In] extends [never] ? never : Send<K, In["Type"]>),
+    E | E2 | E3 | T.RouteErrorIn<A | A2>,
+    R | Exclude<R1 | RetryR | R2 | R3, Task>,
+    Tr | T.Wants<N, A | A2, Ends>
+  >
+
+  /**
+   * Adds a compiled graph as a node. It starts from the fields that it shares with this graph by name, or from a Send's
+   * payload, and its writes to shared fields arrive when it ends.
+   */
+  addSubgraph<
+    const K extends string,
+    G extends Any,
+    const Ends extends string = never,
+    Limit extends Duration.Input = never,
+    RetryE = never,
+    RetryR = never,
+    const A2 extends T.NodeResult<D["update"]> = never,
+    E2 = Types<G>["error"] | Timeout<Limit> | RetryE,
+    R2 = never
+  >(
+    name: K & NoInfer<T.CheckSubgraph<D, G, Ends> & T.CheckResult<A2, D["update"], Ends>>,
+    graph: G,
+    options?: TaskOptions<unknown, Types<G>["error"], Ends, Limit, RetryE, RetryR, A2, E2, R2>
+  ): Builder<
+    D,
+    N | K,
+    string extends N ? P : P | T.SubgraphSend<D["state"], K, Types<G>["shape"]["input"]>,
+    E | E2 | Extract<Types<G>["error"], InvalidRouteError | IncompleteJoinError> | T.RouteErrorIn<A2>,
+    R | Types<G>["services"] | Exclude<RetryR | R2, Task>,
+    Tr | T.InnerTraits<G> | T.Wants<N, T.Forwarded<G> | A2, Ends>
+  >
+
+  /**
+   * Runs `to` after `from`. With a list it is a join, which waits until all of them have finished. A run that ends
+   * while a join waits fails with `IncompleteJoinError`, unless the join has `allowIncomplete`.
+   */
+  addEdge<const From extends N | typeof START | ReadonlyArray<N>, const Allow extends boolean = false>(
+    from: From,
+    to: T.Named<D["state"], N, P>,
+    options?: { readonly allowIncomplete?: Allow | undefined }
+  ): Builder<D, N, P, E | (From extends string ? never : Allow extends true ? never : IncompleteJoinError), R, Tr>
+
+  /**
+   * After `from`, asks `router` where to go: a label, a `Send`, or a list of them. It sees the state with the writes of
+   * its own task. `pathMap` maps labels to nodes, or lists the nodes; without it, labels are node names.
+   */
+  addConditionalEdges<const M extends T.PathMap<N> = ReadonlyArray<N | T.End>, E1 = never, R1 = never>(
+    from: N | typeof START,
+    router: (state: D["state"]) => Route<NoInfer<T.Labels<D["state"], N, P, M>>, E1, R1>,
+    pathMap?: M
+  ): Builder<D, N, P, E | E1 | InvalidRouteError, R | Exclude<R1, Task>, Tr>
+
+  /**
+   * Lets any string name a node, for a graph built in a loop or from data; `compile` checks the names. Declare the
+   * errors and services that its nodes will have, so that `builder = builder.addNode(...)` keeps one type.
+   */
+  widen<E1 = never, R1 = never>(): Builder<
+    D,
+    string,
+    never,
+    E | E1 | InvalidRouteError | IncompleteJoinError,
+    R | R1,
+    Exclude<Tr, T.Wanted<unknown, unknown>> | "innerCeiling"
+  >
+
+  /** Checks the structure and gives the graph. Throws `InvalidGraphError`, which lists every problem. */
+  compile<O extends CompileOptions<N> = {}>(
+    this: T.CheckTargets<D["state"], N, P, Tr>,
+    options?: Exact<O, CompileOptions>
+  ): Built<D, N, E, R, Tr, O>
+
+  /** Like `compile`, and returns the error instead of throwing it. */
+  compileResult<O extends CompileOptions<N> = {}>(
+    this: T.CheckTargets<D["state"], N, P, Tr>,
+    options?: Exact<O, CompileOptions>
+  ): Result.Result<Built<D, N, E, R, Tr, O>, InvalidGraphError>
+}
+
+/** Starts a graph over a state. `input` and `output` are Structs of some of its fields, which keep the others private. */
+export const make = <F extends State.Fields, In extends Struct = never, Out extends Struct = never>(
+  state: State.State<F>,
+  options?: { readonly input?: In | undefined; readonly output?: Out | undefined } & NoInfer<
+    T.CheckSchemas<F, State.Value<F>, State.Update<F>, State.Input<F>, In["Type"], Out["Type"]>
+  >
+): Builder<
+  Shape<State.Value<F>, State.Update<F>, Or<In["Type"], State.Input<F>>, Or<Out["Type"], State.Value<F>>>,
+  never,
+  never,
+  State.Error<F> | ([Out] extends [never] ? never : InvalidOutputError),
+  State.Services<F>,
+  never
+> => makeBuilder(state.fields, options)

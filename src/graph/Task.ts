@@ -1,0 +1,122 @@
+/**
+ * What a running node or router can know and do: its place in the run, its own events, questions for a person, and
+ * side effects that must not be repeated.
+ */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import type * as Option from "effect/Option"
+import type * as Schema from "effect/Schema"
+import type { Concurrency } from "effect/Types"
+import { segment } from "./internal/ids.ts"
+import * as journal from "./internal/journal.ts"
+import { CurrentScope, PAUSED, Scope, supervise, TaskKey } from "./internal/scope.ts"
+
+type Codec = Schema.Codec<unknown, unknown>
+
+/** A task's place in its run. */
+export interface Info {
+  /** Unique within the run, and the same when the run goes on from a checkpoint. */
+  readonly id: string
+  /** Unique to the run, and the same when it goes on from a checkpoint. */
+  readonly runId: string
+  readonly node: string
+  /** The subgraphs that lead to the node. */
+  readonly path: ReadonlyArray<string>
+  /** The number of this superstep, from 1. It keeps counting when a run goes on from a checkpoint. */
+  readonly step: number
+  /** The supersteps that this call allows: `recursionLimit` or `maxSupersteps`, else the safety ceiling. */
+  readonly limit: number
+  /** The supersteps that may still follow this one. */
+  readonly remaining: number
+  /** The number of this attempt under the node's `retry`, from 1. */
+  readonly attempt: number
+}
+
+/** The running task. The graph provides it to its nodes and routers: `const { remaining } = yield* Task.Task`. */
+export class Task extends Context.Service<Task, Info>()(TaskKey) {}
+
+/** The requirement of code that may pause for an `Answer`. The graph meets it, and shows the pause in its types. */
+export interface Pause<out Answer = unknown> {
+  readonly "~effect-stategraph/Task/Pause": { readonly answer: Answer }
+}
+
+/** For the `dependencies` of a tool whose handler pauses. */
+export const Pause: Context.Service<Pause, Info> = Context.Service<Pause, Info>(TaskKey)
+
+/** Puts an `Emitted` event on the run's stream, waiting while its reader is behind. Without a stream it does nothing. */
+export const emit = (value: unknown): Effect.Effect<void, never, Task> =>
+  CurrentScope.use(
+    ({ id, node, path, step, task }) =>
+      task.level.run.emit?.({ _tag: "Emitted", path, step, node, taskId: id, value }) ?? Effect.void
+  )
+
+/**
+ * Pauses the run on a question, and gives the answer once there is one. No error handler or retry sees the pause.
+ *
+ * The node starts again from its top when the run goes on, so put side effects that come before the question in
+ * `once`. Answers are matched to questions by their order, or by `key`. To ask in parallel, use `all`.
+ */
+export const ask = <S extends Codec>(
+  question: Schema.Json,
+  answer: S,
+  options?: { readonly key?: string | undefined }
+): Effect.Effect<S["Type"], never, Pause<S["Encoded"]>> =>
+  CurrentScope.use((scope) => {
+    const key = options?.key === undefined ? `ask:${scope.asked++}` : `ask=${segment(options.key)}`
+    return journal.ask(scope, scope.prefix + key, "ask", question, answer)
+  })
+
+/** The answer to an unknown outcome: what the side effect gave, or an order to run it again. */
+export type Resolution<A> = { readonly result: A } | "rerun"
+
+/**
+ * Runs a side effect and records its result, so that a retry or a continued run gets the result without running it
+ * again. `key` names it within the task. `effect` gets an idempotency key that is the same on every attempt.
+ *
+ * A typed failure is not recorded, so a retry runs the effect again. If the effect was interrupted, died, or its
+ * process did, nobody knows whether it happened. The run then pauses for a `Resolution`, unless it is `repeatable`.
+ */
+export const once = <S extends Codec, E, R, const Repeatable extends boolean = false>(
+  key: string,
+  schema: S,
+  effect: (idempotencyKey: string) => Effect.Effect<S["Type"], E, R>,
+  options?: { readonly repeatable?: Repeatable | undefined }
+): Effect.Effect<S["Type"], E, R | Task | (Repeatable extends true ? never : Pause<Resolution<S["Encoded"]>>)> =>
+  CurrentScope.use((scope) => journal.once(scope, key, schema, effect, options?.repeatable === true))
+
+/**
+ * Reads what `once` knows of a side effect, without running it: nothing if it has not run or has failed, else its
+ * result or `"unknown"`. It is meant for a node's `onAbandon`.
+ */
+export const recorded = <S extends Codec>(
+  key: string,
+  schema: S
+): Effect.Effect<Option.Option<{ readonly result: S["Type"] } | "unknown">, never, Task> =>
+  CurrentScope.use((scope) => journal.recorded(scope, key, schema))
+
+/**
+ * Runs keyed children concurrently, each with its own questions and records. A child that pauses does not stop its
+ * siblings: the task pauses once all have ended or paused. A child that fails interrupts the others.
+ *
+ * Every child starts again when the run goes on, so one that must not be repeated uses `once`.
+ */
+export const all = <Children extends Readonly<Record<string, Effect.Effect<unknown, unknown, unknown>>>>(
+  children: Children,
+  options?: { readonly concurrency?: Concurrency | undefined }
+): Effect.Effect<
+  { [K in keyof Children]: Effect.Success<Children[K]> },
+  Effect.Error<Children[keyof Children]>,
+  Effect.Services<Children[keyof Children]> | Task
+> =>
+  CurrentScope.use((scope) => {
+    const keys = Object.keys(children)
+    const scopes = keys.map((key) => new Scope(scope.task, `${scope.prefix}${segment(key)}/`, scope))
+    const concurrency = keys.length === 1 ? 1 : (options?.concurrency ?? "unbounded")
+    return Effect.flatMap(
+      Effect.forEach(keys, (key, index) => supervise(scopes[index], children[key]), { concurrency }),
+      (results) =>
+        results.includes(PAUSED)
+          ? scope.pause(scopes.flatMap((child) => [...(child.questions ?? [])]))
+          : Effect.succeed(Object.fromEntries(keys.map((key, index) => [key, results[index]])))
+    )
+  }) as Effect.Effect<never>

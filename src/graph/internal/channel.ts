@@ -1,0 +1,127 @@
+/**
+ * A state field as the engine sees it, and the checking and merging of writes.
+ */
+import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
+import * as Result from "effect/Result"
+import * as Schema from "effect/Schema"
+import * as SchemaAST from "effect/SchemaAST"
+import { InvalidUpdateError } from "../GraphError.ts"
+import { type Erased, foldEager } from "./eager.ts"
+import { freeze } from "./freeze.ts"
+
+export const FieldTypeId = "~effect-stategraph/State/Field"
+export const StateTypeId = "~effect-stategraph/State"
+
+export type Codec = Schema.Codec<unknown, unknown>
+
+/** A state, or an update to one. */
+export type Values = Readonly<Record<string, unknown>>
+
+export interface Channel {
+  readonly schema: Codec
+  readonly update: Codec
+  readonly initial?: { readonly value: unknown } | undefined
+  /** Merges one superstep's writes. Absent for a last-value field. */
+  readonly fold?: ((current: unknown, writes: ReadonlyArray<unknown>) => Erased<unknown>) | undefined
+  readonly accepts: (write: unknown) => boolean
+  /** The input must give it. */
+  readonly required: boolean
+}
+
+export type Channels = ReadonlyMap<string, Channel>
+
+export const makeChannel = (options: Omit<Channel, "accepts" | "required">): Channel => ({
+  schema: options.schema,
+  update: options.update,
+  initial: freeze(options.initial),
+  fold: options.fold,
+  accepts: Schema.is(options.update),
+  required: options.initial === undefined && !SchemaAST.isOptional(options.schema.ast)
+})
+
+export const makeField = <Field>(channel: Channel): Field => ({ [FieldTypeId]: channel }) as Field
+
+export const channelOf = (field: unknown): Channel | undefined => {
+  if (Schema.isSchema(field)) return makeChannel({ schema: field as Codec, update: field as Codec })
+  return Predicate.hasProperty(field, FieldTypeId) ? (field[FieldTypeId] as Channel) : undefined
+}
+
+/** Says why a value is not of a Schema's type, or nothing if it is. */
+export const mismatch = (schema: Codec, value: unknown): string | undefined => {
+  const result = Schema.decodeUnknownResult(Schema.toType(schema))(value)
+  return Result.isFailure(result) ? result.failure.message : undefined
+}
+
+/** Checks what a node wrote, and gives it frozen. `undefined` is no write, unless the field can hold it. */
+export const checkUpdate = (channels: Channels, node: string, written: unknown): Values | InvalidUpdateError => {
+  const refuse = (problem: string, field?: string) =>
+    new InvalidUpdateError({ nodes: [node], field, message: `Node "${node}" ${problem}` })
+  const update: Record<string, unknown> = {}
+  if (written === undefined) return Object.freeze(update)
+  if (
+    !Predicate.isObject(written) ||
+    Symbol.iterator in written ||
+    Effect.isEffect(written) ||
+    Predicate.isPromise(written)
+  ) {
+    return refuse("must succeed with an object of state fields, a Command or nothing")
+  }
+  for (const key of Object.keys(written)) {
+    const channel = channels.get(key)
+    const value = written[key]
+    if (channel === undefined) return refuse(`wrote "${key}", which is not a state field`, key)
+    if (channel.accepts(value)) update[key] = freeze(value)
+    else if (value !== undefined) return refuse(`wrote a bad "${key}": ${mismatch(channel.update, value)}`, key)
+  }
+  return Object.freeze(update)
+}
+
+/** Checked updates, with the node that made them. */
+export interface Writer {
+  readonly node: string
+  readonly updates?: ReadonlyArray<Values> | undefined
+}
+
+/** Merges the writers' updates into a state, in the order given, with one fold for each field. */
+export const reduce = (channels: Channels, state: Values, writers: ReadonlyArray<Writer>): Erased<Values> => {
+  const keys: Array<string> = []
+  const writes: Array<Array<unknown>> = []
+  for (const { updates } of writers) {
+    if (updates === undefined) continue
+    for (const update of updates) {
+      for (const key in update) {
+        const index = keys.indexOf(key)
+        if (index >= 0) writes[index].push(update[key])
+        else {
+          keys.push(key)
+          writes.push([update[key]])
+        }
+      }
+    }
+  }
+  if (keys.length === 0) return Effect.succeed(state)
+
+  const next = { ...state }
+  const merged = foldEager(keys, next, (_, key, index) => {
+    const { fold } = channels.get(key)!
+    if (fold === undefined && writes[index].length > 1) return Effect.fail(conflict(key, writers))
+    return Effect.mapEager(fold?.(state[key], writes[index]) ?? Effect.succeed(writes[index][0]), (value) => {
+      next[key] = value
+      return next
+    })
+  })
+  return Effect.mapEager(merged, (values) => Object.freeze(values))
+}
+
+const conflict = (field: string, writers: ReadonlyArray<Writer>): InvalidUpdateError => {
+  const culprits = writers.filter(({ updates }) => updates?.some((update) => Object.hasOwn(update, field)))
+  const nodes = [...new Set(culprits.map(({ node }) => node))]
+  return new InvalidUpdateError({
+    nodes,
+    field,
+    message:
+      `${culprits.length} tasks (${nodes.join(", ")}) wrote the last-value field "${field}" in one superstep. ` +
+      "To merge parallel writes, declare it with State.append or State.reduce"
+  })
+}

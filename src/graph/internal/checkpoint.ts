@@ -1,0 +1,109 @@
+/**
+ * The checkpoint value, and how it travels in a `Cause`.
+ */
+import * as Cause from "effect/Cause"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Inspectable from "effect/Inspectable"
+import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
+import type { Breakpoint, Checkpoint, Question } from "../Checkpoint.ts"
+import type { Definition } from "./definition.ts"
+import { breakpoints, openQuestions, type Saved, unfinished } from "./frame.ts"
+import { CheckpointTypeId } from "./ids.ts"
+
+class CheckpointImpl extends Inspectable.Class implements Checkpoint {
+  readonly [CheckpointTypeId] = CheckpointTypeId
+  readonly identity: object
+  readonly saved: Saved
+
+  constructor(identity: object, saved: Saved) {
+    super()
+    this.identity = identity
+    this.saved = saved
+  }
+
+  get state(): unknown {
+    return this.saved.frame.view ?? this.saved.frame.state
+  }
+  get step(): number {
+    return this.saved.frame.step
+  }
+  get next(): ReadonlyArray<string> {
+    return unfinished(this.saved.frame).map((task) => task.node)
+  }
+  get questions(): ReadonlyArray<Question> {
+    return openQuestions(this.saved.frame)
+  }
+  get breakpoints(): ReadonlyArray<Breakpoint> {
+    return breakpoints(this.saved.frame)
+  }
+
+  toJSON(): unknown {
+    return { _id: "Checkpoint", step: this.step, state: this.state, next: this.next, questions: this.questions }
+  }
+}
+
+export const checkpointOf = (definition: Definition, saved: Saved): Checkpoint =>
+  new CheckpointImpl(definition.identity, saved)
+
+export const isCheckpoint = (value: unknown): value is Checkpoint => value instanceof CheckpointImpl
+
+export const savedOf = (checkpoint: Checkpoint): Saved => (checkpoint as CheckpointImpl).saved
+
+export const belongsTo = (checkpoint: Checkpoint, definition: Definition): boolean =>
+  (checkpoint as CheckpointImpl).identity === definition.identity
+
+/** The fields that every report of a stopped run has. */
+export const stoppedAt = (
+  checkpoint: Checkpoint
+): { state: unknown; next: ReadonlyArray<string>; checkpoint: Checkpoint } => ({
+  state: checkpoint.state,
+  next: checkpoint.next,
+  checkpoint
+})
+
+/**
+ * What each run that an error has passed through left on it, outermost first. It is behind a function because
+ * combining Causes hashes their annotations, and a state can be large.
+ */
+export type Trace<A> = Context.Service<never, () => ReadonlyArray<A>>
+
+export const Checkpoints: Trace<Checkpoint> = Context.Service<never, () => ReadonlyArray<Checkpoint>>(
+  "effect-stategraph/Checkpoints"
+)
+
+export const read = <A>(trace: Trace<A>, cause: Cause.Cause<unknown>): ReadonlyArray<A> =>
+  Context.getOrUndefined(Cause.annotations(cause), trace)?.() ?? []
+
+export const annotate = <A, E>(trace: Trace<A>, cause: Cause.Cause<E>, value: A): Cause.Cause<E> => {
+  const all = [value, ...read(trace, cause)]
+  return Cause.annotate(
+    cause,
+    Context.make(trace, () => all),
+    { overwrite: true }
+  )
+}
+
+/** `Effect.catchTag`, with a value that `find` reads from the Cause. */
+export const catchTagWith = <X>(
+  self: Effect.Effect<unknown, unknown, unknown>,
+  tag: string | ReadonlyArray<string>,
+  find: (cause: Cause.Cause<unknown>) => Option.Option<X>,
+  handle: (error: never, found: X) => Effect.Effect<unknown, unknown, unknown>
+): Effect.Effect<unknown, unknown, unknown> =>
+  Effect.catchCause(self, (cause) => {
+    const error = Option.getOrUndefined(Cause.findErrorOption(cause))
+    if (![tag].flat().some((name) => Predicate.isTagged(error, name))) return Effect.failCause(cause)
+    return Option.match(find(cause), {
+      onSome: (found) => handle(error as never, found),
+      // The type says that the error is handled, so it cannot go on as a failure.
+      onNone: () =>
+        Effect.die(
+          new Error(
+            "The error did not come from a started run, so there is nothing to go on from. Use Effect.catchTag for it",
+            { cause: error }
+          )
+        )
+    })
+  })

@@ -1,0 +1,184 @@
+/**
+ * One call of the engine: sets a run up, drives it, and turns the way it stopped into an outcome or an annotated Cause.
+ */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Predicate from "effect/Predicate"
+import * as Semaphore from "effect/Semaphore"
+import type { Checkpoint } from "../Checkpoint.ts"
+import type { Done, Paused, Suspended } from "../Events.ts"
+import { GraphPausedError, InvalidOutputError, RunAbortedError } from "../GraphError.ts"
+import { mismatch, reduce } from "./channel.ts"
+import { annotate, checkpointOf, Checkpoints, stoppedAt } from "./checkpoint.ts"
+import type { Definition } from "./definition.ts"
+import type { Erased } from "./eager.ts"
+import type { Frame, Saved } from "./frame.ts"
+import { type Emit, Fatal, frameOf, type Level, recordTask, type Run } from "./live.ts"
+import { drive, type Halt, open } from "./loop.ts"
+import type { Seam } from "./seam.ts"
+import { type Ending, isTraced, metersOf, runSpan } from "./telemetry.ts"
+
+export type Outcome = Done | Suspended | Paused
+
+/** Options that have been checked. */
+export interface Settings {
+  readonly recursionLimit?: number | undefined
+  /** May be 0 here, to merge an injected write and stop. */
+  readonly maxSupersteps?: number | undefined
+  readonly concurrency?: number | undefined
+  readonly signal?: AbortSignal | undefined
+  readonly answers?: Readonly<Record<string, unknown>> | undefined
+}
+
+export interface Hooks {
+  readonly seam?: Seam | undefined
+  readonly emit?: Emit | undefined
+}
+
+export const makeRun = (
+  fiber: Parameters<typeof isTraced>[0],
+  definition: Definition,
+  { runId, slots }: Saved,
+  { answers, concurrency, recursionLimit, signal }: Settings,
+  emit?: Emit
+): Run => ({
+  definition,
+  runId,
+  slots,
+  recursionLimit,
+  concurrency: concurrency ?? "unbounded",
+  permits: concurrency !== undefined && definition.hasSubgraphs ? Semaphore.makeUnsafe(concurrency) : undefined,
+  signal,
+  answers,
+  rejected: undefined,
+  emit,
+  traced: isTraced(fiber),
+  meters: metersOf(definition),
+  context: fiber.context,
+  busy: 0
+})
+
+export const execute = (definition: Definition, saved: Saved, settings: Settings, hooks?: Hooks): Erased<Outcome> =>
+  Effect.withFiber((fiber) => {
+    const run = makeRun(fiber, definition, saved, settings, hooks?.emit)
+    run.meters.runs.updateUnsafe(1, run.context)
+    const opened = open(run, definition, saved.frame, hooks?.seam ? [hooks.seam] : [], settings.maxSupersteps)
+    const concluded = Effect.flatMapEager(opened, (level) =>
+      Effect.matchCauseEffect(
+        abortable(
+          Effect.suspend(() => drive(level)),
+          run.signal
+        ),
+        {
+          onSuccess: (halt) =>
+            halt === "done" ? done(level) : Effect.flatMap(stop(level), (at) => halted(run, halt, at)),
+          onFailure: (cause) => Effect.flatMap(stop(level), (at) => failAt(cause, at))
+        }
+      )
+    )
+    const counted = Effect.onExitPrimitive(concluded, (exit) => {
+      run.meters.outcomes[endingOf(exit)].updateUnsafe(1, run.context)
+      return undefined
+    })
+    return run.traced ? runSpan(counted, definition, run.runId) : counted
+  })
+
+/** Interrupts the work when the signal fires, and waits for its cleanup. */
+const abortable = (work: Erased<Halt>, signal: AbortSignal | undefined): Erased<Halt> => {
+  if (signal === undefined || signal.aborted) return work
+  const aborted = Effect.callback<Halt>((resume) => {
+    const onAbort = () => resume(Effect.succeed("aborted"))
+    signal.addEventListener("abort", onAbort, { once: true })
+    return Effect.sync(() => signal.removeEventListener("abort", onAbort))
+  })
+  return Effect.raceFirst(aborted, work)
+}
+
+const checkpointAt = ({ definition, run }: Level, frame: Frame): Checkpoint =>
+  checkpointOf(definition, { runId: run.runId, slots: run.slots, frame })
+
+const done = (level: Level): Erased<Outcome> => {
+  const { definition, frame } = level
+  const checkpoint = checkpointAt(level, frame)
+  if (definition.output === undefined) return Effect.succeed({ _tag: "Done", output: frame.state, checkpoint })
+  const { fields } = definition.output
+  const output = Object.freeze(
+    Object.fromEntries(Object.entries(frame.state).filter(([key]) => Object.hasOwn(fields, key)))
+  )
+  const problem = mismatch(definition.output, output)
+  if (problem === undefined) return Effect.succeed({ _tag: "Done", output, checkpoint })
+  return failAt(Cause.fail(new InvalidOutputError({ message: `Invalid output: ${problem}` })), checkpoint)
+}
+
+/** The checkpoint of a run that stopped early. Its state shows what the finished tasks wrote, if that merges. */
+const stop = (level: Level): Effect.Effect<Checkpoint> => {
+  const frame = frameOf(level)
+  const finished = frame.tasks.filter((task) => task.finished)
+  // With every task finished it was the merge or the commit that failed, and the last good state is the snapshot.
+  const partial = finished.length > 0 && finished.length < frame.tasks.length
+  const view = partial
+    ? Effect.suspend(() => reduce(level.definition.channels, frame.state, finished))
+    : Effect.undefined
+  // Neither failure may hide the reason for the stop, and both can be made up for by running again.
+  return Effect.andThen(
+    Effect.exit(flush(level)),
+    Effect.map(Effect.exit(view), (exit) =>
+      checkpointAt(level, { ...frame, view: Exit.isSuccess(exit) ? exit.value : undefined })
+    )
+  )
+}
+
+/** Records the results that were left for a commit that never came. */
+const flush = (level: Level): Erased<void> =>
+  Effect.forEach(
+    level.live ?? [],
+    (task) => (task.child ? flush(task.child) : task.unrecorded ? recordTask(task) : Effect.void),
+    {
+      discard: true
+    }
+  )
+
+const halted = (run: Run, halt: Halt, checkpoint: Checkpoint): Erased<Outcome> => {
+  const at = stoppedAt(checkpoint)
+  if (halt === "aborted")
+    return failAt(Cause.fail(new RunAbortedError({ ...at, reason: run.signal!.reason })), checkpoint)
+  if (run.rejected !== undefined) return failAt(Cause.fail(run.rejected), checkpoint)
+  if (halt === "suspended") return Effect.succeed({ _tag: "Suspended", ...at })
+  return Effect.succeed({ _tag: "Paused", ...at, questions: checkpoint.questions, breakpoints: checkpoint.breakpoints })
+}
+
+const failAt = (cause: Cause.Cause<unknown>, checkpoint: Checkpoint): Erased<never> =>
+  Effect.failCause(annotate(Checkpoints, unwrap(cause, checkpoint), checkpoint))
+
+/** Puts the public error in the place of each `Fatal`. Other reasons stay as they are, annotations included. */
+export const unwrap = (cause: Cause.Cause<unknown>, checkpoint: Checkpoint): Cause.Cause<unknown> =>
+  Cause.fromReasons(
+    cause.reasons.map((reason) =>
+      Cause.isFailReason(reason) && reason.error instanceof Fatal
+        ? Cause.makeFailReason(reason.error.toError(checkpoint))
+        : reason
+    )
+  )
+
+/** What `invoke` makes of an outcome. */
+export const outputOf = (outcome: Outcome): Erased<unknown> => {
+  if (outcome._tag === "Done") return Effect.succeed(outcome.output)
+  const { checkpoint } = outcome
+  return failAt(
+    Cause.fail(new GraphPausedError({ ...stoppedAt(checkpoint), questions: checkpoint.questions })),
+    checkpoint
+  )
+}
+
+const ENDINGS = { Done: "done", Paused: "paused", Suspended: "suspended" } as const
+
+const endingOf = (exit: Exit.Exit<Outcome, unknown>): Ending => {
+  if (Exit.isSuccess(exit)) return ENDINGS[exit.value._tag]
+  if (Cause.hasInterruptsOnly(exit.cause)) return "interrupted"
+  const error = Cause.squash(exit.cause)
+  if (Predicate.isTagged(error, "RunAbortedError")) return "aborted"
+  return Predicate.isTagged(error, "GraphRecursionError") || Predicate.isTagged(error, "SafetyCeilingError")
+    ? "limit"
+    : "failed"
+}

@@ -1,0 +1,13 @@
+/** Where a run begins. */
+export const START = "__start__"
+
+/** Where a branch ends. */
+export const END = "__end__"
+
+export const CheckpointTypeId = "~effect-stategraph/Checkpoint"
+export const CommandTypeId = "~effect-stategraph/Command"
+export const GraphTypeId = "~effect-stategraph/StateGraph"
+export const SendTypeId = "~effect-stategraph/Send"
+
+/** One segment of an id. Ids end up in headers and URLs, and a name must not pass for a separator. */
+export const segment = (name: string): string => encodeURIComponent(name.toWellFormed())

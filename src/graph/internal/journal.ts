@@ -1,0 +1,144 @@
+/**
+ * Answers and recorded side effects: what a task finds again when it starts over. Entries are JSON, encoded by the
+ * Schema that the task gives.
+ */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Option from "effect/Option"
+import * as Result from "effect/Result"
+import * as Schema from "effect/Schema"
+import type { Question } from "../Checkpoint.ts"
+import { InvalidAnswerError, InvalidUpdateError } from "../GraphError.ts"
+import type { Codec } from "./channel.ts"
+import { segment } from "./ids.ts"
+import { Fatal } from "./live.ts"
+import { PAUSED, Scope, supervise } from "./scope.ts"
+
+/** A side effect that has started `starts` times, and is `open` while nobody knows how the last start went. */
+type Once = { readonly starts: number; readonly open: boolean } | { readonly result: Schema.Json }
+
+const codecs = new WeakMap<Codec, Schema.Codec<unknown, Schema.Json>>()
+
+const jsonOf = (schema: Codec): Schema.Codec<unknown, Schema.Json> => {
+  if (!codecs.has(schema)) codecs.set(schema, Schema.toCodecJson(schema))
+  return codecs.get(schema)!
+}
+
+const refuse = (scope: Scope, problem: string): Effect.Effect<never> =>
+  scope.fail(
+    Cause.fail(
+      new Fatal(() => new InvalidUpdateError({ nodes: [scope.node], message: `Node "${scope.node}": ${problem}` }))
+    )
+  )
+
+const decode = (scope: Scope, key: string, schema: Codec, entry: Schema.Json): Effect.Effect<unknown> =>
+  Effect.catchEager(Schema.decodeEffect(jsonOf(schema))(entry), (error) =>
+    refuse(scope, `the record "${key}" no longer fits its Schema: ${error.message}`)
+  )
+
+const encode = (scope: Scope, key: string, schema: Codec, value: unknown): Effect.Effect<Schema.Json> =>
+  Effect.catchEager(Schema.encodeEffect(jsonOf(schema))(value), (error) =>
+    refuse(scope, `"${key}" cannot be recorded: ${error.message}`)
+  )
+
+const jsonSchemaOf = (schema: Codec): Schema.Json => {
+  const { definitions, schema: root } = Schema.toJsonSchemaDocument(schema)
+  return (Object.keys(definitions).length === 0 ? root : { ...root, $defs: definitions }) as Schema.Json
+}
+
+export const ask = (
+  scope: Scope,
+  key: string,
+  kind: Question["kind"],
+  question: Schema.Json,
+  schema: Codec
+): Effect.Effect<unknown> => {
+  const { journal, level } = scope.task
+  if (journal?.has(key)) return decode(scope, key, schema, journal.get(key)!)
+
+  const id = scope.idOf(key)
+  const { answers } = level.run
+  // The Schema exists only here, inside the node, so this is where an answer is checked and then stored.
+  if (answers !== undefined && Object.hasOwn(answers, id)) {
+    const given = Result.orElse(Schema.decodeUnknownResult(jsonOf(schema))(answers[id]), () =>
+      Schema.decodeUnknownResult(schema)(answers[id])
+    )
+    if (Result.isSuccess(given)) {
+      return encode(scope, key, schema, given.success).pipe(
+        Effect.flatMap((entry) => scope.write(key, entry)),
+        Effect.as(given.success)
+      )
+    }
+    level.run.rejected ??= new InvalidAnswerError({
+      id,
+      message: `Invalid answer to "${scope.node}": ${given.failure.message}`
+    })
+  }
+  if (!Schema.is(Schema.Json)(question)) return refuse(scope, "a question must be JSON data")
+  return scope.pause([
+    [key, { id, kind, path: scope.path, node: scope.node, question, answerSchema: jsonSchemaOf(schema) }]
+  ])
+}
+
+const keyOf = (scope: Scope, name: string): string => `${scope.prefix}once=${segment(name)}`
+
+export const once = Effect.fnUntraced(function* <E, R>(
+  scope: Scope,
+  name: string,
+  schema: Codec,
+  effect: (idempotencyKey: string) => Effect.Effect<unknown, E, R>,
+  repeatable: boolean
+): Effect.fn.Return<unknown, E, R> {
+  const key = keyOf(scope, name)
+  const entry = (scope.task.journal?.get(key) ?? { starts: 0, open: false }) as Once
+  if ("result" in entry) return yield* decode(scope, name, schema, entry.result)
+
+  const idempotencyKey = scope.idOf(key)
+  const keep = (value: unknown) =>
+    Effect.flatMap(encode(scope, name, schema, value), (result) => Effect.as(scope.write(key, { result }), value))
+  if (entry.open && !repeatable) {
+    const Resolution = Schema.Union([Schema.Struct({ result: schema }), Schema.Literal("rerun")])
+    // Each start has its own question, so an order to rerun is good for one rerun.
+    const answer = yield* ask(
+      scope,
+      `${key}:${entry.starts}`,
+      "unknown-outcome",
+      { key: name, idempotencyKey },
+      Resolution
+    )
+    if (answer !== "rerun") return yield* keep((answer as { readonly result: unknown }).result)
+  }
+
+  const starts = entry.starts + 1
+  // Its own scope tells a pause from inside, which restarts it by design, from an interruption from outside.
+  const inner = new Scope(scope.task, `${key}/`, scope)
+  return yield* Effect.uninterruptibleMask((restore) =>
+    Effect.gen(function* () {
+      yield* scope.write(key, { starts, open: true })
+      const exit = yield* Effect.exit(
+        restore(
+          supervise(
+            inner,
+            Effect.suspend(() => effect(idempotencyKey))
+          )
+        )
+      )
+      if (Exit.isSuccess(exit) && exit.value !== PAUSED) return yield* keep(exit.value)
+      if (Exit.isSuccess(exit) || exit.cause.reasons.every(Cause.isFailReason))
+        yield* scope.write(key, { starts, open: false })
+      return yield* Exit.isSuccess(exit) ? scope.pause(inner.questions!) : exit
+    })
+  )
+})
+
+export const recorded = (
+  scope: Scope,
+  name: string,
+  schema: Codec
+): Effect.Effect<Option.Option<{ readonly result: unknown } | "unknown">> => {
+  const entry = scope.task.journal?.get(keyOf(scope, name)) as Once | undefined
+  if (entry === undefined || !("result" in entry))
+    return Effect.succeed(entry?.open ? Option.some("unknown") : Option.none())
+  return Effect.map(decode(scope, name, schema, entry.result), (result) => Option.some({ result }))
+}

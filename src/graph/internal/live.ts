@@ -1,0 +1,157 @@
+/**
+ * The mutable side of a run: the run itself, a level for each graph in it, and the tasks of the current superstep.
+ */
+import type * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import type * as Schema from "effect/Schema"
+import type * as Semaphore from "effect/Semaphore"
+import type { Checkpoint, Question } from "../Checkpoint.ts"
+import type { Event } from "../Events.ts"
+import type { InvalidAnswerError } from "../GraphError.ts"
+import type { Values } from "./channel.ts"
+import type { Definition, Node } from "./definition.ts"
+import { type Erased, foldEager } from "./eager.ts"
+import type { Frame, Pending, Target } from "./frame.ts"
+import type { Progress, Seam } from "./seam.ts"
+import type { Meters } from "./telemetry.ts"
+
+export type Emit = (event: Event) => Effect.Effect<void>
+
+/** What the graphs of one run share. */
+export interface Run {
+  readonly definition: Definition
+  readonly runId: string
+  slots: Readonly<Record<string, Schema.Json>>
+  readonly recursionLimit: number | undefined
+  readonly concurrency: number | "unbounded"
+  /** Holds `concurrency` across subgraphs. */
+  readonly permits: Semaphore.Semaphore | undefined
+  readonly signal: AbortSignal | undefined
+  /** The caller's answers, by question id. Each is checked and recorded when its question is asked again. */
+  readonly answers: Readonly<Record<string, unknown>> | undefined
+  rejected: InvalidAnswerError | undefined
+  readonly emit: Emit | undefined
+  readonly traced: boolean
+  readonly meters: Meters
+  readonly context: Context.Context<never>
+  /** Tasks started since the run last let other work in. */
+  busy: number
+}
+
+/** One graph of a run: the top one, or a subgraph inside a task. */
+export interface Level {
+  readonly run: Run
+  readonly definition: Definition
+  readonly parent: LiveTask | undefined
+  readonly path: ReadonlyArray<string>
+  readonly seams: ReadonlyArray<Seam>
+  readonly recursionLimit: number | undefined
+  readonly maxSupersteps: number | undefined
+  frame: Frame
+  /** The frame's tasks, while its superstep runs. */
+  live: ReadonlyArray<LiveTask> | undefined
+  unfinished: number
+  /** Supersteps committed in this call. */
+  steps: number
+  /** The latest supersteps, as a ring, to name a cycle. */
+  readonly trail: Array<string>
+}
+
+/** Ends the run from any depth, past retries and `recover`. The error is made once the checkpoint is known. */
+export class Fatal {
+  readonly toError: (checkpoint: Checkpoint) => unknown
+  constructor(toError: (checkpoint: Checkpoint) => unknown) {
+    this.toError = toError
+  }
+}
+
+/** A task while it runs. It starts as a copy, so that one checkpoint can be continued many times. */
+export class LiveTask implements Pending {
+  readonly level: Level
+  readonly index: number
+  readonly spec: Node
+  readonly node: string
+  readonly send: Pending["send"]
+  readonly injected: boolean | undefined
+  updates: ReadonlyArray<Values> | undefined
+  targets: ReadonlyArray<Target> | undefined
+  toParent: boolean | undefined
+  finished: boolean | undefined
+  journal: Map<string, Schema.Json> | undefined
+  questions: ReadonlyMap<string, Question> | undefined
+  nested: Frame | undefined
+  /** The subgraph, while it runs. */
+  child: Level | undefined = undefined
+  /** The state with this task's own writes, once its routers have needed it. */
+  preview: Values | undefined = undefined
+  /** The seams have not heard of its result yet. */
+  unrecorded = false
+  attempt = 0
+
+  constructor(level: Level, pending: Pending, index: number) {
+    this.level = level
+    this.index = index
+    this.spec = level.definition.nodes.get(pending.node)!
+    this.node = pending.node
+    this.send = pending.send
+    this.injected = pending.injected
+    this.updates = pending.updates
+    this.targets = pending.targets
+    this.toParent = pending.toParent
+    this.finished = pending.finished
+    this.journal = pending.journal && new Map(pending.journal)
+    this.questions = pending.questions
+    this.nested = pending.nested
+  }
+
+  get id(): string {
+    const { frame, parent } = this.level
+    return `${parent ? `${parent.id}/` : ""}${frame.step + 1}:${this.spec.id}${this.send ? `:${this.index}` : ""}`
+  }
+
+  get input(): unknown {
+    return this.send === undefined ? this.level.frame.state : this.send.payload
+  }
+
+  toPending(): Pending {
+    const { finished, injected, journal, node, questions, send, targets, toParent, updates } = this
+    const nested = updates !== undefined ? undefined : this.child ? frameOf(this.child) : this.nested
+    return { node, send, injected, updates, targets, toParent, finished, journal, questions, nested }
+  }
+}
+
+/** A level's frame, with the progress of its running tasks. */
+export const frameOf = ({ frame, live }: Level): Frame =>
+  live === undefined ? frame : { ...frame, tasks: live.map((task) => task.toPending()) }
+
+/** Calls one hook of every seam, then `adopt`, with no interruption between the store and the memory. */
+export const throughSeams = (
+  level: Level,
+  hook: (seam: Seam) => Erased<void> | undefined,
+  adopt: () => void
+): Erased<void> => {
+  if (level.seams.length === 0) {
+    adopt()
+    return Effect.void
+  }
+  return Effect.suspend(() =>
+    foldEager<Seam, void>(level.seams, undefined, (_, seam) => hook(seam) ?? Effect.void)
+  ).pipe(Effect.mapBoth({ onFailure: (error) => new Fatal(() => error), onSuccess: adopt }), Effect.uninterruptible)
+}
+
+export const record = (level: Level, progress: Progress, adopt: () => void): Erased<void> =>
+  throughSeams(level, (seam) => seam.record?.(progress), adopt)
+
+export const recordTask = (task: LiveTask): Erased<void> =>
+  task.level.seams.length === 0
+    ? Effect.void
+    : record(task.level, { _tag: "Task", index: task.index, task: task.toPending() }, () => {
+        task.unrecorded = false
+      })
+
+/** The most supersteps that a level without any limit may take. */
+export const SAFETY_CEILING = 10_000
+
+/** The guard that stops a level first. */
+export const stepLimit = ({ maxSupersteps, recursionLimit }: Level): number =>
+  Math.min(recursionLimit ?? maxSupersteps ?? SAFETY_CEILING, maxSupersteps ?? Infinity)

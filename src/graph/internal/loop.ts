@@ -1,0 +1,177 @@
+/**
+ * The run loop. A superstep runs the frame's tasks on one snapshot, merges their writes in a fixed order, plans the
+ * next frame and commits it. Every run, stream, subgraph, Loop iteration and thread goes through `drive`.
+ */
+import * as Effect from "effect/Effect"
+import { GraphRecursionError, IncompleteJoinError, SafetyCeilingError } from "../GraphError.ts"
+import { reduce, type Values } from "./channel.ts"
+import { checkpointOf, stoppedAt } from "./checkpoint.ts"
+import type { Definition } from "./definition.ts"
+import { type Erased, foldEager } from "./eager.ts"
+import { type Frame, none } from "./frame.ts"
+import { Fatal, frameOf, type Level, LiveTask, type Run, stepLimit, throughSeams } from "./live.ts"
+import { plan } from "./plan.ts"
+import type { Seam } from "./seam.ts"
+import { collect, enter, handOver } from "./subgraph.ts"
+import { fatal, runTask } from "./task.ts"
+import { findCycle, remember } from "./trail.ts"
+
+/** Why a level stopped without failing. `parent` is a `Command.parent`. */
+export type Halt = "done" | "paused" | "suspended" | "aborted" | "parent"
+
+/** Instant nodes hardly count as fiber operations, so the loop itself lets timers in after this many tasks. */
+const TASKS_PER_YIELD = 256
+
+/** Runs supersteps until the graph ends or something stops it. */
+export const drive = (level: Level): Erased<Halt> => {
+  const { run } = level
+  const next = (halt: Halt | undefined): Erased<Halt> => {
+    if (halt !== undefined) return Effect.succeed(halt)
+    const { holds, tasks } = level.frame
+    if (holds.length > 0) return Effect.succeed("paused")
+    if (tasks.length === 0) return finish(level)
+    if (run.signal?.aborted) return Effect.succeed("aborted")
+    if (!tasks[0].injected && level.steps >= stepLimit(level)) return outOfSteps(level)
+    if (run.busy >= TASKS_PER_YIELD) {
+      run.busy = 0
+      return Effect.flatMap(Effect.yieldNow, () => next(undefined))
+    }
+    run.busy += tasks.length
+    return Effect.flatMap(superstep(level), next)
+  }
+  return next(undefined)
+}
+
+const superstep = (level: Level): Erased<Halt | undefined> => {
+  const { frame, path, run } = level
+  const tasks = frame.tasks.map((pending, index) => new LiveTask(level, pending, index))
+  level.live = tasks
+  level.unfinished = 0
+  for (const task of tasks) if (!task.finished) level.unfinished++
+
+  const start = (): Erased<void> =>
+    tasks.length === 1
+      ? runTask(tasks[0], runSubgraph)
+      : Effect.forEach(tasks, (task) => runTask(task, runSubgraph), { concurrency: run.concurrency, discard: true })
+  const ran =
+    run.emit === undefined || tasks[0].injected
+      ? start()
+      : Effect.flatMap(
+          run.emit({
+            _tag: "StepStart",
+            path,
+            step: frame.step + 1,
+            nodes: tasks.flatMap((task) => (task.finished ? [] : task.node))
+          }),
+          start
+        )
+
+  return Effect.flatMapEager(ran, (): Erased<Halt | undefined> => {
+    if (level.unfinished > 0) return Effect.succeed(run.signal?.aborted ? "aborted" : "paused")
+    if (level.parent !== undefined && tasks.some((task) => task.toParent)) return Effect.succeed("parent")
+    // A lone task's routers have seen the merged state already.
+    const { preview } = tasks[0]
+    const merged = preview ? Effect.succeed(preview) : reduce(level.definition.channels, frame.state, tasks)
+    return Effect.flatMapEager(merged, (state) => commit(level, { ...frame, tasks }, state))
+  })
+}
+
+const commit = (level: Level, finished: Frame, state: Values): Erased<undefined> => {
+  const { definition, parent, path, run } = level
+  const planned = plan(definition, finished, state)
+  const frame = parent === undefined ? planned : collect(level, finished, planned)
+  const committed = throughSeams(
+    level,
+    (seam) => seam.commit?.(frame, finished),
+    () => {
+      level.frame = frame
+      level.live = undefined
+      if (finished.tasks[0].injected) return
+      remember(level.trail, level.steps++, finished.tasks)
+      run.meters.supersteps.updateUnsafe(1, run.context)
+    }
+  )
+  const { emit } = run
+  if (emit === undefined) return committed as Erased<undefined>
+  const { step } = frame
+  return Effect.flatMap(committed, () =>
+    emit(
+      parent === undefined
+        ? {
+            _tag: "State",
+            step,
+            state,
+            checkpoint: checkpointOf(definition, { runId: run.runId, slots: run.slots, frame })
+          }
+        : { _tag: "SubgraphState", path, step, state }
+    )
+  ) as Erased<undefined>
+}
+
+const finish = ({ definition, frame }: Level): Erased<Halt> => {
+  for (const { allowIncomplete, key, sources, target } of definition.joins) {
+    const arrived = frame.joins[key]
+    if (arrived === undefined || allowIncomplete) continue
+    return fatal(
+      new IncompleteJoinError({ node: target, waitingFor: sources.filter((name) => !arrived.includes(name)) })
+    )
+  }
+  return Effect.succeed("done")
+}
+
+const outOfSteps = (level: Level): Erased<Halt> => {
+  const { frame, maxSupersteps, path, recursionLimit, steps, trail } = level
+  if (steps !== recursionLimit && maxSupersteps !== undefined) return Effect.succeed("suspended")
+  const Error = recursionLimit === undefined ? SafetyCeilingError : GraphRecursionError
+  const cycle = findCycle(trail, steps, frame.tasks)
+  return Effect.fail(new Fatal((checkpoint) => new Error({ ...stoppedAt(checkpoint), limit: steps, cycle, path })))
+}
+
+/** Makes the level of a graph, with its attachments' seams after the given ones. */
+export const open = (
+  run: Run,
+  definition: Definition,
+  frame: Frame,
+  seams: ReadonlyArray<Seam>,
+  maxSupersteps: number | undefined,
+  parent?: LiveTask
+): Erased<Level> => {
+  const own = definition.recursionLimit
+  const inherited = parent?.level.recursionLimit
+  const attached = foldEager(definition.attachments, seams, (all, attach) =>
+    Effect.map(attach(definition), (seam) => [...all, seam])
+  )
+  return Effect.mapEager(attached, (all) => ({
+    run,
+    definition,
+    parent,
+    path: parent === undefined ? none : [...parent.level.path, parent.node],
+    seams: all,
+    recursionLimit: run.recursionLimit ?? (own && inherited ? Math.min(own, inherited) : (own ?? inherited)),
+    maxSupersteps,
+    frame,
+    live: undefined,
+    unfinished: 0,
+    steps: 0,
+    trail: []
+  }))
+}
+
+const runSubgraph = (task: LiveTask): Erased<void> => {
+  const { run, seams } = task.level
+  const definition = task.spec.subgraph!
+  // A retry goes on where the failed attempt stopped, and its steps count against the same limit.
+  if (task.child !== undefined) task.child.frame = frameOf(task.child)
+  const opened = task.child
+    ? Effect.succeed(task.child)
+    : Effect.flatMapEager(task.nested ? Effect.succeed(task.nested) : enter(task, definition), (frame) => {
+        const nested = seams.flatMap((seam) => seam.nested?.(task.index, definition) ?? [])
+        return open(run, definition, frame, nested, undefined, task)
+      })
+  return Effect.flatMap(opened, (child) => {
+    task.child = child
+    return Effect.map(drive(child), (halt) => {
+      if (halt === "done" || halt === "parent") handOver(task, child)
+    })
+  })
+}

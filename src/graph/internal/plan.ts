@@ -1,0 +1,73 @@
+/**
+ * The pure half of a superstep: from the tasks that have just finished to the next frame.
+ */
+import type { Values } from "./channel.ts"
+import type { Definition } from "./definition.ts"
+import { type Frame, none, type Pending } from "./frame.ts"
+import { END } from "./ids.ts"
+
+/** Plans the frame that follows `frame`, whose tasks are all finished and whose writes gave `state`. */
+export const plan = (definition: Definition, frame: Frame, state: Values): Frame => {
+  const names: Array<string> = []
+  const sends: Array<Pending> = []
+  let { deferred, joins } = frame
+
+  const trigger = (name: string): void => {
+    if (name === END || names.includes(name) || deferred.includes(name)) return
+    if (definition.nodes.get(name)!.defer) deferred = [...deferred, name]
+    else names.push(name)
+  }
+
+  for (const task of frame.tasks) {
+    const node = definition.nodes.get(task.node)!
+    for (const name of node.edges) trigger(name)
+    for (const target of task.targets ?? none) {
+      if (typeof target === "string") trigger(target)
+      else sends.push({ node: target.node, send: { payload: target.payload } })
+    }
+    for (const { key } of node.joins) {
+      const arrived = joins[key] ?? none
+      if (!arrived.includes(task.node)) joins = { ...joins, [key]: [...arrived, task.node] }
+    }
+  }
+
+  // After the whole step, so that several tasks of one source count as one arrival.
+  if (joins !== frame.joins) {
+    for (const { key, sources, target } of definition.joins) {
+      if (joins[key]?.length !== sources.length) continue
+      const { [key]: _, ...waiting } = joins
+      joins = waiting
+      trigger(target)
+    }
+  }
+
+  if (names.length === 0 && sends.length === 0) {
+    names.push(...deferred)
+    deferred = none
+  }
+  if (names.length > 1) names.sort()
+  const named = names.map((node): Pending => ({ node }))
+  const tasks = sends.length === 0 ? named : named.concat(sends)
+
+  return {
+    state,
+    step: frame.tasks[0].injected ? frame.step : frame.step + 1,
+    tasks,
+    joins,
+    deferred,
+    holds: definition.hasBreakpoints ? holds(definition, frame.tasks, tasks) : none,
+    outbox: frame.outbox,
+    touched: frame.touched
+  }
+}
+
+const holds = (definition: Definition, ran: ReadonlyArray<Pending>, due: ReadonlyArray<Pending>): Frame["holds"] => {
+  const nodesOf = (tasks: ReadonlyArray<Pending>) =>
+    [...new Set(tasks.filter((task) => !task.injected).map((task) => task.node))].map((name) =>
+      definition.nodes.get(name)!
+    )
+  return [
+    ...nodesOf(ran).flatMap((node) => (node.pauseAfter ? [{ when: "after" as const, node: node.name }] : [])),
+    ...nodesOf(due).flatMap((node) => (node.pauseBefore ? [{ when: "before" as const, node: node.name }] : []))
+  ]
+}

@@ -1,0 +1,138 @@
+/**
+ * Pause scopes. User code runs in a fiber of its own, so that a pause can interrupt it from outside, where no error
+ * handler or retry inside it has a say.
+ */
+import * as Cause from "effect/Cause"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
+import type * as Schema from "effect/Schema"
+import type { Question } from "../Checkpoint.ts"
+import type { Info } from "../Task.ts"
+import type { Erased } from "./eager.ts"
+import { type LiveTask, record, stepLimit } from "./live.ts"
+
+export const TaskKey = "effect-stategraph/Task"
+
+/** The public `Task` service, seen from inside. */
+export const CurrentScope: Context.Service<never, Scope> = Context.Service<never, Scope>(TaskKey)
+
+/** What `supervise` gives for work that paused. */
+export const PAUSED: unique symbol = Symbol("paused")
+
+/** A node's attempt, a router's call, or a keyed child of one of them. */
+export class Scope implements Info {
+  readonly task: LiveTask
+  readonly parent: Scope | undefined
+  /** What the journal keys of this scope start with. */
+  readonly prefix: string
+  /** Questions asked without a key so far. */
+  asked = 0
+  /** Set when it pauses. */
+  questions: Map<string, Question> | undefined = undefined
+  failure: Cause.Cause<unknown> | undefined = undefined
+  fiber: Fiber.Fiber<unknown, unknown> | undefined = undefined
+
+  constructor(task: LiveTask, prefix: string, parent?: Scope) {
+    this.task = task
+    this.prefix = prefix
+    this.parent = parent
+  }
+
+  get id(): string {
+    return this.task.id
+  }
+  get runId(): string {
+    return this.task.level.run.runId
+  }
+  get node(): string {
+    return this.task.node
+  }
+  get path(): ReadonlyArray<string> {
+    return this.task.level.path
+  }
+  get attempt(): number {
+    return this.task.attempt
+  }
+  get step(): number {
+    return this.task.level.frame.step + (this.task.injected ? 0 : 1)
+  }
+  get limit(): number {
+    return stepLimit(this.task.level)
+  }
+  get remaining(): number {
+    return this.limit - this.task.level.steps - (this.task.injected ? 0 : 1)
+  }
+
+  /** The id, unique across runs, of one of this task's journal keys. */
+  idOf(key: string): string {
+    return `${this.runId}/${this.id}/${key}`
+  }
+
+  /** Pauses this scope on these questions. Never returns. */
+  pause(questions: Iterable<readonly [string, Question]>): Effect.Effect<never> {
+    this.questions = new Map([...(this.questions ?? []), ...questions])
+    return this.park()
+  }
+
+  /** Fails the task from outside its error channel. Never returns. */
+  fail(cause: Cause.Cause<unknown>): Effect.Effect<never> {
+    if (this.parent !== undefined) return this.parent.fail(cause)
+    this.failure ??= cause
+    return this.park()
+  }
+
+  /** Writes to the task's journal, durably where the run has a store. */
+  write(key: string, value: Schema.Json): Effect.Effect<void> {
+    const { task } = this
+    const written = record(task.level, { _tag: "Entry", index: task.index, key, value }, () => {
+      ;(task.journal ??= new Map()).set(key, value)
+    })
+    return this.orFail(written)
+  }
+
+  /** Sets one of the run's slots, durably where the run has a store. */
+  setSlot(name: string, value: Schema.Json): Effect.Effect<void> {
+    const { level } = this.task
+    return this.orFail(
+      record(level, { _tag: "Slot", name, value }, () => {
+        level.run.slots = { ...level.run.slots, [name]: value }
+      })
+    )
+  }
+
+  private orFail(written: Erased<void>): Effect.Effect<void> {
+    return Effect.catchEager(written, (error) => this.fail(Cause.fail(error)))
+  }
+
+  private park(): Effect.Effect<never> {
+    this.fiber?.interruptUnsafe()
+    return Effect.interruptible(Effect.never)
+  }
+}
+
+/** Runs work in a scope, and waits for its cleanup however it ends. */
+export const supervise = <A, E, R>(
+  scope: Scope,
+  work: Effect.Effect<A, E, R>
+): Effect.Effect<A | typeof PAUSED, E, R> =>
+  Effect.uninterruptibleMask((restore) =>
+    Effect.withFiber((parent) => {
+      const fiber = Effect.runForkWith(Context.add(parent.context, CurrentScope, scope) as Context.Context<R>)(work)
+      const exit = fiber.pollUnsafe()
+      if (exit !== undefined) return settle(scope, exit)
+      scope.fiber = fiber
+      if (scope.questions !== undefined || scope.failure !== undefined) fiber.interruptUnsafe(parent.id)
+      return restore(Fiber.await(fiber)).pipe(
+        Effect.onInterrupt(() => Fiber.interrupt(fiber)),
+        Effect.flatMap((ended) => settle(scope, ended))
+      )
+    })
+  )
+
+const settle = <A, E>(scope: Scope, exit: Exit.Exit<A, E>): Exit.Exit<A | typeof PAUSED, E> => {
+  if (scope.failure !== undefined) return Exit.failCause(scope.failure as Cause.Cause<never>)
+  // A finalizer that dies during a pause is still a defect.
+  return scope.questions === undefined || Exit.hasDies(exit) ? exit : Exit.succeed(PAUSED)
+}

@@ -1,0 +1,32 @@
+/**
+ * The one place where other modules attach to a run. A run without seams pays nothing for it.
+ */
+import type * as Schema from "effect/Schema"
+import type { Definition } from "./definition.ts"
+import type { Erased } from "./eager.ts"
+import type { Frame, Pending } from "./frame.ts"
+
+/** Something that happened within a superstep and must outlive a crash. `index` is the task's place in the frame. */
+export type Progress =
+  | { readonly _tag: "Entry"; readonly index: number; readonly key: string; readonly value: Schema.Json }
+  /** A task has `updates` or new `questions`, and no commit is about to cover them. */
+  | { readonly _tag: "Task"; readonly index: number; readonly task: Pending }
+  | { readonly _tag: "Slot"; readonly name: string; readonly value: Schema.Json }
+
+/**
+ * Hooks into one graph of one run. A failure of `record` or `commit` ends the run with that error: no node, retry
+ * or `recover` gets to see it.
+ */
+export interface Seam {
+  /** Goes around a node, with all its attempts. Its routers run outside. */
+  readonly wrap?: (<A>(work: Erased<A>, task: Pending, index: number) => Erased<A>) | undefined
+  /** Runs uninterruptibly, and the task waits for it. Parallel tasks call it concurrently. */
+  readonly record?: ((progress: Progress) => Erased<void>) | undefined
+  /** Runs uninterruptibly, before the run adopts `next`. `previous` holds the tasks that led to it, all finished. */
+  readonly commit?: ((next: Frame, previous: Frame) => Erased<void>) | undefined
+  /** Gives the seam of the subgraph that task `index` runs. Without it, the hooks do not reach into subgraphs. */
+  readonly nested?: ((index: number, subgraph: Definition) => Seam) | undefined
+}
+
+/** Makes a seam each time its graph starts or goes on, as a run or as a subgraph, before any of its nodes. */
+export type Attachment = (definition: Definition) => Erased<Seam>

@@ -1,0 +1,96 @@
+/**
+ * Checks what a caller gives, and makes the checkpoint that a run starts from.
+ */
+import * as Effect from "effect/Effect"
+import * as Formatter from "effect/Formatter"
+import type { Checkpoint } from "../Checkpoint.ts"
+import { InvalidAnswerError, InvalidInputError, InvalidLimitError } from "../GraphError.ts"
+import { mismatch } from "./channel.ts"
+import { belongsTo, isCheckpoint, savedOf } from "./checkpoint.ts"
+import type { Definition } from "./definition.ts"
+import { emptyFrame, type Frame, inject, openQuestions, release, type Saved } from "./frame.ts"
+import { END, START } from "./ids.ts"
+
+/** Gives an error for a limit that is present and not a positive safe integer. */
+export const checkLimit = (option: string, value: unknown): InvalidLimitError | undefined =>
+  value === undefined || (Number.isSafeInteger(value) && (value as number) > 0)
+    ? undefined
+    : new InvalidLimitError({
+        option,
+        message: `${option} must be a positive safe integer, but is ${Formatter.format(value)}`
+      })
+
+/** Checks the limits given at `compile`, in subgraphs too, so that none fails halfway through a run. */
+export const checkOwnLimits = (definition: Definition): InvalidLimitError | undefined => {
+  let error = checkLimit("recursionLimit", definition.recursionLimit)
+  if (!definition.hasSubgraphs) return error
+  for (const { subgraph } of definition.nodes.values()) error ??= subgraph && checkOwnLimits(subgraph)
+  return error
+}
+
+export const checkAnswers = (
+  frame: Frame,
+  answers: Readonly<Record<string, unknown>>
+): InvalidAnswerError | undefined => {
+  const open = new Set(openQuestions(frame).map((question) => question.id))
+  const id = Object.keys(answers).find((key) => !open.has(key))
+  return id === undefined ? undefined : new InvalidAnswerError({ id, message: `No open question has the id "${id}"` })
+}
+
+export const newRunId = (): string => crypto.randomUUID()
+
+/** A new run, or a new turn on the state of an earlier one that has no pending work. */
+export const begin = (
+  definition: Definition,
+  input: unknown,
+  after?: Saved
+): Effect.Effect<Saved, InvalidInputError> => {
+  const update = definition.decodeInput(input)
+  if (typeof update === "string") return Effect.fail(new InvalidInputError({ message: `Invalid input: ${update}` }))
+  const frame = after?.frame ?? emptyFrame(definition.initial)
+  return Effect.succeed({ runId: newRunId(), slots: after?.slots ?? {}, frame: inject(frame, START, update) })
+}
+
+/** Opens a checkpoint. One made by another graph, such as a mended copy, must fit this one. */
+export const unpack = (definition: Definition, checkpoint: Checkpoint): Effect.Effect<Saved, InvalidInputError> => {
+  if (!isCheckpoint(checkpoint)) return Effect.fail(new InvalidInputError({ message: "Expected a checkpoint" }))
+  const saved = savedOf(checkpoint)
+  const problem = belongsTo(checkpoint, definition) ? undefined : misfit(definition, saved.frame)
+  if (problem === undefined) return Effect.succeed(saved)
+  return Effect.fail(new InvalidInputError({ message: `The checkpoint does not fit this graph: ${problem}` }))
+}
+
+export const resume = (saved: Saved): Saved => ({ ...saved, frame: release(saved.frame) })
+
+/** Says what in a frame the graph does not know. */
+const misfit = (definition: Definition, frame: Frame, parent?: Definition): string | undefined => {
+  for (const key of new Set([...Object.keys(frame.state), ...definition.channels.keys()])) {
+    const channel = definition.channels.get(key)
+    if (channel === undefined) return `there is no field "${key}"`
+    const absent = !Object.hasOwn(frame.state, key)
+    if (absent && channel.initial === undefined && (!channel.required || frame.tasks[0]?.injected)) continue
+    const problem = mismatch(channel.schema, frame.state[key])
+    if (problem !== undefined) return `field "${key}": ${problem}`
+  }
+  const join = Object.keys(frame.joins).find((key) => !definition.joins.some((known) => known.key === key))
+  if (join !== undefined) return `there is no join ${join}`
+  const gone = [...frame.deferred, ...frame.tasks.map((task) => task.node)].find((name) => !definition.nodes.has(name))
+  if (gone !== undefined) return `there is no node "${gone}"`
+
+  for (const task of frame.tasks) {
+    const node = definition.nodes.get(task.node)!
+    const owner = task.toParent ? parent : definition
+    if (task.send && !node.takesPayload(task.send.payload)) return `the payload for "${node.name}" is of another type`
+    for (const [key, write] of (task.updates ?? []).flatMap((update) => Object.entries(update))) {
+      if (!owner?.channels.get(key)?.accepts(write)) return `field "${key}" cannot take what "${node.name}" wrote`
+    }
+    for (const target of task.targets ?? []) {
+      const name = typeof target === "string" ? target : target.node
+      if (name !== END && !owner?.nodes.has(name)) return `there is no node "${name}"`
+    }
+    const problem =
+      task.nested && (node.subgraph ? misfit(node.subgraph, task.nested, definition) : `"${node.name}" is no subgraph`)
+    if (problem) return problem
+  }
+  return undefined
+}

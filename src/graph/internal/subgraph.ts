@@ -1,0 +1,63 @@
+/**
+ * What crosses the border between a subgraph and its parent.
+ */
+import * as Effect from "effect/Effect"
+import { InvalidInputError } from "../GraphError.ts"
+import type { Values } from "./channel.ts"
+import type { Definition } from "./definition.ts"
+import type { Erased } from "./eager.ts"
+import { emptyFrame, type Frame, inject, none } from "./frame.ts"
+import { START } from "./ids.ts"
+import type { Level, LiveTask } from "./live.ts"
+import { fatal } from "./task.ts"
+
+/** The frame that a subgraph starts from: a Send's payload as its input, or the parent's same-named fields. */
+export const enter = ({ level, node, send }: LiveTask, definition: Definition): Erased<Frame> => {
+  const refuse = (problem: string) => fatal(new InvalidInputError({ message: `Subgraph "${node}" ${problem}` }))
+  if (send !== undefined) {
+    const input = definition.decodeInput(send.payload)
+    if (typeof input === "string") return refuse(`was sent a bad payload: ${input}`)
+    return Effect.succeed(inject(emptyFrame(definition.initial), START, input))
+  }
+  // Values are taken as they are: through the reducers they would be added to the initial ones.
+  const state = { ...definition.initial }
+  for (const [key, { required }] of definition.channels) {
+    if (Object.hasOwn(definition.input.fields, key) && Object.hasOwn(level.frame.state, key))
+      state[key] = level.frame.state[key]
+    else if (required) return refuse(`needs "${key}", which its parent's state does not hold`)
+  }
+  return Effect.succeed(inject(emptyFrame(Object.freeze(state)), START, {}))
+}
+
+/** Adds a superstep's writes to shared fields to what the parent will get. */
+export const collect = ({ definition, parent }: Level, finished: Frame, next: Frame): Frame => {
+  const outer = parent!.level.definition.channels
+  const added: Array<Values> = []
+  let { touched } = next
+  for (const task of finished.tasks) {
+    for (const update of task.injected ? none : task.updates!) {
+      let shared: Record<string, unknown> | undefined
+      for (const key in update) {
+        if (!outer.has(key) || (definition.output && !Object.hasOwn(definition.output.fields, key))) continue
+        if (outer.get(key)!.fold && definition.channels.get(key)!.fold) (shared ??= {})[key] = update[key]
+        else if (!touched.includes(key)) touched = [...touched, key]
+      }
+      if (shared) added.push(Object.freeze(shared))
+    }
+  }
+  return { ...next, touched, outbox: added.length === 0 ? next.outbox : [...next.outbox, ...added] }
+}
+
+/** Makes an ended subgraph's writes, or its Commands to the parent, the result of the task that ran it. */
+export const handOver = (task: LiveTask, { frame, live }: Level): void => {
+  const commands = live?.filter(({ toParent }) => toParent) ?? none
+  if (commands.length > 0) {
+    task.updates = commands.flatMap(({ updates }) => updates!)
+    task.targets = commands.flatMap(({ targets }) => targets ?? none)
+  } else {
+    const finals = Object.freeze(Object.fromEntries(frame.touched.map((key) => [key, frame.state[key]])))
+    task.updates = frame.touched.length === 0 ? frame.outbox : [...frame.outbox, finals]
+  }
+  task.child = undefined
+  task.unrecorded = true
+}

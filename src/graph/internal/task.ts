@@ -1,0 +1,174 @@
+/**
+ * Runs one task: the node, with its attempts, and then its routers.
+ *
+ * Everything here is eager. A node that returns a finished Effect, such as `Effect.succeed`, needs no fiber.
+ */
+import * as Cause from "effect/Cause"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Predicate from "effect/Predicate"
+import type { Command } from "../Command.ts"
+import { InvalidRouteError, InvalidUpdateError, NodeTimeoutError } from "../GraphError.ts"
+import { checkUpdate, mismatch, reduce } from "./channel.ts"
+import { type Erased, foldEager, lift } from "./eager.ts"
+import { none, type Target } from "./frame.ts"
+import { CommandTypeId } from "./ids.ts"
+import { Fatal, type LiveTask, recordTask } from "./live.ts"
+import { resolve } from "./route.ts"
+import { PAUSED, Scope, supervise } from "./scope.ts"
+import { nodeSpan } from "./telemetry.ts"
+
+/** Runs a task's subgraph, and sets its result unless it paused. */
+type RunSubgraph = (task: LiveTask) => Erased<void>
+
+/** Takes a task as far as it can go. Afterwards it is either `finished` or paused. */
+export const runTask = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
+  if (task.finished) return Effect.void
+  const worked = task.updates === undefined ? observe(task, subgraph) : Effect.void
+  const routed = Effect.flatMapEager(worked, () => (task.updates === undefined ? Effect.void : route(task)))
+  return Effect.flatMapEager(routed, () => {
+    // The last task to finish is covered by the commit.
+    if (task.finished && --task.level.unfinished === 0) return Effect.void
+    return recordTask(task)
+  })
+}
+
+/** Runs a user's Effect with `Task` provided, and notes its questions if it pauses. */
+export const call = (task: LiveTask, prefix: string, work: Erased<unknown>): Erased<unknown> => {
+  if (Exit.isExit(work)) return work
+  const scope = new Scope(task, prefix)
+  return Effect.map(supervise(scope, work), (result) => {
+    task.questions = scope.questions
+    return result
+  })
+}
+
+/** The node with whatever watches it: seams, the concurrency cap, a span and events. */
+const observe = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
+  const { run, seams } = task.level
+  if (seams.length === 0 && !run.traced && !run.emit && !run.permits) return attempts(task, subgraph)
+
+  let work = Effect.suspend(() => attempts(task, subgraph))
+  if (run.emit) work = Effect.flatMap(Effect.exit(work), (exit) => Effect.andThen(announceEnd(task, exit), exit))
+  if (run.traced) work = nodeSpan(work, task)
+  // A subgraph holds no permit, or its own nodes could never get one.
+  if (run.permits && !task.spec.subgraph) work = run.permits.withPermits(1)(work)
+  for (const { wrap } of seams) if (wrap) work = wrap(work, task, task.index)
+  return work
+}
+
+const origin = ({ id, level, node }: LiveTask) => ({ path: level.path, step: level.frame.step + 1, node, taskId: id })
+
+const announceEnd = (task: LiveTask, exit: Exit.Exit<void, unknown>): Effect.Effect<void> => {
+  const emit = task.level.run.emit!
+  const at = origin(task)
+  const _tag = task.level.parent === undefined ? "Update" : "SubgraphUpdate"
+  const outcome = Exit.isFailure(exit) ? "failed" : task.updates === undefined ? "paused" : "done"
+  return Effect.andThen(
+    Effect.forEach(task.updates ?? none, (update) => emit({ _tag, ...at, update }), { discard: true }),
+    emit({ _tag: "NodeEnd", ...at, outcome })
+  )
+}
+
+const attempts = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
+  const { recover, retry, timeout } = task.spec
+  const { emit } = task.level.run
+  const attempt = (): Erased<void> => {
+    task.attempt++
+    if (emit === undefined && timeout === undefined) return body(task, subgraph)
+    let work = Effect.suspend(() => body(task, subgraph))
+    if (timeout !== undefined) {
+      const orElse = () => Effect.fail(new NodeTimeoutError({ node: task.node, millis: Duration.toMillis(timeout) }))
+      work = Effect.timeoutOrElse(work, { duration: timeout, orElse })
+    }
+    return emit ? Effect.andThen(emit({ _tag: "NodeStart", ...origin(task), attempt: task.attempt }), work) : work
+  }
+  if (retry === undefined && recover === undefined) return attempt()
+
+  let work = Effect.suspend(attempt)
+  if (retry !== undefined) work = Effect.retry(work, { schedule: retry, while: (error) => !(error instanceof Fatal) })
+  if (recover === undefined) return work
+  return Effect.catchCause(work, (cause) => {
+    const error = Cause.findErrorOption(cause)
+    if (error._tag === "None" || error.value instanceof Fatal || Cause.hasDies(cause)) return Effect.failCause(cause)
+    return perform(task, "!recover/", recover(error.value, task.input))
+  })
+}
+
+const body = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
+  const { input, node, spec } = task
+  if (spec.run === undefined) return subgraph(task)
+  if (spec.hasInput && task.send === undefined && !spec.takesPayload(input)) {
+    const message = `Node "${node}" was triggered without a Send, and the state does not fit its input: ${mismatch(spec.payload, input)}`
+    return fatal(new InvalidRouteError({ node, target: node, message }))
+  }
+  return perform(task, "", spec.run(input))
+}
+
+/** A broken contract is not the node's own failure, so it is neither retried nor recovered. */
+export const fatal = (error: unknown): Erased<never> => Effect.fail(new Fatal(() => error))
+
+const perform = (task: LiveTask, prefix: string, returned: unknown): Erased<void> => {
+  if (!Effect.isEffect(returned)) {
+    const message = `Node "${task.node}" must return an Effect, such as Effect.succeed(update) or Effect.tryPromise(...)`
+    return fatal(new InvalidUpdateError({ nodes: [task.node], message }))
+  }
+  return Effect.flatMapEager(call(task, prefix, returned as Erased<unknown>), (result) =>
+    result === PAUSED ? Effect.void : accept(task, result)
+  )
+}
+
+const isCommand = (result: unknown): result is Command<unknown, unknown, "self" | "parent"> =>
+  Predicate.hasProperty(result, CommandTypeId)
+
+/** Checks a node's result and keeps it. */
+const accept = (task: LiveTask, result: unknown): Erased<void> => {
+  const command = isCommand(result) ? result : undefined
+  const toParent = command?.[CommandTypeId] === "parent"
+  const owner = toParent ? task.level.parent : task
+  if (owner === undefined) {
+    const message = `Node "${task.node}" returned Command.parent, but its graph is not running as a subgraph`
+    return fatal(new InvalidRouteError({ node: task.node, target: "parent", message }))
+  }
+  const { definition } = owner.level
+  const update = checkUpdate(definition.channels, task.node, command ? command.update : result)
+  if (update instanceof InvalidUpdateError) return fatal(update)
+  if (command?.goto !== undefined) {
+    const targets: Array<Target> = []
+    const error = resolve(definition, owner.node, "Command", { targets: owner.spec.ends }, command.goto, targets)
+    if (error) return fatal(error)
+    task.targets = targets
+  }
+  task.updates = [update]
+  task.toParent = toParent
+  task.unrecorded = true
+  return Effect.void
+}
+
+/** Asks the node's routers, on the snapshot with the task's own writes. */
+const route = (task: LiveTask): Erased<void> => {
+  const { definition, frame } = task.level
+  const { routers } = task.spec
+  if (routers.length === 0 || task.toParent) {
+    task.finished = true
+    return Effect.void
+  }
+  const targets = task.targets === undefined ? [] : [...task.targets]
+  const routed = Effect.flatMapEager(reduce(definition.channels, frame.state, [task]), (state) => {
+    if (frame.tasks.length === 1) task.preview = state
+    return foldEager(routers, true, (going, router, index) => {
+      if (!going) return Effect.succeed(false)
+      return Effect.flatMapEager(call(task, `!router${index}/`, lift(router.pick(state))), (chosen) => {
+        if (chosen === PAUSED) return Effect.succeed(false)
+        const error = resolve(definition, task.node, "router", router, chosen, targets)
+        return error ? fatal(error) : Effect.succeed(true)
+      })
+    })
+  })
+  return Effect.mapEager(routed, (finished) => {
+    if (!finished) return
+    task.targets = targets
+    task.finished = task.unrecorded = true
+  })
+}

@@ -1,0 +1,145 @@
+/**
+ * The compile-time checks of the builder. A failed check is a `Problem`, whose text shows in the compiler's message.
+ */
+import type { Command } from "../Command.ts"
+import type { Any, Shape } from "../Compiled.ts"
+import type { InvalidRouteError } from "../GraphError.ts"
+import type { Send } from "../Send.ts"
+import type { END, GraphTypeId } from "./ids.ts"
+
+export type End = typeof END
+
+/** Nothing is assignable to it, unless there are no `Names`. */
+export type Problem<Text extends string, Names> = [Names] extends [never]
+  ? unknown
+  : { readonly [K in `${Text}: ${Names & string}`]: never }
+
+type Keys<A> = A extends unknown ? keyof A : never
+
+/** A widened name is left to the run to check. */
+type Literal<Name> = Name extends string ? (string extends Name ? never : Name) : never
+
+type NameOf<Target> = Target extends Send<infer Name> ? Name : Target
+
+type AnyCommand = Command<unknown, unknown, "self" | "parent">
+
+/** What a node may succeed with. */
+export type NodeResult<Update> =
+  | Update
+  | Command<Update, string | Send>
+  | Command<unknown, string | Send, "parent">
+  | void
+
+type UpdateIn<A> = A extends Command<infer Update, unknown> ? Update : A extends AnyCommand | void ? never : A
+
+export type GotoIn<A> = A extends Command<unknown, infer Goto> ? Goto : never
+
+export type CheckResult<A, Update, Ends> = Problem<
+  "Not a state field",
+  Literal<Exclude<Keys<UpdateIn<A>>, keyof Update>>
+> &
+  Problem<"Add this goto target to the node's ends option", Literal<Exclude<NameOf<GotoIn<A>>, Ends | End>>>
+
+/** Targets to check at `compile`, when all nodes are known. */
+export interface Wanted<out Target, out Declared> {
+  readonly "~wanted": Target
+  readonly "~declared": Declared
+}
+
+/** What a node's result and `ends` add to the builder's traits. */
+export type Wants<N, A, Ends> = string extends N
+  ? never
+  : | ([GotoIn<A> | Ends] extends [never] ? never : Wanted<GotoIn<A>, Ends>)
+    | Extract<A, Command<unknown, unknown, "parent">>
+
+export type RouteErrorIn<A> = [Extract<A, AnyCommand>] extends [never] ? never : InvalidRouteError
+
+/** The Sends that a graph takes. `P` has one for each node with an input of its own; the others take the state. */
+export type Sends<S, N extends string, P extends Send> = string extends N ? Send : P | Send<Exclude<N, P["node"]>, S>
+
+/** The nodes whose input the state does not fit, so that only a Send can trigger them. */
+export type SendOnly<S, P> = P extends { readonly sendOnly: infer Name }
+  ? Name
+  : P extends Send<infer Name, infer Payload>
+    ? S extends Payload
+      ? never
+      : Name
+    : never
+
+/** The nodes that an edge or a label may trigger. */
+export type Named<S, N, P> = Exclude<N, SendOnly<S, P>> | End
+
+export type Picks<Target> = Target | ReadonlyArray<Target>
+
+export type PathMap<N> = ReadonlyArray<N | End> | Readonly<Record<string, N | End>>
+
+type SendsTo<All, Names> = All extends Send<infer Name, infer Payload> ? Send<Name & Names, Payload> : never
+
+/** What a router may return under a path map. */
+export type Labels<S, N extends string, P extends Send, M> =
+  M extends ReadonlyArray<infer Name>
+    ? Exclude<Name, SendOnly<S, P>> | SendsTo<Sends<S, N, P>, Name>
+    : { [K in keyof M]: M[K] extends SendOnly<S, P> ? never : K }[keyof M] | SendsTo<Sends<S, N, P>, M[keyof M]>
+
+type WantedIn<T> = T extends Wanted<infer Target, unknown> ? Target : never
+type DeclaredIn<T> = T extends Wanted<unknown, infer Declared> ? Declared : never
+
+export type CheckTargets<S, N extends string, P extends Send, T> = Problem<
+  "Unknown node in ends",
+  Literal<Exclude<DeclaredIn<T>, N | End>>
+> &
+  Problem<
+    "A goto gives this node an input that it cannot take",
+    Literal<NameOf<Exclude<WantedIn<T>, Named<S, N, P> | Sends<S, N, P>>> & N>
+  >
+
+type Types<G extends Any> = G[typeof GraphTypeId]
+type ParentCommands<G extends Any> = Extract<Types<G>["traits"], Command<unknown, unknown, "parent">>
+
+/** A subgraph's Commands to its parent, as if the node that runs it had returned them. */
+export type Forwarded<G extends Any> =
+  ParentCommands<G> extends infer C
+    ? C extends Command<infer U, infer Goto, "parent">
+      ? Command<U, Goto>
+      : never
+    : never
+
+type Misfits<From, To, K> = K extends keyof From & keyof To
+  ? Exclude<From[K], undefined> extends To[K]
+    ? never
+    : K
+  : never
+type MisfitsOfEach<From, To> = From extends unknown ? Misfits<From, To, keyof From> : never
+
+export type CheckSubgraph<D extends Shape, G extends Any, Ends, Sub extends Shape = Types<G>["shape"]> = Problem<
+  "The subgraph and its parent disagree on the type of",
+  | Misfits<D["state"], Sub["state"], keyof Sub["input"]>
+  | Misfits<Sub["update"], D["update"], keyof Sub["output"]>
+  | MisfitsOfEach<UpdateIn<Forwarded<G>>, D["update"]>
+> &
+  CheckResult<Forwarded<G>, D["update"], Ends>
+
+type RequiredKeys<A> = { [K in keyof A]-?: {} extends Pick<A, K> ? never : K }[keyof A]
+
+/** A subgraph takes its input from a Send, and needs one if the parent lacks a field that it requires. */
+export type SubgraphSend<S, K extends string, Input> = Send<K, Input> & {
+  readonly sendOnly: [Exclude<RequiredKeys<Input>, keyof S>] extends [never] ? never : K
+}
+
+/** What a subgraph's limits mean for its parent's guards. */
+export type InnerTraits<G extends Any, T = Types<G>["traits"]> =
+  | ([Extract<T, "limit" | "maybeLimit">] extends [never] ? never : "maybeLimit")
+  | ("limit" extends T ? never : "innerCeiling")
+
+export type CheckSchemas<Fields, Value, Update, Input, In, Out> = Problem<
+  "Not a state field",
+  Literal<Exclude<Keys<In> | Keys<Out>, keyof Fields>>
+> &
+  Problem<
+    "The input or output Schema and the state disagree on the type of",
+    MisfitsOfEach<In, Update> | Misfits<Value, Out, Keys<Out>>
+  > &
+  Problem<
+    "The input Schema must require",
+    [In] extends [never] ? never : Exclude<RequiredKeys<Input>, RequiredKeys<In>>
+  >
