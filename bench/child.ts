@@ -1,7 +1,8 @@
 /** The process of one subject: it warms up, says so, then takes a sample whenever the runner asks. */
 import type { Suite } from "./suite.ts"
 
-const warmUpMillis = 2000
+// LangGraph.js keeps getting faster for some three seconds.
+const warmUpMillis = 5000
 
 const [file, name] = process.argv.slice(2)
 const suite: Suite = (await import(file)).default

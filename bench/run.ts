@@ -21,14 +21,11 @@ if (unknown.length > 0) {
 }
 
 const env = {
-  ...process.env,
+  // LangChain's tracing is off only when its variables are absent: LANGCHAIN_TRACING=false slows every call.
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^LANG(CHAIN|SMITH)_/.test(name))),
   NODE_ENV: "production",
   // Drops the condition that points the package at src/: what is measured is what ships.
   NODE_OPTIONS: "",
-  LANGSMITH_TRACING: "false",
-  LANGSMITH_TRACING_V2: "false",
-  LANGCHAIN_TRACING: "false",
-  LANGCHAIN_TRACING_V2: "false",
   MASTRA_TELEMETRY_DISABLED: "1"
 }
 
