@@ -1,6 +1,10 @@
 /**
  * Cyclic state graphs and agent loops as Effect programs.
  */
+export * as Agent from "./agent/Agent.ts"
+export * as Messages from "./agent/Messages.ts"
+export * as ModelNode from "./agent/ModelNode.ts"
+export * as ToolNode from "./agent/ToolNode.ts"
 export * as Checkpoint from "./graph/Checkpoint.ts"
 export * as Command from "./graph/Command.ts"
 export * as GraphError from "./graph/GraphError.ts"

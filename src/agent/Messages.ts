@@ -1,0 +1,86 @@
+/**
+ * A state field for a conversation, made of `effect/ai`'s own messages.
+ */
+import * as Prompt from "effect/ai/Prompt"
+import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
+import * as Schema from "effect/Schema"
+import * as State from "../graph/State.ts"
+import * as history from "./internal/history.ts"
+
+/** A conversation, oldest message first. */
+export type History = ReadonlyArray<Prompt.Message>
+
+/** An order to take a message out of the history. */
+export interface Removal {
+  readonly remove: string
+}
+
+/** A write to the field: messages and removals, applied in order. A string is one user message. */
+export type Update = string | ReadonlyArray<Prompt.Message | Removal>
+
+/** A state with a history, whatever else it holds. */
+export interface WithHistory {
+  readonly messages: History
+}
+
+/** A removal named a message that the history does not hold. */
+export class MessageNotFoundError extends Schema.TaggedError<MessageNotFoundError>()("MessageNotFoundError", {
+  id: Schema.String
+}) {
+  override get message(): string {
+    return `Cannot remove the message "${this.id}": no message in the history has that id`
+  }
+}
+
+/** A user message with this text. */
+export const user = (text: string): Prompt.UserMessage =>
+  Prompt.makeMessage("user", { content: [Prompt.makePart("text", { text })] })
+
+/** A write that removes the message with this id. */
+export const remove = (id: string): Removal => ({ remove: id })
+
+/** A message's id. Every message that was written to the field has one. */
+export const idOf: (message: Prompt.Message) => string | undefined = history.idOf
+
+/** A copy of a message with this id. Written to the field, it replaces the message that has the id, if there is one. */
+export const withId: <M extends Prompt.Message>(message: M, id: string) => M = history.withId
+
+/** The text of a message, without its reasoning, files, calls and results. */
+export const text = (message: Prompt.Message): string =>
+  message.role === "system"
+    ? message.content
+    : message.content.map((part) => (part.type === "text" ? part.text : "")).join("")
+
+/** The model's answer: the text of the last message, if that is the model's and calls no tool. */
+export const answer = (messages: History): string | undefined => {
+  const last = messages.at(-1)
+  return last?.role === "assistant" && !last.content.some((part) => part.type === "tool-call" && !part.providerExecuted)
+    ? text(last)
+    : undefined
+}
+
+/**
+ * The field, as in `State.make({ messages: Messages.field })`. A message is appended, unless its id is in the history:
+ * then it replaces that message in place. One without an id gets a unique id that is the same on every run.
+ */
+export const field: State.Field<History, Update, MessageNotFoundError> = State.reduce(Schema.Array(Prompt.Message), {
+  initial: [],
+  update: Schema.Union([
+    Schema.String,
+    Schema.Array(Schema.Union([Prompt.Message, Schema.Struct({ remove: Schema.String })]))
+  ]),
+  combine: (messages, update) => {
+    const merged = history.merge(messages, typeof update === "string" ? [frozenUser(update)] : update)
+    return Result.isSuccess(merged)
+      ? Effect.succeed(merged.success)
+      : Effect.fail(new MessageNotFoundError({ id: merged.failure }))
+  }
+})
+
+/** The engine freezes what is written, and this message is made after that. */
+const frozenUser = (content: string): Prompt.Message => {
+  const message = user(content)
+  for (const part of Object.freeze(message.content)) Object.freeze(Object.freeze(part).options)
+  return message
+}
