@@ -2,6 +2,7 @@
  * A node's result that both updates the state and says where to go next.
  */
 import { CommandTypeId } from "./internal/ids.ts"
+import type { Settled, Writable } from "./internal/typing.ts"
 import type { Send } from "./Send.ts"
 
 /** An update and targets, for the node's own graph or for its parent. */
@@ -14,10 +15,10 @@ export interface Command<out Update = unknown, out Goto = string | Send, out To 
 type Target = string | Send
 
 interface Make<To extends "self" | "parent"> {
-  <const Update extends object = never, const Goto extends Target | ReadonlyArray<Target> = never>(options: {
+  <const Update extends object & Writable = never, const Goto extends Target | ReadonlyArray<Target> = never>(options: {
     readonly update?: Update | undefined
     readonly goto?: Goto | undefined
-  }): Command<NoInfer<Update>, Goto extends ReadonlyArray<infer Item> ? Item : Goto, To>
+  }): Command<Settled<Update>, Settled<Goto extends ReadonlyArray<infer Item> ? Item : Goto>, To>
 }
 
 const makeFor = <To extends "self" | "parent">(to: To): Make<To> =>

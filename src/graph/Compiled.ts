@@ -62,7 +62,7 @@ export interface RunOptions<S = unknown, Answer = unknown> extends InvokeOptions
 /** Refuses the keys of `O` that `Known` does not have, which inference would otherwise let through. */
 export type Exact<O, Known> = O & { readonly [K in Exclude<keyof O, keyof Known>]: never }
 
-type Option<O, K> = K extends keyof O ? O[K] : undefined
+type Option<O, K> = O extends unknown ? (K extends keyof O ? O[K] : undefined) : never
 
 /** `A`, if the option may be present. */
 export type IfGiven<O, K, A> = [Option<O, K>] extends [undefined] ? never : A

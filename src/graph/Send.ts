@@ -2,6 +2,7 @@
  * Fan-out: one task for each `Send`, with a payload in place of the state.
  */
 import { SendTypeId } from "./internal/ids.ts"
+import type { Writable } from "./internal/typing.ts"
 
 /** An order to run `node` in the next superstep, with `payload` as its input. */
 export interface Send<out Node extends string = string, out Payload = unknown> {
@@ -11,7 +12,10 @@ export interface Send<out Node extends string = string, out Payload = unknown> {
 }
 
 /** Makes a Send, for a router to return or a Command to go to. The payload must fit the target's `input` Schema. */
-export const make = <const Node extends string, const Payload>(node: Node, payload: Payload): Send<Node, Payload> => ({
+export const make = <const Node extends string, const Payload extends Writable>(
+  node: Node,
+  payload: Payload
+): Send<Node, Payload> => ({
   [SendTypeId]: SendTypeId,
   node,
   payload

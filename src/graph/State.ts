@@ -7,6 +7,7 @@ import type { Simplify } from "effect/Types"
 import { FieldTypeId, makeChannel, makeField, StateTypeId } from "./internal/channel.ts"
 import { foldEager, lift } from "./internal/eager.ts"
 import { freeze } from "./internal/freeze.ts"
+import type { Settled } from "./internal/typing.ts"
 
 /** A Schema that needs no services, so that a store can encode and decode it anywhere. */
 type Codec = Schema.Codec<unknown, unknown>
@@ -106,7 +107,7 @@ export const reduce = <S extends Codec, U extends Codec = S, E = never, R = neve
     readonly update?: U | undefined
     readonly combine: (value: S["Type"], update: NoInfer<U>["Type"]) => S["Type"] | Effect.Effect<S["Type"], E, R>
   }
-): Field<S["Type"], U["Type"], E, R> =>
+): Field<S["Type"], U["Type"], Settled<E>, Settled<R>> =>
   makeField(
     makeChannel({
       schema,

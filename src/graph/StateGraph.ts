@@ -42,11 +42,10 @@ interface TaskOptions<Input, E, Ends, D, RetryE, RetryR, A2, E2, R2> {
   /** Interrupt an attempt that takes longer, and fail it with `NodeTimeoutError`. */
   readonly timeout?: D | undefined
   /** Try again after a failure or a timeout. A subgraph goes on from where it failed. */
-  readonly retry?: Schedule.Schedule<unknown, NoInfer<E | Timeout<D>>, RetryE, RetryR> | undefined
+  readonly retry?: Schedule.Schedule<unknown, T.Settled<E | Timeout<D>>, RetryE, RetryR> | undefined
   /** Turn the error that is left after `retry` into a result, so that it does not end the run. */
-  readonly recover?:
-    | ((error: NoInfer<E | Timeout<D> | RetryE>, input: NoInfer<Input>) => Effect.Effect<A2, E2, R2>)
-    | undefined
+  // Not `| undefined`: its presence takes the node's error out of the run's type.
+  readonly recover?: (error: T.Settled<E | Timeout<D> | RetryE>, input: T.Settled<Input>) => Effect.Effect<A2, E2, R2>
 }
 
 /** The options of `compile`. */
@@ -78,37 +77,35 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
    */
   addNode<
     const K extends string,
-    const A extends T.NodeResult<D["update"]>,
-    E1 = never,
-    R1 = never,
+    // The Effect is inferred whole, so that a node's branches may return different ones.
+    Run extends Effect.Effect<T.NodeResult<D["update"]>, unknown, unknown>,
     In extends Codec = never,
     const Ends extends string = never,
     Limit extends Duration.Input = never,
     RetryE = never,
     RetryR = never,
     const A2 extends T.NodeResult<D["update"]> = never,
-    E2 = E1 | Timeout<Limit> | RetryE,
+    E2 = Effect.Error<Run> | Timeout<Limit> | RetryE,
     R2 = never,
+    const A3 extends D["update"] | void = never,
     E3 = never,
     R3 = never
   >(
-    name: K & NoInfer<T.CheckResult<A | A2, D["update"], Ends>>,
-    run: (input: NoInfer<Or<In["Type"], D["state"]>>) => Effect.Effect<A, E1, R1>,
-    options?: TaskOptions<Or<In["Type"], D["state"]>, E1, Ends, Limit, RetryE, RetryR, A2, E2, R2> & {
+    name: K & NoInfer<T.CheckResult<Effect.Success<Run> | A2 | A3, D["update"], Ends>>,
+    run: (input: T.Settled<Or<In["Type"], D["state"]>>) => Run,
+    options?: TaskOptions<Or<In["Type"], D["state"]>, Effect.Error<Run>, Ends, Limit, RetryE, RetryR, A2, E2, R2> & {
       /** The Schema of the payloads that Sends bring. */
       readonly input?: In | undefined
       /** A last write for a task of this node that new input abandons before it has finished. */
-      readonly onAbandon?:
-        | ((input: NoInfer<Or<In["Type"], D["state"]>>) => Effect.Effect<D["update"] | void, E3, R3>)
-        | undefined
+      readonly onAbandon?: ((input: T.Settled<Or<In["Type"], D["state"]>>) => Effect.Effect<A3, E3, R3>) | undefined
     }
   ): Builder<
     D,
     N | K,
     string extends N ? P : P | ([In] extends [never] ? never : Send<K, In["Type"]>),
-    E | E2 | E3 | T.RouteErrorIn<A | A2>,
-    R | Exclude<R1 | RetryR | R2 | R3, Task>,
-    Tr | T.Wants<N, A | A2, Ends>
+    E | T.Settled<E2 | E3> | T.RouteErrorIn<Effect.Success<Run> | A2>,
+    R | Exclude<Effect.Services<Run> | RetryR | R2 | R3, Task>,
+    Tr | T.Wants<N, Effect.Success<Run> | A2, Ends>
   >
 
   /**
@@ -133,7 +130,7 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
     D,
     N | K,
     string extends N ? P : P | T.SubgraphSend<D["state"], K, Types<G>["shape"]["input"]>,
-    E | E2 | Extract<Types<G>["error"], InvalidRouteError | IncompleteJoinError> | T.RouteErrorIn<A2>,
+    E | T.Settled<E2> | Extract<Types<G>["error"], InvalidRouteError | IncompleteJoinError> | T.RouteErrorIn<A2>,
     R | Types<G>["services"] | Exclude<RetryR | R2, Task>,
     Tr | T.InnerTraits<G> | T.Wants<N, T.Forwarded<G> | A2, Ends>
   >

@@ -14,6 +14,12 @@ export type Problem<Text extends string, Names> = [Names] extends [never]
   ? unknown
   : { readonly [K in `${Text}: ${Names & string}`]: never }
 
+/** Keeps the context of a call from deciding `A`. Unlike `NoInfer`, it leaves no wrapper that hides a union. */
+export type Settled<A> = [A][A extends unknown ? 0 : never]
+
+/** Any value. As the bound of a `const` type parameter, it keeps array literals fit for mutable arrays. */
+export type Writable = {} | null | undefined | Array<Writable> | { readonly [key: string]: Writable }
+
 type Keys<A> = A extends unknown ? keyof A : never
 
 /** A widened name is left to the run to check. */
@@ -67,7 +73,7 @@ export type SendOnly<S, P> = P extends { readonly sendOnly: infer Name }
     : never
 
 /** The nodes that an edge or a label may trigger. */
-export type Named<S, N, P> = Exclude<N, SendOnly<S, P>> | End
+export type Named<S, N, P> = Exclude<N | End, SendOnly<S, P>>
 
 export type Picks<Target> = Target | ReadonlyArray<Target>
 
