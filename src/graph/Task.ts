@@ -62,7 +62,7 @@ export const ask = <S extends Codec>(
   options?: { readonly key?: string | undefined }
 ): Effect.Effect<S["Type"], never, Pause<S["Encoded"]>> =>
   CurrentScope.use((scope) => {
-    const key = options?.key === undefined ? `ask:${scope.asked++}` : `ask=${segment(options.key)}`
+    const key = options?.key === undefined ? `ask:${scope.nextQuestion()}` : `ask=${segment(options.key)}`
     return journal.ask(scope, scope.prefix + key, "ask", question, answer)
   })
 

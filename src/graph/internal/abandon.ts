@@ -3,15 +3,25 @@
  */
 import * as Effect from "effect/Effect"
 import { InvalidUpdateError } from "../GraphError.ts"
-import { checkUpdate, reduce } from "./channel.ts"
+import { type Channels, checkUpdate, reduce, type Values } from "./channel.ts"
 import { checkpointOf } from "./checkpoint.ts"
 import type { Definition } from "./definition.ts"
-import { type Erased, foldEager, lift } from "./eager.ts"
+import { type Erased, lift } from "./eager.ts"
 import { makeRun, unwrap } from "./execute.ts"
 import { none, type Saved } from "./frame.ts"
+import { START } from "./ids.ts"
 import { LiveTask } from "./live.ts"
 import { open } from "./loop.ts"
 import { call } from "./task.ts"
+
+/** Keeps only the final write to each last-value field, so that a conflict in dropped work cannot block new input. */
+const lastWins = (channels: Channels, updates: ReadonlyArray<Values>): ReadonlyArray<Values> => {
+  const writes = updates.flatMap((update) => Object.entries(update))
+  const last = new Map(writes.map(([key], index) => [key, index]))
+  return writes.flatMap(([key, value], index) =>
+    channels.get(key)!.fold || last.get(key) === index ? { [key]: value } : []
+  )
+}
 
 /**
  * Drops the pending tasks. The state keeps the writes of those that had finished, and gets the `onAbandon` update of
@@ -24,16 +34,18 @@ export const abandon = (definition: Definition, saved: Saved): Erased<Saved> =>
     const run = makeRun(fiber, definition, saved, {})
     return Effect.gen(function* () {
       const level = yield* open(run, { ...definition, attachments: none }, frame, none, undefined)
-      const state = yield* foldEager(frame.tasks, frame.state, (current, pending, index) => {
+      const updates: Array<Values> = []
+      for (const [index, pending] of frame.tasks.entries()) {
         const task = new LiveTask(level, pending, index)
-        if (task.updates !== undefined && !task.injected) return reduce(channels, current, [task])
-        if (task.spec.onAbandon === undefined || task.injected) return Effect.succeed(current)
-        return Effect.flatMap(call(task, "", lift(task.spec.onAbandon(task.input))), (written) => {
-          const update = checkUpdate(channels, task.node, written)
-          if (update instanceof InvalidUpdateError) return Effect.fail(update)
-          return reduce(channels, current, [{ node: task.node, updates: [update] }])
-        })
-      })
+        // Input that no view shows could not be merged, and would fail every later turn too.
+        if (task.injected && frame.view === undefined) continue
+        for (const update of task.updates ?? none) updates.push(update)
+        if (task.updates !== undefined || task.spec.onAbandon === undefined) continue
+        const update = checkUpdate(channels, task.node, yield* call(task, "", lift(task.spec.onAbandon(task.input))))
+        if (update instanceof InvalidUpdateError) return yield* update
+        updates.push(update)
+      }
+      const state = yield* reduce(channels, frame.state, [{ node: START, updates: lastWins(channels, updates) }])
       return { ...saved, frame: { ...frame, state, view: undefined, tasks: none, deferred: none, holds: none } }
     }).pipe(Effect.catchCause((cause) => Effect.failCause(unwrap(cause, checkpointOf(definition, saved)))))
   })

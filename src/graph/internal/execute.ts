@@ -89,7 +89,9 @@ const abortable = (work: Erased<Halt>, signal: AbortSignal | undefined): Erased<
   if (signal === undefined || signal.aborted) return work
   const aborted = Effect.callback<Halt>((resume) => {
     const onAbort = () => resume(Effect.succeed("aborted"))
-    signal.addEventListener("abort", onAbort, { once: true })
+    // The fiber may have yielded since the check above.
+    if (signal.aborted) onAbort()
+    else signal.addEventListener("abort", onAbort, { once: true })
     return Effect.sync(() => signal.removeEventListener("abort", onAbort))
   })
   return Effect.raceFirst(aborted, work)
@@ -117,9 +119,12 @@ const stop = (level: Level): Effect.Effect<Checkpoint> => {
   const finished = frame.tasks.filter((task) => task.finished)
   // With every task finished it was the merge or the commit that failed, and the last good state is the snapshot.
   const partial = finished.length > 0 && finished.length < frame.tasks.length
-  const view = partial
-    ? Effect.suspend(() => reduce(level.definition.channels, frame.state, finished))
-    : Effect.undefined
+  // Input counts as written, also when the run stopped before it was committed.
+  const input = frame.tasks[0]?.injected === true
+  const view =
+    partial || (input && level.live === undefined)
+      ? Effect.suspend(() => reduce(level.definition.channels, frame.state, input ? frame.tasks : finished))
+      : Effect.succeed(input ? level.live?.[0].preview : undefined)
   // Neither failure may hide the reason for the stop, and both can be made up for by running again.
   return Effect.andThen(
     Effect.exit(flush(level)),
@@ -133,7 +138,7 @@ const stop = (level: Level): Effect.Effect<Checkpoint> => {
 const flush = (level: Level): Erased<void> =>
   Effect.forEach(
     level.live ?? [],
-    (task) => (task.child ? flush(task.child) : task.unrecorded ? recordTask(task) : Effect.void),
+    (task) => (task.unrecorded ? recordTask(task) : task.child ? flush(task.child) : Effect.void),
     {
       discard: true
     }

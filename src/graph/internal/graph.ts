@@ -37,7 +37,9 @@ const startOf = (definition: Definition, input: unknown, after: Checkpoint | und
   if (after === undefined) {
     return isCheckpoint(input) ? Effect.map(unpack(definition, input), resume) : begin(definition, input)
   }
-  return unpack(definition, after).pipe(
+  // Bad input is refused before any `onAbandon` runs.
+  return begin(definition, input).pipe(
+    Effect.flatMap(() => unpack(definition, after)),
     Effect.flatMap((saved) => abandon(definition, saved)),
     Effect.flatMap((saved) => begin(definition, input, saved))
   )

@@ -170,8 +170,8 @@ const runSubgraph = (task: LiveTask): Erased<void> => {
       })
   return Effect.flatMap(opened, (child) => {
     task.child = child
-    return Effect.map(drive(child), (halt) => {
-      if (halt === "done" || halt === "parent") handOver(task, child)
-    })
+    return Effect.flatMap(drive(child), (halt) =>
+      halt === "done" || halt === "parent" ? handOver(task, child) : Effect.void
+    )
   })
 }

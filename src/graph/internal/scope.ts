@@ -27,8 +27,8 @@ export class Scope implements Info {
   readonly parent: Scope | undefined
   /** What the journal keys of this scope start with. */
   readonly prefix: string
-  /** Questions asked without a key so far. */
-  asked = 0
+  /** Questions asked without a key so far, by prefix. Only the outermost scope counts. */
+  private asked: Map<string, number> | undefined = undefined
   /** Set when it pauses. */
   questions: Map<string, Question> | undefined = undefined
   failure: Cause.Cause<unknown> | undefined = undefined
@@ -68,6 +68,14 @@ export class Scope implements Info {
   /** The id, unique across runs, of one of this task's journal keys. */
   idOf(key: string): string {
     return `${this.runId}/${this.id}/${key}`
+  }
+
+  /** Numbers a question that has no key. A child that reuses an earlier child's key counts on from it. */
+  nextQuestion(prefix: string = this.prefix): number {
+    if (this.parent !== undefined) return this.parent.nextQuestion(prefix)
+    const number = this.asked?.get(prefix) ?? 0
+    ;(this.asked ??= new Map()).set(prefix, number + 1)
+    return number
   }
 
   /** Pauses this scope on these questions. Never returns. */

@@ -2,8 +2,8 @@
  * What crosses the border between a subgraph and its parent.
  */
 import * as Effect from "effect/Effect"
-import { InvalidInputError } from "../GraphError.ts"
-import type { Values } from "./channel.ts"
+import { InvalidInputError, InvalidUpdateError } from "../GraphError.ts"
+import { checkUpdate, mismatch, type Values } from "./channel.ts"
 import type { Definition } from "./definition.ts"
 import type { Erased } from "./eager.ts"
 import { emptyFrame, type Frame, inject, none } from "./frame.ts"
@@ -21,10 +21,13 @@ export const enter = ({ level, node, send }: LiveTask, definition: Definition): 
   }
   // Values are taken as they are: through the reducers they would be added to the initial ones.
   const state = { ...definition.initial }
-  for (const [key, { required }] of definition.channels) {
-    if (Object.hasOwn(definition.input.fields, key) && Object.hasOwn(level.frame.state, key))
+  for (const [key, { required, schema }] of definition.channels) {
+    if (Object.hasOwn(definition.input.fields, key) && Object.hasOwn(level.frame.state, key)) {
       state[key] = level.frame.state[key]
-    else if (required) return refuse(`needs "${key}", which its parent's state does not hold`)
+      // Equal types can hide different checks.
+      const problem = schema !== level.definition.channels.get(key)!.schema && mismatch(schema, state[key])
+      if (problem) return refuse(`cannot take its parent's "${key}": ${problem}`)
+    } else if (required) return refuse(`needs "${key}", which its parent's state does not hold`)
   }
   return Effect.succeed(inject(emptyFrame(Object.freeze(state)), START, {}))
 }
@@ -49,15 +52,21 @@ export const collect = ({ definition, parent }: Level, finished: Frame, next: Fr
 }
 
 /** Makes an ended subgraph's writes, or its Commands to the parent, the result of the task that ran it. */
-export const handOver = (task: LiveTask, { frame, live }: Level): void => {
+export const handOver = (task: LiveTask, { frame, live }: Level): Erased<void> => {
   const commands = live?.filter(({ toParent }) => toParent) ?? none
   if (commands.length > 0) {
     task.updates = commands.flatMap(({ updates }) => updates!)
     task.targets = commands.flatMap(({ targets }) => targets ?? none)
   } else {
     const finals = Object.freeze(Object.fromEntries(frame.touched.map((key) => [key, frame.state[key]])))
-    task.updates = frame.touched.length === 0 ? frame.outbox : [...frame.outbox, finals]
+    const updates = frame.touched.length === 0 ? frame.outbox : [...frame.outbox, finals]
+    for (const update of updates) {
+      const checked = checkUpdate(task.level.definition.channels, task.node, update)
+      if (checked instanceof InvalidUpdateError) return fatal(checked)
+    }
+    task.updates = updates
   }
   task.child = undefined
   task.unrecorded = true
+  return Effect.void
 }

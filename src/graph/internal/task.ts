@@ -79,7 +79,11 @@ const attempts = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
     if (emit === undefined && timeout === undefined) return body(task, subgraph)
     let work = Effect.suspend(() => body(task, subgraph))
     if (timeout !== undefined) {
-      const orElse = () => Effect.fail(new NodeTimeoutError({ node: task.node, millis: Duration.toMillis(timeout) }))
+      // The timer can fire between the keeping of a result and the end of the attempt.
+      const orElse = () =>
+        task.updates !== undefined
+          ? Effect.void
+          : Effect.fail(new NodeTimeoutError({ node: task.node, millis: Duration.toMillis(timeout) }))
       work = Effect.timeoutOrElse(work, { duration: timeout, orElse })
     }
     return emit ? Effect.andThen(emit({ _tag: "NodeStart", ...origin(task), attempt: task.attempt }), work) : work
