@@ -6,10 +6,7 @@ import { failure, flaky, parallel, say, single } from "./fixtures.ts"
 
 const slowCleanup = (log) => Effect.onInterrupt(() => Effect.map(Effect.sleep(5), () => void log.push("cleaned")))
 
-for (const [when, wait] of [
-  ["at once", Effect.void],
-  ["later", Effect.sleep(1)]
-]) {
+for (const [when, wait] of Object.entries({ "at once": Effect.void, later: Effect.sleep(1) })) {
   it.live(`hard case 11: an abort ${when} interrupts the node, awaits its cleanup and starts nothing`, () =>
     Effect.gen(function* () {
       for (const nested of [false, true]) {

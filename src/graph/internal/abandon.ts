@@ -18,8 +18,8 @@ import { call } from "./task.ts"
 const lastWins = (channels: Channels, updates: ReadonlyArray<Values>): ReadonlyArray<Values> => {
   const writes = updates.flatMap((update) => Object.entries(update))
   const last = new Map(writes.map(([key], index) => [key, index]))
-  return writes.flatMap(([key, value], index) =>
-    channels.get(key)!.fold || last.get(key) === index ? { [key]: value } : []
+  return writes.flatMap(([key, value], index): ReadonlyArray<Values> =>
+    channels.get(key)!.fold || last.get(key) === index ? [{ [key]: value }] : []
   )
 }
 
