@@ -24,7 +24,7 @@ interface Write {
 
 /** A compiled graph with the field `messages` and the nodes `model` and `tools`. */
 export type Agent<Tools extends Record<string, Tool.Any> = {}> = StateGraph.Compiled<
-  StateGraph.Shape<Messages.WithHistory, Write, { readonly messages: Messages.Update }, Messages.WithHistory>,
+  StateGraph.Shape<Messages.WithHistory, Write, Write, Messages.WithHistory>,
   "model" | "tools",
   ModelNode.Error | ToolNode.Error<Tools> | Messages.MessageNotFoundError | InvalidRouteError,
   ModelNode.Services<Tools> | Exclude<ToolNode.Services<Tools>, Task.Task>
