@@ -178,7 +178,7 @@ for (const [reason, reply] of [
   ["length", { ...calls(1), finishReason: "length" }],
   ["unknown", { text: "It is", finishReason: "unknown" }],
   ["empty", ""]
-]) {
+] as const) {
   it.effect(`fails on a reply that is incomplete: ${reason}`, () =>
     scenario(
       [reply],
@@ -241,9 +241,9 @@ it.live("pauses on an interrupted call when continued", () =>
   })
 )
 
-for (const annotation of ["Idempotent", "Readonly"]) {
-  it.live(`reruns an interrupted call of a tool annotated ${annotation}`, () =>
-    cancelled(work().annotate(Tool[annotation], true), function* (agent, error) {
+for (const [name, annotation] of Object.entries({ Idempotent: Tool.Idempotent, Readonly: Tool.Readonly })) {
+  it.live(`reruns an interrupted call of a tool annotated ${name}`, () =>
+    cancelled(work().annotate(annotation, true), function* (agent, error) {
       assert.deepEqual(results(yield* agent.invoke(error.checkpoint)), [1])
     })
   )

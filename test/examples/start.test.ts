@@ -25,7 +25,7 @@ it("shows the agent on a labelled stand-in, then the runaway", async () => {
 
 it("uses an OpenAI-compatible server", async () => {
   const requests = []
-  const server = createServer(async (request, response) => {
+  const respond = async (request, response) => {
     const body = await json(request)
     const first = requests.push({ url: request.url, key: request.headers.authorization, body }) === 1
     const call = { id: "c1", type: "function", function: { name: "get_weather", arguments: '{"city":"Oslo"}' } }
@@ -33,7 +33,8 @@ it("uses an OpenAI-compatible server", async () => {
     const choices = [{ index: 0, message, finish_reason: first ? "tool_calls" : "stop" }]
     response.setHeader("content-type", "application/json")
     response.end(JSON.stringify({ id: "r", object: "chat.completion", created: 1, model: body.model, choices }))
-  }).listen(0, "127.0.0.1")
+  }
+  const server = createServer((request, response) => void respond(request, response)).listen(0, "127.0.0.1")
   onTestFinished(() => void server.close())
   await once(server, "listening")
   const MODEL_URL = `http://127.0.0.1:${server.address().port}/v1`

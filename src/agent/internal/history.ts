@@ -17,7 +17,7 @@ export const idOf = (message: Prompt.Message): string | undefined => {
 }
 
 export const withId = <M extends Prompt.Message>(message: M, id: string): M =>
-  ({ ...message, options: { ...message.options, [KEY]: { id } } }) as M
+  Object.assign({}, message, { options: { ...message.options, [KEY]: { id } } })
 
 /** The position of each id in `history`. One index is handed from each history to the next. */
 interface Index {
