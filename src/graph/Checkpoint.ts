@@ -68,7 +68,7 @@ export const catchTag: {
   <G extends Any, E, const K extends Tags<E>, A2, E2, R2>(
     graph: G,
     tag: K | ReadonlyArray<K>,
-    handle: (error: ExtractTag<NoInfer<E>, K>, checkpoint: Checkpoint<StateOf<G>>) => Effect.Effect<A2, E2, R2>
+    handle: (error: NoInfer<ExtractTag<E, K>>, checkpoint: Checkpoint<StateOf<G>>) => Effect.Effect<A2, E2, R2>
   ): <A, R>(self: Effect.Effect<A, E, R>) => Effect.Effect<A | A2, ExcludeTag<E, K> | E2, R | R2>
   <A, E, R, G extends Any, const K extends Tags<E>, A2, E2, R2>(
     self: Effect.Effect<A, E, R>,
