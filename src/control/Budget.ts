@@ -1,0 +1,195 @@
+/**
+ * Budgets: work starts only after its cost has been set aside. Parallel branches, subgraphs, tools and nested runs all
+ * draw on the `Budget` in their context.
+ */
+import * as BigDecimal from "effect/BigDecimal"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import * as Scope from "effect/Scope"
+import type { InvalidLimitError } from "../graph/GraphError.ts"
+import {
+  accountOf,
+  exact,
+  type Exact,
+  type Ledger,
+  LedgerId,
+  ledgerOf,
+  makeLedger,
+  post,
+  save,
+  shortfall
+} from "./internal/ledger.ts"
+
+/** Amounts are added as exact decimals: three times `0.1` is `0.3`. */
+export type Amount = number | BigDecimal.BigDecimal
+
+/** Amounts by unit. Agents use the four named ones, and an application can add its own. */
+export interface Amounts {
+  readonly modelCalls?: Amount | undefined
+  readonly toolCalls?: Amount | undefined
+  readonly tokens?: Amount | undefined
+  readonly money?: Amount | undefined
+  readonly [unit: string]: Amount | undefined
+}
+
+/** Where one unit stands. */
+export interface Usage {
+  /** Absent for a unit that is only counted. */
+  readonly limit: number | undefined
+  readonly spent: number
+  /** `spent`, before it is rounded to the nearest `number`. */
+  readonly spentExactly: BigDecimal.BigDecimal
+  /** The part of `spent` that was charged as reserved, because the true amount never became known. */
+  readonly estimated: number
+  /** Set aside for work that has not ended. */
+  readonly reserved: number
+}
+
+/** A budget, to provide as the `Budget` service. This module's functions act on the one in their context. */
+export interface Service {
+  readonly [LedgerId]: unknown
+}
+
+/** The budget that the surrounding work draws on. */
+export class Budget extends Context.Service<Budget, Service>()("effect-stategraph/Budget") {}
+
+/** A reservation was refused, so its work did not start. The figures are those of the budget that fell short. */
+export class BudgetExceededError extends Schema.TaggedError<BudgetExceededError>()("BudgetExceededError", {
+  unit: Schema.String,
+  limit: Schema.Finite,
+  spent: Schema.Finite,
+  reserved: Schema.Finite,
+  asked: Schema.Finite
+}) {
+  override get message(): string {
+    return `The budget of ${this.limit} ${this.unit} cannot cover ${this.asked} more: ${this.spent} spent, ${this.reserved} reserved`
+  }
+}
+
+/** The options of `make` and `layer`. */
+export interface Options {
+  /** What earlier runs have spent. It counts against this budget only, not against the one above. */
+  readonly spent?: Amounts | undefined
+}
+
+const toNumber = BigDecimal.toNumberUnsafe
+
+const withLedger = <A, E, R>(use: (ledger: Ledger) => Effect.Effect<A, E, R>): Effect.Effect<A, E, R | Budget> =>
+  Budget.use((budget) => use(ledgerOf(budget)))
+
+/** A bad cost is the program's mistake, where a bad limit may be its user's. */
+const costOf = (amounts: Amounts): Effect.Effect<Exact> => Effect.orDie(exact(amounts))
+
+/**
+ * Makes a budget with these limits. A unit without a limit is only counted, and zero is a limit. Made inside another
+ * budget, it is that one's child and draws on it as well, so no code can escape a budget by making its own.
+ */
+export const make = Effect.fnUntraced(function* (
+  limits: Amounts,
+  options?: Options
+): Effect.fn.Return<Service, InvalidLimitError> {
+  const parent = Option.getOrUndefined(yield* Effect.serviceOption(Budget))
+  const ledger = makeLedger(parent && ledgerOf(parent))
+  for (const [unit, spent] of yield* exact(options?.spent ?? {})) accountOf(ledger, unit).spent = spent
+  const budget = { [LedgerId]: ledger }
+  yield* Effect.provideService(setLimits(limits), Budget, budget)
+  return budget
+})
+
+/** A budget as a Layer. See `make`. */
+export const layer = (limits: Amounts, options?: Options): Layer.Layer<Budget, InvalidLimitError> =>
+  Layer.effect(Budget, make(limits, options))
+
+/** Changes the limits of the given units, and keeps what has been spent. A parent's limits stay as they are. */
+export const setLimits = (limits: Amounts): Effect.Effect<void, InvalidLimitError, Budget> =>
+  withLedger((ledger) =>
+    Effect.map(exact(limits), (checked) => {
+      for (const [unit, limit] of checked) accountOf(ledger, unit).limit = limit
+    })
+  )
+
+/** Reads where a unit stands. */
+export const usage = (unit: string): Effect.Effect<Usage, never, Budget> =>
+  withLedger((ledger) => {
+    const { estimated, limit, reserved, spent } = accountOf(ledger, unit)
+    return Effect.succeed({
+      limit: limit && toNumber(limit),
+      spent: toNumber(spent),
+      spentExactly: spent,
+      estimated: toNumber(estimated),
+      reserved: toNumber(reserved)
+    })
+  })
+
+/** Says whether a reservation would be granted now. It spends and reserves nothing. */
+export const canAfford = (cost: Amounts): Effect.Effect<boolean, never, Budget> =>
+  withLedger((ledger) => Effect.map(costOf(cost), (asked) => shortfall(ledger, asked) === undefined))
+
+/** An amount that has been set aside. Only its first ending counts: `settle`, or else the closing of its Scope. */
+export interface Reservation {
+  /** Says that the work begins. From here on, a Scope that closes charges the reserved amount, as an estimate. */
+  readonly start: Effect.Effect<void>
+  /**
+   * Charges the true amounts, even above the reservation. A unit that is left out is charged as reserved, and one that
+   * is given as `undefined` is also marked as estimated.
+   */
+  readonly settle: (actual?: Amounts) => Effect.Effect<void>
+}
+
+/** Sets a cost aside, in all its units or in none. If the Scope closes before `start`, it is released. */
+export const reserve = (cost: Amounts): Effect.Effect<Reservation, BudgetExceededError, Budget | Scope.Scope> =>
+  withLedger(
+    Effect.fnUntraced(function* (ledger) {
+      const held = yield* costOf(cost)
+      // No yield between the check and the posting.
+      const short = shortfall(ledger, held)
+      if (short !== undefined) {
+        const { limit, reserved, spent } = short.account
+        const figures = { limit: toNumber(limit!), spent: toNumber(spent), reserved: toNumber(reserved) }
+        return yield* new BudgetExceededError({ unit: short.unit, ...figures, asked: toNumber(short.asked) })
+      }
+      post(ledger, "reserved", held)
+
+      let state: "held" | "started" | "ended" = "held"
+      const end = (spent: Exact, estimated: Exact): Effect.Effect<void> => {
+        if (state === "ended") return Effect.void
+        state = "ended"
+        post(ledger, "reserved", held, -1)
+        post(ledger, "spent", spent)
+        post(ledger, "estimated", estimated)
+        return save(ledger)
+      }
+      yield* Effect.addFinalizer(() => (state === "started" ? end(held, held) : end(new Map(), new Map())))
+      yield* save(ledger)
+
+      const settle = (actual: Amounts = {}) =>
+        Effect.flatMap(costOf(actual), (known) => {
+          const unknown = [...held].filter(([unit]) => Object.hasOwn(actual, unit) && !known.has(unit))
+          return end(new Map([...held, ...known]), new Map(unknown))
+        })
+      const start = Effect.sync(() => {
+        if (state === "held") state = "started"
+      })
+      return { start, settle }
+    }, Effect.uninterruptible)
+  )
+
+/**
+ * Reserves `cost`, runs `work`, and settles at `actual` of its result, or else at `cost`. Work that fails or is
+ * interrupted is charged `cost`, as an estimate.
+ */
+export const spend = <A, E, R>(
+  cost: Amounts,
+  work: Effect.Effect<A, E, R>,
+  actual?: (result: A) => Amounts
+): Effect.Effect<A, E | BudgetExceededError, R | Budget> =>
+  Effect.scopedWith((scope) =>
+    Effect.flatMap(Effect.provideService(reserve(cost), Scope.Scope, scope), ({ settle, start }) =>
+      Effect.uninterruptibleMask((restore) =>
+        Effect.tap(restore(Effect.andThen(start, work)), (result) => settle(actual?.(result)))
+      )
+    )
+  )

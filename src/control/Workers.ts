@@ -1,0 +1,105 @@
+/**
+ * Workers: named sets of services, with a capacity, on which single nodes can be placed.
+ */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import { dual } from "effect/Function"
+import * as Layer from "effect/Layer"
+import * as Schema from "effect/Schema"
+import * as Semaphore from "effect/Semaphore"
+import type { Any, Compiled, Shape } from "../graph/Compiled.ts"
+import type { InvalidLimitError } from "../graph/GraphError.ts"
+import { attach } from "../graph/internal/graph.ts"
+import { START } from "../graph/internal/ids.ts"
+import type { Attachment, Seam } from "../graph/internal/seam.ts"
+import { checkLimit } from "../graph/internal/start.ts"
+
+/** What a worker offers. */
+export interface Worker<out E = never, out R = never> {
+  /** Its services, which win over the caller's in the nodes placed on it. */
+  readonly layer: Layer.Layer<never, E, R>
+  /** The most nodes that it runs at once, across all runs. Unlimited by default. */
+  readonly capacity?: number | undefined
+}
+
+/** The workers by name. Each runs an Effect with its services, once it has room. */
+export class Workers extends Context.Service<
+  Workers,
+  ReadonlyMap<string, <A, E, R>(work: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>>
+>()("effect-stategraph/Workers") {}
+
+/** A placement names a node or a worker that does not exist. No node of that graph has started. */
+export class InvalidPlacementError extends Schema.TaggedError<InvalidPlacementError>()("InvalidPlacementError", {
+  node: Schema.String,
+  worker: Schema.String,
+  message: Schema.String
+}) {}
+
+/** Node name to worker name. */
+export type Placement<N extends string = string> = { readonly [Node in N]?: string | undefined }
+
+/** The capacity that the surrounding nodes hold. Waiting for it again, from inside them, could never end. */
+const Held = Context.Reference<ReadonlyArray<Semaphore.Semaphore>>("effect-stategraph/Workers/Held", {
+  defaultValue: () => []
+})
+
+const start = Effect.fnUntraced(function* <E, R>(name: string, { capacity, layer: services }: Worker<E, R>) {
+  const invalid = checkLimit(`The capacity of worker "${name}"`, capacity)
+  if (invalid) return yield* invalid
+  const context = yield* Layer.build(services)
+  const permits = capacity === undefined ? undefined : yield* Semaphore.make(capacity)
+  return <A, E2, R2>(work: Effect.Effect<A, E2, R2>): Effect.Effect<A, E2, R2> => {
+    const provided = Effect.provideContext(work, context)
+    if (permits === undefined) return provided
+    return Held.use((held) =>
+      held.includes(permits)
+        ? provided
+        : permits.withPermits(1)(Effect.provideService(provided, Held, [...held, permits]))
+    )
+  }
+})
+
+/** Builds each worker once, and releases it when the Layer's Scope closes. */
+export const layer = <W extends Readonly<Record<string, Worker<unknown, unknown>>>>(
+  workers: W
+): Layer.Layer<Workers, Layer.Error<W[keyof W]["layer"]> | InvalidLimitError, Layer.Services<W[keyof W]["layer"]>> =>
+  Layer.effect(
+    Workers,
+    Effect.map(
+      Effect.forEach(Object.entries(workers), ([name, worker]) =>
+        Effect.map(start(name, worker as Worker), (run) => [name, run] as const)
+      ),
+      (entries) => new Map(entries)
+    )
+  )
+
+const placed =
+  (placement: Placement): Attachment =>
+  ({ nodes }) =>
+    Effect.flatMap(Workers, (workers) => {
+      const assigned = new Map<string, ReturnType<typeof workers.get>>()
+      for (const [node, worker] of Object.entries(placement)) {
+        if (worker === undefined) continue
+        const missing = node === START || !nodes.has(node) ? "node" : workers.has(worker) ? undefined : "worker"
+        if (missing) {
+          const message = `Cannot place node "${node}" on worker "${worker}": there is no such ${missing}`
+          return Effect.fail(new InvalidPlacementError({ node, worker, message }))
+        }
+        assigned.set(node, workers.get(worker))
+      }
+      return Effect.succeed<Seam>({ wrap: (work, { node }) => assigned.get(node)?.(work) ?? work })
+    }) as Effect.Effect<Seam, unknown>
+
+/** Gives a copy of the graph whose placed nodes run on their workers. The others keep the caller's services. */
+export const place: {
+  <const P extends Placement>(
+    placement: P
+  ): <D extends Shape, N extends string, E, R, T>(
+    graph: Compiled<D, N, E, R, T> &
+      ([Exclude<keyof P, N>] extends [never] ? unknown : { readonly "Unknown node": Exclude<keyof P, N> })
+  ) => Compiled<D, N, E | InvalidPlacementError, R | Workers, T>
+  <D extends Shape, N extends string, E, R, T>(
+    graph: Compiled<D, N, E, R, T>,
+    placement: NoInfer<Placement<N>>
+  ): Compiled<D, N, E | InvalidPlacementError, R | Workers, T>
+} = dual(2, (graph: Any, placement: Placement) => attach(graph, placed(placement)))

@@ -1,0 +1,103 @@
+/**
+ * The arithmetic of a budget. Every change is synchronous, which makes it atomic across fibers.
+ */
+import * as BigDecimal from "effect/BigDecimal"
+import * as Effect from "effect/Effect"
+import * as Formatter from "effect/Formatter"
+import * as Option from "effect/Option"
+import { InvalidLimitError } from "../../graph/GraphError.ts"
+
+export type Decimal = BigDecimal.BigDecimal
+
+/** Checked amounts, by unit. */
+export type Exact = ReadonlyMap<string, Decimal>
+
+export interface Account {
+  limit: Decimal | undefined
+  spent: Decimal
+  reserved: Decimal
+  /** The part of `spent` that nobody has confirmed. */
+  estimated: Decimal
+}
+
+export interface Ledger {
+  readonly accounts: Map<string, Account>
+  /** This ledger and all that it draws on. */
+  readonly chain: ReadonlyArray<Ledger>
+  /** Stores the accounts, where they outlive the process. */
+  save: Effect.Effect<void>
+}
+
+const ZERO = BigDecimal.fromBigInt(0n)
+
+/** A number stands for the decimal that it prints as, so 0.1 is one tenth. */
+const decimalOf = (amount: unknown): Decimal | undefined => {
+  if (typeof amount !== "number") return BigDecimal.isBigDecimal(amount) ? amount : undefined
+  return Number.isSafeInteger(amount)
+    ? BigDecimal.fromBigInt(BigInt(amount))
+    : Option.getOrUndefined(BigDecimal.fromNumber(amount))
+}
+
+export const exact = (amounts: Readonly<Record<string, unknown>>): Effect.Effect<Exact, InvalidLimitError> => {
+  const checked = new Map<string, Decimal>()
+  for (const [unit, amount] of Object.entries(amounts)) {
+    if (amount === undefined) continue
+    const decimal = decimalOf(amount)
+    if (decimal === undefined || BigDecimal.isNegative(decimal)) {
+      const message = `An amount of ${unit} must be finite and not negative, but is ${Formatter.format(amount)}`
+      return Effect.fail(new InvalidLimitError({ option: unit, message }))
+    }
+    checked.set(unit, decimal)
+  }
+  return Effect.succeed(checked)
+}
+
+export const makeLedger = (parent: Ledger | undefined): Ledger => {
+  const chain: Array<Ledger> = []
+  const ledger: Ledger = { accounts: new Map(), chain, save: Effect.void }
+  chain.push(ledger, ...(parent?.chain ?? []))
+  return ledger
+}
+
+export const accountOf = ({ accounts }: Ledger, unit: string): Account => {
+  if (!accounts.has(unit)) accounts.set(unit, { limit: undefined, spent: ZERO, reserved: ZERO, estimated: ZERO })
+  return accounts.get(unit)!
+}
+
+/** The first account, here or above, that cannot cover its share. */
+export const shortfall = (
+  ledger: Ledger,
+  asked: Exact
+): { unit: string; account: Account; asked: Decimal } | undefined => {
+  for (const { accounts } of ledger.chain) {
+    for (const [unit, amount] of asked) {
+      const account = accounts.get(unit)
+      if (account?.limit === undefined) continue
+      const total = BigDecimal.sum(BigDecimal.sum(account.spent, account.reserved), amount)
+      if (BigDecimal.isGreaterThan(total, account.limit)) return { unit, account, asked: amount }
+    }
+  }
+  return undefined
+}
+
+/** Adds amounts to one column, or takes them off it, here and above. */
+export const post = (
+  ledger: Ledger,
+  column: "spent" | "reserved" | "estimated",
+  amounts: Exact,
+  sign: 1 | -1 = 1
+): void => {
+  for (const level of ledger.chain) {
+    for (const [unit, amount] of amounts) {
+      const account = accountOf(level, unit)
+      account[column] = (sign === 1 ? BigDecimal.sum : BigDecimal.subtract)(account[column], amount)
+    }
+  }
+}
+
+export const save = (ledger: Ledger): Effect.Effect<void> =>
+  Effect.forEach(ledger.chain, (level) => level.save, { discard: true })
+
+export const LedgerId = "~effect-stategraph/Budget"
+
+export const ledgerOf = (budget: { readonly [LedgerId]: unknown }): Ledger => budget[LedgerId] as Ledger
