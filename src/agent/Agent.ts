@@ -3,11 +3,11 @@
  */
 import type * as Tool from "effect/ai/Tool"
 import * as Toolkit from "effect/ai/Toolkit"
+import { END, START } from "../graph/Endpoints.ts"
 import type { InvalidRouteError } from "../graph/GraphError.ts"
 import * as State from "../graph/State.ts"
 import * as StateGraph from "../graph/StateGraph.ts"
 import type * as Task from "../graph/Task.ts"
-import { END, START } from "../index.ts"
 import * as Messages from "./Messages.ts"
 import * as ModelNode from "./ModelNode.ts"
 import * as ToolNode from "./ToolNode.ts"

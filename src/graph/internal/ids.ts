@@ -1,8 +1,4 @@
-/** Where a run begins. */
-export const START = "__start__"
-
-/** Where a branch ends. */
-export const END = "__end__"
+export { END, START } from "../Endpoints.ts"
 
 export const CheckpointTypeId = "~effect-stategraph/Checkpoint"
 export const CommandTypeId = "~effect-stategraph/Command"
