@@ -16,4 +16,8 @@ export * as Task from "./graph/Task.ts"
 
 export * as Budget from "./control/Budget.ts"
 export * as Loop from "./control/Loop.ts"
+export * as RuntimeConfig from "./control/RuntimeConfig.ts"
+export * as Sandbox from "./control/Sandbox.ts"
 export * as Workers from "./control/Workers.ts"
+export * as Checkpointer from "./threads/Checkpointer.ts"
+export * as Thread from "./threads/Thread.ts"
