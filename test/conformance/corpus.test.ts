@@ -1,9 +1,15 @@
-import { assert, it } from "@effect/vitest"
+import { assert, layer } from "@effect/vitest"
 import { Effect } from "effect"
+import { Checkpointer } from "effect-stategraph"
 import { readCases } from "./cases.ts"
-import { needsThread, replay } from "./replayer.ts"
+import { replay } from "./replayer.ts"
 
-for (const { calls, expect, graph, id } of readCases(new URL("cases.jsonl", import.meta.url))) {
-  if (needsThread({ calls })) continue
-  it.live(id, () => Effect.map(replay({ graph, calls }), (observed) => assert.deepStrictEqual(observed, expect)))
-}
+const cases = readCases(new URL("cases.jsonl", import.meta.url))
+
+layer(Checkpointer.layerMemory, { excludeTestServices: true })("memory", (it) => {
+  for (const { calls, expect, graph, id } of cases) {
+    it.effect(id, () =>
+      Effect.map(replay({ id, graph, calls }), (observed) => assert.deepStrictEqual(observed, expect))
+    )
+  }
+})

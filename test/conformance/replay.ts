@@ -1,6 +1,7 @@
 // npm run -s conformance -- FILE
 import { NodeRuntime } from "@effect/platform-node"
 import { Console, Effect } from "effect"
+import { Checkpointer } from "effect-stategraph"
 import { resolve } from "node:path"
 import { readCases } from "./cases.ts"
 import { replay } from "./replayer.ts"
@@ -12,5 +13,7 @@ if (file === undefined) {
 }
 
 Effect.forEach(readCases(resolve(process.env.INIT_CWD ?? ".", file)), ({ calls, graph, id }) =>
-  Effect.flatMap(replay({ graph, calls }), (observed) => Console.log(JSON.stringify({ id, observed })))
+  Effect.flatMap(Effect.provide(replay({ id, graph, calls }), Checkpointer.layerMemory), (observed) =>
+    Console.log(JSON.stringify({ id, observed }))
+  )
 ).pipe(NodeRuntime.runMain)

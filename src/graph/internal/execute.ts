@@ -9,7 +9,7 @@ import * as Semaphore from "effect/Semaphore"
 import type { Checkpoint } from "../Checkpoint.ts"
 import type { Done, Paused, Suspended } from "../Events.ts"
 import { GraphPausedError, InvalidOutputError, RunAbortedError } from "../GraphError.ts"
-import { mismatch, reduce } from "./channel.ts"
+import { mismatch, reduce, type Values } from "./channel.ts"
 import { annotate, checkpointOf, Checkpoints, stoppedAt } from "./checkpoint.ts"
 import type { Definition } from "./definition.ts"
 import type { Erased } from "./eager.ts"
@@ -34,6 +34,8 @@ export interface Settings {
 export interface Hooks {
   readonly seam?: Seam | undefined
   readonly emit?: Emit | undefined
+  /** Gets the top level before it runs, to set slots through. */
+  readonly onOpen?: ((level: Level) => void) | undefined
 }
 
 export const makeRun = (
@@ -64,18 +66,20 @@ export const execute = (definition: Definition, saved: Saved, settings: Settings
     const run = makeRun(fiber, definition, saved, settings, hooks?.emit)
     run.meters.runs.updateUnsafe(1, run.context)
     const opened = open(run, definition, saved.frame, hooks?.seam ? [hooks.seam] : [], settings.maxSupersteps)
-    const concluded = Effect.flatMapEager(opened, (level) =>
-      Effect.matchCauseEffect(
-        abortable(
-          Effect.suspend(() => drive(level)),
-          run.signal
-        ),
-        {
-          onSuccess: (halt) =>
-            halt === "done" ? done(level) : Effect.flatMap(stop(level), (at) => halted(run, halt, at)),
-          onFailure: (cause) => Effect.flatMap(stop(level), (at) => failAt(cause, at))
-        }
-      )
+    const concluded = Effect.flatMapEager(
+      hooks?.onOpen ? Effect.tap(opened, (level) => Effect.sync(() => hooks.onOpen!(level))) : opened,
+      (level) =>
+        Effect.matchCauseEffect(
+          abortable(
+            Effect.suspend(() => drive(level)),
+            run.signal
+          ),
+          {
+            onSuccess: (halt) =>
+              halt === "done" ? done(level) : Effect.flatMap(stop(level), (at) => halted(run, halt, at)),
+            onFailure: (cause) => Effect.flatMap(stop(level), (at) => failAt(cause, at))
+          }
+        )
     )
     const counted = Effect.onExitPrimitive(concluded, (exit) => {
       run.meters.outcomes[endingOf(exit)].updateUnsafe(1, run.context)
@@ -100,15 +104,17 @@ const abortable = (work: Erased<Halt>, signal: AbortSignal | undefined): Erased<
 const checkpointAt = ({ definition, run }: Level, frame: Frame): Checkpoint =>
   checkpointOf(definition, { runId: run.runId, slots: run.slots, frame })
 
+/** The part of a state that the caller gets. */
+export const project = ({ output }: Definition, state: Values): Values =>
+  output === undefined
+    ? state
+    : Object.freeze(Object.fromEntries(Object.entries(state).filter(([key]) => Object.hasOwn(output.fields, key))))
+
 const done = (level: Level): Erased<Outcome> => {
   const { definition, frame } = level
   const checkpoint = checkpointAt(level, frame)
-  if (definition.output === undefined) return Effect.succeed({ _tag: "Done", output: frame.state, checkpoint })
-  const { fields } = definition.output
-  const output = Object.freeze(
-    Object.fromEntries(Object.entries(frame.state).filter(([key]) => Object.hasOwn(fields, key)))
-  )
-  const problem = mismatch(definition.output, output)
+  const output = project(definition, frame.state)
+  const problem = definition.output && mismatch(definition.output, output)
   if (problem === undefined) return Effect.succeed({ _tag: "Done", output, checkpoint })
   return failAt(Cause.fail(new InvalidOutputError({ message: `Invalid output: ${problem}` })), checkpoint)
 }

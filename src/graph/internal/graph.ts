@@ -16,7 +16,6 @@ import type { Erased } from "./eager.ts"
 import { execute, type Hooks, type Outcome, outputOf, type Settings } from "./execute.ts"
 import type { Saved } from "./frame.ts"
 import { GraphTypeId } from "./ids.ts"
-import type { Emit } from "./live.ts"
 import type { Attachment } from "./seam.ts"
 import { begin, checkAnswers, checkLimit, checkOwnLimits, resume, unpack } from "./start.ts"
 
@@ -56,8 +55,10 @@ const launch = (definition: Definition, input: unknown, options: Options, hooks?
   })
 
 /** The events of a run and then its result. The run waits for a slow reader, and stops when the reader does. */
-export const streamOf = <A>(run: (emit: Emit) => Erased<A>): Stream.Stream<Event | A, unknown> =>
-  Stream.callback<Event | A, unknown>(
+export const streamOf = <A, Item = Event>(
+  run: (emit: (event: Item) => Effect.Effect<void>) => Erased<A>
+): Stream.Stream<Item | A, unknown> =>
+  Stream.callback<Item | A, unknown>(
     (queue) =>
       run((event) => Effect.asVoid(Queue.offer(queue, event))).pipe(
         Effect.flatMap((result) => Queue.offer(queue, result)),

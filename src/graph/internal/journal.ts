@@ -15,8 +15,8 @@ import { segment } from "./ids.ts"
 import { Fatal } from "./live.ts"
 import { PAUSED, Scope, supervise } from "./scope.ts"
 
-/** A side effect that has started `starts` times, and is `open` while nobody knows how the last start went. */
-type Once = { readonly starts: number; readonly open: boolean } | { readonly result: Schema.Json }
+/** A side effect that has started `starts` times, and is `open` while nobody knows how the last start went. `id` is its idempotency key. */
+type Once = { readonly id: string; readonly starts: number; readonly open: boolean } | { readonly result: Schema.Json }
 
 const codecs = new WeakMap<Codec, Schema.Codec<unknown, Schema.Json>>()
 
@@ -57,7 +57,8 @@ export const ask = (
   const { journal, level } = scope.task
   if (journal?.has(key)) return decode(scope, key, schema, journal.get(key)!)
 
-  const id = scope.idOf(key)
+  // A question keeps its id if a migration renames its node.
+  const id = scope.task.questions?.get(key)?.id ?? scope.idOf(key)
   const { answers } = level.run
   // The Schema exists only here, inside the node, so this is where an answer is checked and then stored.
   if (answers !== undefined && Object.hasOwn(answers, id)) {
@@ -66,7 +67,7 @@ export const ask = (
     )
     if (Result.isSuccess(given)) {
       return encode(scope, key, schema, given.success).pipe(
-        Effect.flatMap((entry) => scope.write(key, entry)),
+        Effect.flatMap((entry) => scope.write(key, entry, id)),
         Effect.as(given.success)
       )
     }
@@ -91,10 +92,10 @@ export const once = Effect.fnUntraced(function* <E, R>(
   repeatable: boolean
 ): Effect.fn.Return<unknown, E, R> {
   const key = keyOf(scope, name)
-  const entry = (scope.task.journal?.get(key) ?? { starts: 0, open: false }) as Once
+  const entry = (scope.task.journal?.get(key) ?? { id: scope.idOf(key), starts: 0, open: false }) as Once
   if ("result" in entry) return yield* decode(scope, name, schema, entry.result)
 
-  const idempotencyKey = scope.idOf(key)
+  const idempotencyKey = entry.id
   const keep = (value: unknown) =>
     Effect.flatMap(encode(scope, name, schema, value), (result) => Effect.as(scope.write(key, { result }), value))
   if (entry.open && !repeatable) {
@@ -115,7 +116,7 @@ export const once = Effect.fnUntraced(function* <E, R>(
   const inner = new Scope(scope.task, `${key}/`, scope)
   return yield* Effect.uninterruptibleMask((restore) =>
     Effect.gen(function* () {
-      yield* scope.write(key, { starts, open: true })
+      yield* scope.write(key, { id: idempotencyKey, starts, open: true })
       const exit = yield* Effect.exit(
         restore(
           supervise(
@@ -126,7 +127,7 @@ export const once = Effect.fnUntraced(function* <E, R>(
       )
       if (Exit.isSuccess(exit) && exit.value !== PAUSED) return yield* keep(exit.value)
       if (Exit.isSuccess(exit) || exit.cause.reasons.every(Cause.isFailReason))
-        yield* scope.write(key, { starts, open: false })
+        yield* scope.write(key, { id: idempotencyKey, starts, open: false })
       return yield* Exit.isSuccess(exit) ? scope.pause(inner.questions!) : exit
     })
   )

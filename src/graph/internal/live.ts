@@ -149,6 +149,12 @@ export const recordTask = (task: LiveTask): Erased<void> =>
         task.unrecorded = false
       })
 
+/** Sets one of the run's slots, durably where the run has a store. */
+export const setSlot = (level: Level, name: string, value: Schema.Json): Erased<void> =>
+  record(level, { _tag: "Slot", name, value }, () => {
+    level.run.slots = { ...level.run.slots, [name]: value }
+  })
+
 /** The most supersteps that a level without any limit may take. */
 export const SAFETY_CEILING = 10_000
 

@@ -165,7 +165,7 @@ const runSubgraph = (task: LiveTask): Erased<void> => {
   const opened = task.child
     ? Effect.succeed(task.child)
     : Effect.flatMapEager(task.nested ? Effect.succeed(task.nested) : enter(task, definition), (frame) => {
-        const nested = seams.flatMap((seam) => seam.nested?.(task.index, definition) ?? [])
+        const nested = seams.flatMap((seam) => seam.nested?.(task.index, definition, frame) ?? [])
         return open(run, definition, frame, nested, undefined, task)
       })
   return Effect.flatMap(opened, (child) => {

@@ -10,7 +10,6 @@ import * as Fiber from "effect/Fiber"
 import type * as Schema from "effect/Schema"
 import type { Question } from "../Checkpoint.ts"
 import type { Info } from "../Task.ts"
-import type { Erased } from "./eager.ts"
 import { type LiveTask, record, stepLimit } from "./live.ts"
 
 export const TaskKey = "effect-stategraph/Task"
@@ -92,25 +91,11 @@ export class Scope implements Info {
   }
 
   /** Writes to the task's journal, durably where the run has a store. */
-  write(key: string, value: Schema.Json): Effect.Effect<void> {
+  write(key: string, value: Schema.Json, answers?: string): Effect.Effect<void> {
     const { task } = this
-    const written = record(task.level, { _tag: "Entry", index: task.index, key, value }, () => {
+    const written = record(task.level, { _tag: "Entry", index: task.index, key, value, answers }, () => {
       ;(task.journal ??= new Map()).set(key, value)
     })
-    return this.orFail(written)
-  }
-
-  /** Sets one of the run's slots, durably where the run has a store. */
-  setSlot(name: string, value: Schema.Json): Effect.Effect<void> {
-    const { level } = this.task
-    return this.orFail(
-      record(level, { _tag: "Slot", name, value }, () => {
-        level.run.slots = { ...level.run.slots, [name]: value }
-      })
-    )
-  }
-
-  private orFail(written: Erased<void>): Effect.Effect<void> {
     return Effect.catchEager(written, (error) => this.fail(Cause.fail(error)))
   }
 

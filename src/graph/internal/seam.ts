@@ -8,7 +8,14 @@ import type { Frame, Pending } from "./frame.ts"
 
 /** Something that happened within a superstep and must outlive a crash. `index` is the task's place in the frame. */
 export type Progress =
-  | { readonly _tag: "Entry"; readonly index: number; readonly key: string; readonly value: Schema.Json }
+  /** A write to a task's journal. `answers` is the id of the question that it answers, if it does. */
+  | {
+      readonly _tag: "Entry"
+      readonly index: number
+      readonly key: string
+      readonly value: Schema.Json
+      readonly answers?: string | undefined
+    }
   /** A task has `updates` or new `questions`, and no commit is about to cover them. */
   | { readonly _tag: "Task"; readonly index: number; readonly task: Pending }
   | { readonly _tag: "Slot"; readonly name: string; readonly value: Schema.Json }
@@ -25,7 +32,7 @@ export interface Seam {
   /** Runs uninterruptibly, before the run adopts `next`. `previous` holds the tasks that led to it, all finished. */
   readonly commit?: ((next: Frame, previous: Frame) => Erased<void>) | undefined
   /** Gives the seam of the subgraph that task `index` runs. Without it, the hooks do not reach into subgraphs. */
-  readonly nested?: ((index: number, subgraph: Definition) => Seam) | undefined
+  readonly nested?: ((index: number, subgraph: Definition, first: Frame) => Seam) | undefined
 }
 
 /** Makes a seam each time its graph starts or goes on, as a run or as a subgraph, before any of its nodes. */

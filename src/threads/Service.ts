@@ -1,0 +1,196 @@
+/**
+ * The operations on a graph's threads, and what they give. `Thread` exports these types.
+ */
+import type * as Effect from "effect/Effect"
+import type * as Stream from "effect/Stream"
+import type { Amounts } from "../control/Budget.ts"
+import type { Breakpoint, Question } from "../graph/Checkpoint.ts"
+import type { Shape } from "../graph/Compiled.ts"
+import type { Done, Event as GraphEvent, Paused, Suspended } from "../graph/Events.ts"
+import type * as GraphError from "../graph/GraphError.ts"
+import type { Status, StoreError } from "./Checkpointer.ts"
+import type { RunFailedError, ThreadConflictError, ThreadMismatchError, ThreadNotFoundError } from "./ThreadError.ts"
+
+/** The limits of one turn. Whoever takes the turn over gets the same ones, and counts its steps from zero. */
+export interface Limits {
+  readonly recursionLimit?: number | undefined
+  readonly maxSupersteps?: number | undefined
+  readonly concurrency?: number | undefined
+  /** Limits on what the thread spends over its whole life. For this turn they replace the Layer's, unit by unit. */
+  readonly budget?: Amounts | undefined
+}
+
+/** The options of a turn. */
+export interface TurnOptions extends Limits {
+  /** Makes the call safe to repeat: a request whose id the thread has seen is joined or finished, never applied again. */
+  readonly requestId?: string | undefined
+  /** Cancels the turn, if it fires while the caller waits. */
+  readonly signal?: AbortSignal | undefined
+}
+
+/** A turn as data: new `input`, `answers`, or neither, which continues the pending work. */
+export interface Request<Input = unknown, Answer = unknown> extends TurnOptions {
+  readonly input?: Input
+  /** With `input`: drop the pending work instead of failing on it. */
+  readonly abandon?: boolean | undefined
+  readonly answers?: Readonly<Record<string, Answer>> | undefined
+}
+
+/** A thread in a list. */
+export interface Summary {
+  readonly id: string
+  readonly status: Status
+  /** When its last turn began or ended, in milliseconds since the epoch. */
+  readonly updatedAt: number
+}
+
+/** Where a thread stands. */
+export interface Snapshot<out S = unknown> extends Summary {
+  readonly checkpointId: number
+  readonly step: number
+  /** With the writes of tasks that finished in an unfinished superstep. */
+  readonly state: S
+  readonly next: ReadonlyArray<string>
+  readonly questions: ReadonlyArray<Question>
+  readonly breakpoints: ReadonlyArray<Breakpoint>
+  /** What the thread has spent, by unit, counting what is reserved. */
+  readonly spent: Readonly<Record<string, number>>
+  /** What ended its last turn, if an error did. */
+  readonly error: { readonly tag: string; readonly message: string } | undefined
+}
+
+/** One checkpoint of a thread's history. */
+export interface Step<out S = unknown> {
+  /** Grows with each checkpoint of the thread, though not always by one. */
+  readonly checkpointId: number
+  readonly parentId: number | undefined
+  readonly source: "input" | "step" | "update" | "fork" | "migration"
+  /** When it was stored, in milliseconds since the epoch. */
+  readonly at: number
+  /** The milliseconds that its superstep took in the turn that finished it. */
+  readonly took: number
+  /** The node of each task that led here. */
+  readonly ran: ReadonlyArray<string>
+  readonly step: number
+  readonly state: S
+  /** The node of each task that it planned. */
+  readonly next: ReadonlyArray<string>
+  readonly spent: Readonly<Record<string, number>>
+}
+
+/** A graph's events, with `Committed` in the place of `State`. Only `Committed` events are stored. */
+export type Event<S = unknown, Update = unknown> =
+  | Exclude<GraphEvent<S, Update>, { readonly _tag: "State" }>
+  | ({ readonly _tag: "Committed" } & Step<S>)
+
+/** The options of `history`. */
+export interface HistoryOptions {
+  /** Start below this checkpoint: the last of the page before. */
+  readonly before?: number | undefined
+  /** At most 1,000, and 100 by default. */
+  readonly limit?: number | undefined
+  /** Include the branches that forks have left behind. */
+  readonly branches?: boolean | undefined
+}
+
+/** How a turn ends when it does not fail. */
+export type Outcome<D extends Shape = Shape> =
+  | Done<D["state"], D["output"]>
+  | Paused<D["state"]>
+  | Suspended<D["state"]>
+
+/** What reading a thread can fail with. A bad thread id is an `InvalidInputError`. */
+export type ReadError = StoreError | ThreadNotFoundError | ThreadMismatchError | GraphError.InvalidInputError
+
+/** What a turn can fail with, besides the graph's own errors. Every guard is here, since a turn may be another caller's. */
+export type TurnError<S = unknown> =
+  | ReadError
+  | ThreadConflictError
+  | RunFailedError
+  | GraphError.GraphRecursionError<S>
+  | GraphError.SafetyCeilingError<S>
+  | GraphError.RunAbortedError<S>
+  | GraphError.InvalidLimitError
+  | GraphError.InvalidUpdateError
+  | GraphError.InvalidAnswerError
+
+/**
+ * The threads of one graph. A turn belongs to the Layer and not to its caller: interrupting the caller only ends the
+ * waiting, and `cancel` or a `signal` ends the turn.
+ */
+export interface Service<D extends Shape = Shape, N extends string = string, E = unknown, Answer = unknown> {
+  /** Merges the input into the thread's state and runs from the start. A new id makes a new thread. */
+  readonly start: (
+    id: string,
+    input: D["input"],
+    options?: TurnOptions & Pick<Request, "abandon">
+  ) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
+  /** Runs the pending work, past any breakpoints that hold it. */
+  readonly continue: (id: string, options?: TurnOptions) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
+  /** Answers some or all open questions, by their ids, and continues. */
+  readonly answer: (
+    id: string,
+    answers: Readonly<Record<string, Answer>>,
+    options?: TurnOptions
+  ) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
+  /** Takes a turn as a Stream of its events, ending with its outcome. The turn waits for this reader while it stays. */
+  readonly stream: (
+    id: string,
+    request?: Request<D["input"], Answer>
+  ) => Stream.Stream<Event<D["state"], D["update"]> | Outcome<D>, E | TurnError<D["state"]>>
+  /** Starts a turn and returns once the request is stored. It gives the `after` with which `attach` sees the whole turn. */
+  readonly submit: (
+    id: string,
+    request?: Omit<Request<D["input"], Answer>, "signal">
+  ) => Effect.Effect<number, E | TurnError<D["state"]>>
+  /** Waits until the thread is not running, and ends as its last turn did. */
+  readonly wait: (id: string) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
+  /**
+   * Like `wait`, with events: each checkpoint above `after` exactly once (by default, from now), and the others as far as
+   * this reader keeps up with them. It never slows the turn.
+   */
+  readonly attach: (
+    id: string,
+    options?: { readonly after?: number | undefined }
+  ) => Stream.Stream<Event<D["state"], D["update"]> | Outcome<D>, E | TurnError<D["state"]>>
+  /** Stops the running turn, wherever it runs, and waits until it has stopped. A thread that is not running is left alone. */
+  readonly cancel: (id: string) => Effect.Effect<Snapshot<D["state"]>, ReadError | ThreadConflictError>
+
+  /** Reads where the thread stands. */
+  readonly state: (id: string) => Effect.Effect<Snapshot<D["state"]>, ReadError>
+  /** A page of the newest checkpoint's ancestry, newest first. */
+  readonly history: (
+    id: string,
+    options?: HistoryOptions
+  ) => Effect.Effect<ReadonlyArray<Step<D["state"]>>, ReadError | GraphError.InvalidLimitError>
+  /** A page of threads, in a fixed order of their ids. `limit` is at most 1,000, and 100 by default. */
+  readonly list: (options?: {
+    readonly status?: Status | undefined
+    /** The last id of the page before. */
+    readonly after?: string | undefined
+    readonly limit?: number | undefined
+  }) => Effect.Effect<ReadonlyArray<Summary>, StoreError | GraphError.InvalidInputError | GraphError.InvalidLimitError>
+
+  /** Writes `values` as if node `as` had returned them. What follows that node replaces the pending work. */
+  readonly update: (
+    id: string,
+    as: N,
+    values: D["update"]
+  ) => Effect.Effect<Snapshot<D["state"]>, E | TurnError<D["state"]>>
+  /** Makes a copy of an earlier checkpoint the thread's newest. `continue` then runs everything after it again. */
+  readonly fork: (
+    id: string,
+    checkpointId: number
+  ) => Effect.Effect<Snapshot<D["state"]>, ReadError | ThreadConflictError | GraphError.InvalidUpdateError>
+  /** Deletes all but the newest `keep` checkpoints. The state, the pending work and the request ids stay. */
+  readonly prune: (
+    id: string,
+    options: { readonly keep: number }
+  ) => Effect.Effect<void, ReadError | ThreadConflictError | GraphError.InvalidLimitError>
+  /** Deletes the thread and its history. */
+  readonly delete: (id: string) => Effect.Effect<void, Exclude<ReadError, ThreadMismatchError> | ThreadConflictError>
+  /** Continues the turns whose owner died, 16 at a time by default, and gives their threads' ids when they have ended. */
+  readonly recover: (options?: {
+    readonly concurrency?: number | undefined
+  }) => Effect.Effect<ReadonlyArray<string>, StoreError | GraphError.InvalidLimitError>
+}

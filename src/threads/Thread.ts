@@ -1,0 +1,104 @@
+/**
+ * A thread is a graph's run that outlives its process: each superstep is stored before the next starts, and it can wait
+ * for days, be taken over, and go back in time.
+ */
+import * as Context from "effect/Context"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type * as Schema from "effect/Schema"
+import type { Amounts, Budget } from "../control/Budget.ts"
+import type { AnswerOf, Compiled, Exact, IfOmitted, Shape } from "../graph/Compiled.ts"
+import type { InvalidInputError, InvalidLimitError } from "../graph/GraphError.ts"
+import { definitionOf } from "../graph/internal/definition.ts"
+import type { Pause } from "../graph/Task.ts"
+import { Checkpointer, type StoreError } from "./Checkpointer.ts"
+import { errorCodec } from "./internal/ending.ts"
+import { makeLocal } from "./internal/local.ts"
+import { checkId } from "./internal/reader.ts"
+import { makeService } from "./internal/service.ts"
+import { specOf, ThreadsTypeId } from "./internal/spec.ts"
+import type { Service } from "./Service.ts"
+
+export type { Status } from "./Checkpointer.ts"
+export type * from "./Service.ts"
+export * from "./ThreadError.ts"
+
+/** One change of a graph's stored shape. Its functions get and give JSON, as the Schemas encode it. */
+export interface Migration {
+  /** Old node name to new. */
+  readonly nodes?: Readonly<Record<string, string>> | undefined
+  readonly state?: ((state: Schema.JsonObject) => Schema.JsonObject) | undefined
+  /** Changes a write that is stored and not merged yet, such as that of a paused task's finished sibling. */
+  readonly update?: ((update: Schema.JsonObject) => Schema.JsonObject) | undefined
+  /** Changes the payloads of pending Sends, by their target's new name. */
+  readonly payloads?: Readonly<Record<string, (payload: Schema.Json) => Schema.Json>> | undefined
+  /** The changes inside subgraphs, by their node's new name. */
+  readonly subgraphs?: Readonly<Record<string, Migration>> | undefined
+}
+
+/** What an Effect requires when it uses the threads defined under `Name`. */
+export interface Threads<out Name extends string> {
+  readonly [ThreadsTypeId]: Name
+}
+
+/** The service of one graph's threads. Yield it to get the operations. */
+export interface Definition<
+  Name extends string = string,
+  D extends Shape = Shape,
+  N extends string = string,
+  E = unknown,
+  R = unknown
+> extends Context.Service<Threads<Name>, Service<D, N, E, AnswerOf<R>>> {
+  readonly [ThreadsTypeId]: { readonly name: Name; readonly services: R }
+}
+
+/** Defines the threads of a graph. They are stored under `name`, so it must stay the same from release to release. */
+export const define = <const Name extends string, D extends Shape, N extends string, E, R, T>(
+  name: Name,
+  graph: Compiled<D, N, E, R, T>,
+  options?: {
+    /** The graph's own errors. With it they reach a later caller, or one in another process, as themselves. */
+    readonly errors?: Schema.Codec<unknown, unknown> | undefined
+    /** Oldest first. Only ever add to the end: a stored thread knows how many it has been through. */
+    readonly migrations?: ReadonlyArray<Migration> | undefined
+  }
+): Definition<Name, D, N, E, R> =>
+  Object.assign(Context.Service<Threads<Name>, Service<D, N, E, AnswerOf<R>>>(`effect-stategraph/Threads/${name}`), {
+    [ThreadsTypeId]: {
+      name,
+      definition: definitionOf(graph),
+      migrations: options?.migrations ?? [],
+      errors: errorCodec(options?.errors),
+      services: undefined as R
+    }
+  })
+
+/** The options of `layer`. */
+export interface LayerOptions {
+  /** Gives each thread a `Budget` with these limits, for its whole life. It draws on the Layer's own, if there is one. */
+  readonly budget?: Amounts | undefined
+  /** How long after its owner's death a thread can be taken over. 10 seconds by default. */
+  readonly lease?: Duration.Input | undefined
+}
+
+/**
+ * Runs the threads in this process, with the services that the Layer is given. When the Layer closes, running turns are
+ * interrupted and left for `recover`.
+ */
+export const layer = <Name extends string, D extends Shape, N extends string, E, R, O extends LayerOptions = {}>(
+  threads: Definition<Name, D, N, E, R>,
+  options?: Exact<O, LayerOptions>
+): Layer.Layer<
+  Threads<Name>,
+  StoreError | InvalidInputError | InvalidLimitError,
+  Checkpointer | Exclude<R, Pause | Budget> | IfOmitted<O, "budget", Extract<R, Budget>>
+> =>
+  Layer.effect(
+    threads,
+    Effect.gen(function* () {
+      const spec = specOf(threads)
+      yield* checkId("graph name", spec.name)
+      return makeService(spec, yield* Checkpointer, yield* makeLocal(spec, options ?? {}))
+    })
+  )

@@ -1,0 +1,116 @@
+/**
+ * From the engine's frames to the stored format. The functions throw `InvalidUpdateError` for what cannot be stored.
+ */
+import { InvalidUpdateError } from "../../graph/GraphError.ts"
+import type { Values } from "../../graph/internal/channel.ts"
+import type { Definition } from "../../graph/internal/definition.ts"
+import type { Frame, Pending } from "../../graph/internal/frame.ts"
+import { payloadOf, stateField, updateField } from "./codecs.ts"
+import type { Change, Changes, FrameData, JsonValues, TaskData, TaskResult } from "./format.ts"
+
+/** A graph, and the graph and state around it if it runs as a subgraph. */
+export interface Place {
+  readonly definition: Definition
+  readonly parent?: { readonly definition: Definition; readonly state: Values } | undefined
+}
+
+/** Told of each changed field: its change, and the share of its old value that it kept. */
+export type OnChange = (key: string, change: Change, kept: number) => void
+
+const storing = <A>(field: string | undefined, nodes: ReadonlyArray<string>, encode: () => A): A => {
+  try {
+    return encode()
+  } catch (error) {
+    const what = field === undefined ? `The payload for "${nodes[0]}"` : `Field "${field}"`
+    throw new InvalidUpdateError({ nodes, field, message: `${what} cannot be stored: ${(error as Error).message}` })
+  }
+}
+
+export const encodeChanges = (definition: Definition, before: Values, after: Values, onChange?: OnChange): Changes => {
+  const changes: Record<string, Change> = {}
+  for (const key of definition.channels.keys()) {
+    // JSON has no `undefined`, and an optional field that is cleared reads the same as one that is absent.
+    const cleared =
+      after[key] === undefined && !definition.channels.get(key)!.required && !definition.channels.get(key)!.initial
+    if (before[key] === after[key] && (cleared || Object.hasOwn(before, key) === Object.hasOwn(after, key))) continue
+    const codec = stateField(definition, key)
+    const [change, kept] =
+      cleared || !Object.hasOwn(after, key)
+        ? [{ unset: true } as const, 0]
+        : storing(key, [], () =>
+            before[key] === undefined ? ([codec.set(after[key]), 0] as const) : codec.diff(before[key], after[key])
+          )
+    changes[key] = change
+    onChange?.(key, change, kept)
+  }
+  return changes
+}
+
+const encodeUpdate = (definition: Definition, update: Values, nodes: ReadonlyArray<string>): JsonValues =>
+  Object.fromEntries(
+    Object.entries(update).map(([key, value]) => [
+      key,
+      storing(key, nodes, () => updateField(definition, key).encode(value))
+    ])
+  )
+
+const encodePayload = (definition: Definition, node: string, payload: unknown) =>
+  storing(undefined, [node], () => payloadOf(definition, node).encode(payload))
+
+const filled = <A>(list: ReadonlyArray<A>): ReadonlyArray<A> | undefined => (list.length === 0 ? undefined : list)
+
+export const encodeResult = (place: Place, task: Pending): TaskResult => {
+  const owner = task.toParent ? place.parent!.definition : place.definition
+  return {
+    updates: task.updates?.map((update) => encodeUpdate(owner, update, [task.node])),
+    targets: task.targets?.map((target) =>
+      typeof target === "string"
+        ? target
+        : { node: target.node, payload: encodePayload(owner, target.node, target.payload) }
+    ),
+    toParent: task.toParent || undefined,
+    finished: task.finished || undefined,
+    questions: task.questions && [...task.questions]
+  }
+}
+
+const encodeTask = (place: Place, state: Values, task: Pending): TaskData => {
+  const { definition } = place
+  const { subgraph } = definition.nodes.get(task.node)!
+  return {
+    node: task.node,
+    send: task.send && [encodePayload(definition, task.node, task.send.payload)],
+    injected: task.injected || undefined,
+    ...encodeResult(place, task),
+    journal: task.journal && [...task.journal],
+    nested: task.nested && encodeFrame({ definition: subgraph!, parent: { definition, state } }, task.nested)
+  }
+}
+
+/** Encodes a frame as changes to the one `before` it. Without one, it stands alone, or on its parent's state. */
+export const encodeFrame = (place: Place, frame: Frame, before?: Frame, onChange?: OnChange): FrameData => {
+  const { definition, parent } = place
+  const inherit =
+    before === undefined && parent !== undefined
+      ? Object.keys(parent.state).filter(
+          (key) =>
+            parent.state[key] !== undefined &&
+            definition.channels.get(key)?.schema === parent.definition.channels.get(key)!.schema
+        )
+      : undefined
+  const base = before?.state ?? Object.fromEntries((inherit ?? []).map((key) => [key, parent!.state[key]]))
+  return {
+    step: frame.step,
+    inherit,
+    changes: encodeChanges(definition, base, frame.state, onChange),
+    view: frame.view && encodeChanges(definition, frame.state, frame.view),
+    tasks: frame.tasks.map((task) => encodeTask(place, frame.state, task)),
+    joins: Object.keys(frame.joins).length === 0 ? undefined : frame.joins,
+    deferred: filled(frame.deferred),
+    holds: filled(frame.holds),
+    outbox: filled(
+      frame.outbox.slice(before?.outbox.length ?? 0).map((update) => encodeUpdate(definition, update, []))
+    ),
+    touched: filled(frame.touched)
+  }
+}

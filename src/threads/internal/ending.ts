@@ -1,0 +1,130 @@
+/**
+ * How a run ended, as data: for a caller who asks later, or from another process.
+ */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Formatter from "effect/Formatter"
+import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
+import { BudgetExceededError } from "../../control/Budget.ts"
+import { InvalidPlacementError } from "../../control/Workers.ts"
+import type { Checkpoint } from "../../graph/Checkpoint.ts"
+import * as GraphError from "../../graph/GraphError.ts"
+import type { Codec, Values } from "../../graph/internal/channel.ts"
+import { annotate, Checkpoints, stoppedAt } from "../../graph/internal/checkpoint.ts"
+import type { Definition } from "../../graph/internal/definition.ts"
+import type { Erased } from "../../graph/internal/eager.ts"
+import { type Outcome, project } from "../../graph/internal/execute.ts"
+import { type Status, StoreError } from "../Checkpointer.ts"
+import { RunFailedError, ThreadConflictError, ThreadMismatchError, ThreadNotFoundError } from "../ThreadError.ts"
+import type { ErrorData } from "./format.ts"
+
+export interface Ending {
+  readonly status: Status
+  readonly error?: ErrorData | undefined
+}
+
+const Known = Schema.Union([
+  GraphError.IncompleteJoinError,
+  GraphError.InvalidAnswerError,
+  GraphError.InvalidInputError,
+  GraphError.InvalidLimitError,
+  GraphError.InvalidOutputError,
+  GraphError.InvalidRouteError,
+  GraphError.InvalidUpdateError,
+  GraphError.NodeTimeoutError,
+  BudgetExceededError,
+  InvalidPlacementError,
+  RunFailedError,
+  StoreError,
+  ThreadConflictError,
+  ThreadMismatchError,
+  ThreadNotFoundError
+])
+
+export type ErrorCodec = Schema.Codec<unknown, Schema.Json>
+
+export const errorCodec = (declared: Codec | undefined): ErrorCodec =>
+  Schema.toCodecJson(declared === undefined ? Known : Schema.Union([Known, declared]))
+
+/** The errors that hold a checkpoint are stored without it, and get the thread's back. */
+const OutOfSteps = Schema.Struct({
+  limit: Schema.Int,
+  cycle: Schema.Array(Schema.String),
+  path: Schema.Array(Schema.String)
+})
+
+const describe = (value: unknown): string =>
+  value instanceof Error ? value.message : Predicate.isString(value) ? value : Formatter.format(value)
+
+const dataOf = (codec: ErrorCodec, error: unknown): Schema.Json | undefined => {
+  if (error instanceof GraphError.RunAbortedError) return describe(error.reason)
+  if (error instanceof GraphError.GraphRecursionError || error instanceof GraphError.SafetyCeilingError) {
+    return { limit: error.limit, cycle: error.cycle, path: error.path }
+  }
+  return Option.getOrUndefined(Schema.encodeUnknownOption(codec)(error))
+}
+
+export const encodeError = (codec: ErrorCodec, cause: Cause.Cause<unknown>): ErrorData => {
+  const error = Cause.squash(cause)
+  const tag = Predicate.hasProperty(error, "_tag") ? String(error._tag) : error instanceof Error ? error.name : "Error"
+  const named = { tag, message: describe(error) }
+  return Cause.hasFails(cause) ? { ...named, data: dataOf(codec, error) } : { ...named, defect: true }
+}
+
+/** A run that ends in one of these was stopped by a guard: it has not gone wrong. */
+const GUARDS = new Set([
+  "GraphRecursionError",
+  "SafetyCeilingError",
+  "RunAbortedError",
+  "BudgetExceededError",
+  "TurnLimitError",
+  "RepeatError"
+])
+
+const STATUS = { Done: "done", Paused: "paused", Suspended: "stopped" } as const
+
+export const endingOf = (codec: ErrorCodec, exit: Exit.Exit<Outcome, unknown>): Ending => {
+  if (Exit.isSuccess(exit)) return { status: STATUS[exit.value._tag] }
+  const error = encodeError(codec, exit.cause)
+  return { status: GUARDS.has(error.tag) ? "stopped" : "failed", error }
+}
+
+/** Fails as the run did. */
+export const restoreError = (
+  codec: ErrorCodec,
+  { data, defect, message, tag }: ErrorData,
+  checkpoint?: Checkpoint
+): Erased<never> => {
+  const decode = (): unknown => {
+    if (checkpoint && tag === "RunAbortedError")
+      return new GraphError.RunAbortedError({ ...stoppedAt(checkpoint), reason: data })
+    if (checkpoint && (tag === "GraphRecursionError" || tag === "SafetyCeilingError") && Schema.is(OutOfSteps)(data)) {
+      const Limit = tag === "GraphRecursionError" ? GraphError.GraphRecursionError : GraphError.SafetyCeilingError
+      return new Limit({ ...stoppedAt(checkpoint), limit: data.limit, cycle: data.cycle, path: data.path })
+    }
+    const decoded = data === undefined ? Option.none() : Schema.decodeOption(codec)(data)
+    return Option.getOrElse(decoded, () => new RunFailedError({ tag, message }))
+  }
+  const cause = defect ? Cause.die(new Error(`${tag}: ${message}`)) : Cause.fail(decode())
+  return Effect.failCause(checkpoint ? annotate(Checkpoints, cause, checkpoint) : cause)
+}
+
+/** Ends as the run did. */
+export const restore = (
+  definition: Definition,
+  codec: ErrorCodec,
+  { error, status }: Ending,
+  checkpoint: Checkpoint
+): Erased<Outcome> => {
+  if (error !== undefined) return restoreError(codec, error, checkpoint)
+  if (status === "done")
+    return Effect.succeed({ _tag: "Done", output: project(definition, checkpoint.state as Values), checkpoint })
+  const { breakpoints, questions } = checkpoint
+  const at = stoppedAt(checkpoint)
+  return Effect.succeed(
+    status === "paused" ? { _tag: "Paused", ...at, questions, breakpoints } : { _tag: "Suspended", ...at }
+  )
+}

@@ -1,0 +1,98 @@
+/**
+ * Waiting for a thread, and following it: live from a turn in this process, and from the store otherwise.
+ */
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Queue from "effect/Queue"
+import type { Erased } from "../../graph/internal/eager.ts"
+import type { Outcome } from "../../graph/internal/execute.ts"
+import type { Event } from "../Thread.ts"
+import { restore } from "./ending.ts"
+import { between, decode, headOf, peek, renderStep } from "./reader.ts"
+import type { Listener, Turn } from "./runs.ts"
+import type { Host } from "./turn.ts"
+
+/** How often a thread that runs elsewhere is looked at. */
+export const POLL = "100 millis"
+
+/** The live events kept for a slow follower. It gets the commits among those that it loses from the store. */
+const LIVE_BUFFER = 1024
+
+/** The entries read at once when catching up. */
+const PAGE = 512
+
+/** The thread's outcome, or nothing while it runs. */
+const outcomeNow = ({ spec, store }: Host, id: string): Erased<Outcome | undefined> =>
+  Effect.gen(function* () {
+    const { checkpoint, head, meta } = yield* decode(spec, yield* peek(store, { graph: spec.name, id }))
+    if (head.status === "running") return undefined
+    return yield* restore(spec.definition, spec.errors, { status: head.status!, error: meta.error }, checkpoint)
+  })
+
+/** Tells `listener`, if there is one, of every checkpoint above `after` and of live events, and gives the outcome. */
+export const follow = Effect.fnUntraced(function* (
+  host: Host,
+  active: ReadonlyMap<string, Turn>,
+  id: string,
+  listener?: Listener,
+  after?: number
+): Effect.fn.Return<Outcome, unknown> {
+  const { spec, store } = host
+  const key = { graph: spec.name, id }
+  let cursor = after
+
+  const catchUp = Effect.fnUntraced(function* (to: number) {
+    cursor ??= to
+    while (listener !== undefined && cursor < to) {
+      const end: number = Math.min(to, cursor + PAGE)
+      for (const step of yield* between(store, key, cursor, end, renderStep(spec, id)))
+        yield* listener({ _tag: "Committed", ...step })
+      cursor = end
+    }
+  })
+
+  const relay = Effect.fnUntraced(function* (turn: Turn, tell: Listener) {
+    const buffer = yield* Queue.sliding<readonly [number, Event] | undefined>(LIVE_BUFFER)
+    let count = 0
+    const enqueue: Listener = (event) => Effect.asVoid(Queue.offer(buffer, [count++, event]))
+    const from = yield* Effect.acquireRelease(
+      Effect.sync(() => (turn.listeners.add(enqueue), turn.announced)),
+      () => Effect.sync(() => turn.listeners.delete(enqueue))
+    )
+    yield* Effect.forkScoped(Effect.andThen(Effect.exit(turn.result), Queue.offer(buffer, undefined)))
+    yield* catchUp(from)
+    let expected = 0
+    let lost = false
+    for (let item = yield* Queue.take(buffer); item !== undefined; item = yield* Queue.take(buffer)) {
+      const [number, event] = item
+      lost ||= number !== expected
+      expected = number + 1
+      if (event._tag !== "Committed") yield* tell(event)
+      else if (event.checkpointId > cursor!) {
+        // An input whose router recorded something is two checkpoints, and only the second is announced.
+        yield* lost || event.source !== "step" ? catchUp(event.checkpointId) : tell(event)
+        cursor = event.checkpointId
+        lost = false
+      }
+    }
+  }, Effect.scoped)
+
+  for (;;) {
+    const turn = active.get(id)
+    if (turn !== undefined) {
+      if (listener !== undefined) yield* relay(turn, listener)
+      const exit = yield* Effect.exit(turn.result)
+      // A refused request, or a run that lost its lease or its store, does not say how the thread stands.
+      const accepted = Exit.isSuccess(yield* Effect.exit(turn.accepted))
+      const head = yield* headOf(store, key)
+      if (!accepted || (Exit.isFailure(exit) && head.status === "running")) continue
+      yield* catchUp(head.last)
+      return yield* exit
+    }
+    const head = yield* headOf(store, key)
+    yield* catchUp(head.last)
+    const outcome = head.status === "running" ? undefined : yield* outcomeNow(host, id)
+    if (outcome !== undefined) return outcome
+    yield* Effect.sleep(POLL)
+  }
+})

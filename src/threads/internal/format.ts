@@ -1,0 +1,178 @@
+/**
+ * The stored format, version 1: the JSON in a log's entries and in a head's `meta`. docs/storage.md describes it. Data
+ * written in this format must keep opening, so change it only by adding a version.
+ */
+import * as Result from "effect/Result"
+import * as Schema from "effect/Schema"
+import { StoreError } from "../Checkpointer.ts"
+
+export const FORMAT = 1
+
+/** What `JSON.parse` gave needs no walk to show that it is JSON. */
+const Json = Schema.Unknown as unknown as Schema.Codec<Schema.Json>
+const { Int, optional, String: Text } = Schema
+const Names = Schema.Array(Text)
+const Values = Schema.Record(Text, Json)
+const Flag = optional(Schema.Literal(true))
+
+const Change = Schema.Union([
+  /** The new list, as runs `[start, count]` of the old one and as added items. */
+  Schema.Struct({
+    list: Schema.Array(Schema.Union([Schema.Tuple([Int, Int]), Schema.Struct({ add: Schema.Array(Json) })]))
+  }),
+  Schema.Struct({ set: Json }),
+  Schema.Struct({ put: Schema.Array(Schema.Tuple([Text, Json])), drop: Names }),
+  Schema.Struct({ unset: Schema.Literal(true) })
+])
+const Changes = Schema.Record(Text, Change)
+
+const Question = Schema.Struct({
+  id: Text,
+  kind: Schema.Literals(["ask", "unknown-outcome"]),
+  path: Names,
+  node: Text,
+  question: Json,
+  answerSchema: Json
+})
+
+const TaskResult = Schema.Struct({
+  updates: optional(Schema.Array(Values)),
+  targets: optional(Schema.Array(Schema.Union([Text, Schema.Struct({ node: Text, payload: Json })]))),
+  toParent: Flag,
+  finished: Flag,
+  questions: optional(Schema.Array(Schema.Tuple([Text, Question])))
+})
+
+const Plan = Schema.Struct({
+  step: Int,
+  joins: optional(Schema.Record(Text, Names)),
+  deferred: optional(Names),
+  holds: optional(Schema.Array(Schema.Struct({ when: Schema.Literals(["before", "after"]), node: Text }))),
+  touched: optional(Names)
+})
+
+export type Change = typeof Change.Type
+export type Changes = typeof Changes.Type
+export type TaskResult = typeof TaskResult.Type
+export type Plan = typeof Plan.Type
+export type JsonValues = typeof Values.Type
+
+export interface TaskData extends TaskResult {
+  readonly node: string
+  readonly send?: readonly [Schema.Json] | undefined
+  readonly injected?: true | undefined
+  readonly journal?: ReadonlyArray<readonly [string, Schema.Json]> | undefined
+  readonly nested?: FrameData | undefined
+}
+
+export interface FrameData extends Plan {
+  /** For a subgraph's first frame: it starts from these fields of its parent's state, not from an earlier frame. */
+  readonly inherit?: ReadonlyArray<string> | undefined
+  readonly changes: Changes
+  /** The changes from the state to the view. */
+  readonly view?: Changes | undefined
+  /** What is added to the outbox. */
+  readonly outbox?: ReadonlyArray<JsonValues> | undefined
+  readonly tasks: ReadonlyArray<TaskData>
+}
+
+export const FrameJson: Schema.Codec<FrameData> = Schema.Struct({
+  ...Plan.fields,
+  inherit: optional(Names),
+  changes: Changes,
+  view: optional(Changes),
+  outbox: optional(Schema.Array(Values)),
+  tasks: Schema.Array(
+    Schema.Struct({
+      node: Text,
+      send: optional(Schema.Tuple([Json])),
+      injected: Flag,
+      ...TaskResult.fields,
+      journal: optional(Schema.Array(Schema.Tuple([Text, Json]))),
+      nested: optional(Schema.suspend(() => FrameJson))
+    })
+  )
+})
+
+const v = Schema.Literal(FORMAT)
+
+const CheckpointData = Schema.Struct({
+  v,
+  /** How many of the graph's migrations the data has been through. In a delta, absent means unchanged. */
+  version: optional(Int),
+  /** In a delta, absent means unchanged. */
+  runId: optional(Text),
+  parent: optional(Int),
+  source: Schema.Literals(["input", "step", "update", "fork", "migration"]),
+  at: Schema.Finite,
+  took: optional(Schema.Finite),
+  /** The nodes that led here: how many tasks each had if not one, and where its routers and Commands went. */
+  ran: Schema.Array(Schema.Struct({ node: Text, tasks: optional(Int), to: optional(Names) })),
+  slots: optional(Values),
+  frame: FrameJson
+})
+
+/** `path` holds the index of a task at each level, from the top down. */
+const path = Schema.Array(Int)
+
+const NoteData = Schema.Union([
+  Schema.Struct({ v, path, key: Text, value: Json }),
+  Schema.Struct({ v, path, result: TaskResult }),
+  Schema.Struct({ v, path, frame: FrameJson }),
+  Schema.Struct({ v, slot: Text, value: Json }),
+  Schema.Struct({ v, view: Changes }),
+  Schema.Struct({ v, released: Schema.Literal(true) })
+])
+
+export const ErrorData = Schema.Struct({ tag: Text, message: Text, data: optional(Json), defect: Flag })
+
+const MetaData = Schema.Struct({
+  v,
+  /** The log reaches at least this far. */
+  last: Int,
+  /** The limits of a running turn, for whoever takes it over. */
+  limits: optional(
+    Schema.Struct({
+      recursionLimit: optional(Int),
+      maxSupersteps: optional(Int),
+      concurrency: optional(Int),
+      budget: optional(Schema.Record(Text, Schema.BigDecimalFromString))
+    })
+  ),
+  error: optional(ErrorData)
+})
+
+export type CheckpointData = typeof CheckpointData.Type
+export type NoteData = typeof NoteData.Type
+export type ErrorData = typeof ErrorData.Type
+export type MetaData = typeof MetaData.Type
+
+export const damaged = (thread: string, problem: string): StoreError =>
+  new StoreError({ reason: "damaged", message: `Thread "${thread}" is damaged: ${problem}` })
+
+const newer = Schema.is(Schema.Struct({ v: Int.check(Schema.isGreaterThan(FORMAT)) }))
+
+/** Parsers throw `StoreError`, so that a replay can be one plain function with one `try` around it. */
+const parser = <A>(schema: Schema.Codec<A, unknown>) => {
+  const decode = Schema.decodeUnknownResult(schema)
+  return (thread: string, what: string, text: string): A => {
+    const json = Result.getOrThrowWith(
+      Result.try((): unknown => JSON.parse(text)),
+      () => damaged(thread, `${what} is not JSON`)
+    )
+    return Result.getOrThrowWith(decode(json), (error) =>
+      newer(json)
+        ? new StoreError({
+            reason: "newer-format",
+            message: `Thread "${thread}" is stored in format ${json.v}, and this release reads up to ${FORMAT}. Upgrade effect-stategraph`
+          })
+        : damaged(thread, `${what}: ${error.message}`)
+    )
+  }
+}
+
+export const parseCheckpoint = parser(CheckpointData)
+export const parseNote = parser(NoteData)
+export const parseMeta = parser(MetaData)
+
+export const printMeta: (meta: MetaData) => string = Schema.encodeSync(Schema.fromJsonString(MetaData))

@@ -1,0 +1,136 @@
+/**
+ * Runs a graph's threads in this process.
+ */
+import * as Cause from "effect/Cause"
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Option from "effect/Option"
+import * as Scope from "effect/Scope"
+import { exact } from "../../control/internal/ledger.ts"
+import { InvalidLimitError } from "../../graph/GraphError.ts"
+import type { Erased } from "../../graph/internal/eager.ts"
+import { analyze } from "../../graph/internal/topology.ts"
+import { Checkpointer, type Head, type StoreError } from "../Checkpointer.ts"
+import type { LayerOptions } from "../Thread.ts"
+import { ThreadConflictError } from "../ThreadError.ts"
+import { follow, POLL } from "./follow.ts"
+import { FORMAT } from "./format.ts"
+import * as maintain from "./maintain.ts"
+import { headOf } from "./reader.ts"
+import type { Spec } from "./spec.ts"
+import { makeRuns, type Turn } from "./runs.ts"
+import type { Backend } from "./service.ts"
+import { CANCELLED, type Host, type Order } from "./turn.ts"
+
+const DEFAULT_LEASE = "10 seconds"
+
+const isBusy = (error: unknown): boolean => error instanceof ThreadConflictError && error.reason === "busy"
+
+/** The running threads whose lease has run out or was given up. */
+export const orphans = Effect.fnUntraced(function* ({
+  spec,
+  store
+}: Pick<Host, "spec" | "store">): Effect.fn.Return<ReadonlyArray<string>, StoreError> {
+  const ids: Array<string> = []
+  for (let after: string | undefined; ;) {
+    const page: ReadonlyArray<Head> = yield* store.list({ graph: spec.name, status: "running", after, limit: 1000 })
+    const now = yield* Clock.currentTimeMillis
+    if (page.length === 0) return ids
+    for (const { id, leasedUntil = 0 } of page) if (leasedUntil <= now) ids.push(id)
+    after = page.at(-1)!.id
+  }
+})
+
+/** Waits for a turn, and cancels it if the signal fires meanwhile. */
+const awaitTurn = (turn: Turn, signal: AbortSignal | undefined): Turn["result"] => {
+  if (signal === undefined) return turn.result
+  const cancel = () => turn.cancel(signal.reason)
+  return Effect.acquireUseRelease(
+    Effect.sync(() => (signal.aborted ? cancel() : signal.addEventListener("abort", cancel))),
+    () => turn.result,
+    () => Effect.sync(() => signal.removeEventListener("abort", cancel))
+  )
+}
+
+export const makeLocal = Effect.fnUntraced(function* (
+  spec: Spec,
+  options: LayerOptions
+): Effect.fn.Return<Backend, StoreError | InvalidLimitError, Checkpointer | Scope.Scope> {
+  const store = yield* Checkpointer
+  const leaseMillis = Option.match(Duration.fromInput(options.lease ?? DEFAULT_LEASE), {
+    onNone: () => 0,
+    onSome: Duration.toMillis
+  })
+  if (!(leaseMillis >= 1 && leaseMillis < Infinity))
+    return yield* new InvalidLimitError({ option: "lease", message: "lease must be a positive, finite duration" })
+  yield* exact(options.budget ?? {})
+  const { edges, nodes } = analyze(spec.definition)
+  yield* store.describe(spec.name, JSON.stringify({ v: FORMAT, nodes, edges }))
+
+  const host: Host = { spec, store, leaseMillis: Math.ceil(leaseMillis), budget: options.budget }
+  const services = Context.omit(Scope.Scope)(yield* Effect.context<never>())
+  const { active, launch } = makeRuns(host, services, yield* Scope.fork(yield* Scope.Scope, "parallel"))
+  const keyOf = (id: string) => ({ graph: spec.name, id })
+
+  /** A request that is repeated while its turn still runs joins that turn. */
+  const orJoin = <A>(id: string, { requestId }: Order, attempt: Erased<A>, join: Erased<A>): Erased<A> =>
+    requestId === undefined
+      ? attempt
+      : Effect.catchIf(attempt, isBusy, (busy) =>
+          Effect.flatMap(store.findRequest(keyOf(id), requestId), (seen) =>
+            seen === "latest" ? join : Effect.fail(busy)
+          )
+        )
+
+  const cancel = Effect.fnUntraced(function* (id: string) {
+    for (;;) {
+      const turn = active.get(id)
+      turn?.cancel(CANCELLED)
+      if (turn) yield* Effect.exit(turn.result)
+      if ((yield* headOf(store, keyOf(id))).status !== "running") return
+      yield* store.requestCancel(keyOf(id))
+      // Its owner sees the request when it renews its lease. If it is dead, the lease runs out.
+      yield* Effect.catchIf(maintain.cancelOrphan(host, id), isBusy, () => Effect.sleep(POLL))
+    }
+  })
+
+  /** Says whether this call took the thread over. How the run then ended is stored with the thread. */
+  const recoverOne = Effect.fnUntraced(function* (id: string) {
+    const turn = yield* launch(id, { _tag: "Recover" })
+    const accepted = yield* Effect.exit(turn.accepted)
+    if (Exit.isFailure(accepted) && !isBusy(Cause.squash(accepted.cause)))
+      yield* Effect.logWarning(`Thread "${id}" was not recovered`, accepted.cause)
+    yield* Effect.exit(turn.result)
+    return Exit.isSuccess(accepted)
+  })
+
+  return {
+    run: (id, order, { listener, signal }) =>
+      orJoin(
+        id,
+        order,
+        Effect.acquireUseRelease(
+          launch(id, order, listener, signal?.aborted ? { reason: signal.reason } : undefined),
+          (turn) => awaitTurn(turn, signal),
+          (turn) => Effect.sync(() => listener && turn.listeners.delete(listener))
+        ),
+        follow(host, active, id, listener)
+      ),
+    submit: (id, order) =>
+      orJoin(
+        id,
+        order,
+        Effect.flatMap(launch(id, order), (turn) => turn.accepted),
+        Effect.map(headOf(store, keyOf(id)), (head) => head.last)
+      ),
+    follow: (id, listener, after) => follow(host, active, id, listener, after),
+    cancel,
+    fork: (id, checkpointId) => maintain.fork(host, id, checkpointId),
+    prune: (id, keep) => maintain.prune(host, id, keep),
+    delete: (id) => maintain.remove(host, id),
+    recover: (concurrency) => Effect.flatMap(orphans(host), (ids) => Effect.filter(ids, recoverOne, { concurrency }))
+  }
+})

@@ -1,0 +1,88 @@
+/**
+ * The operations that change a thread without running its graph.
+ */
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import type { Erased } from "../../graph/internal/eager.ts"
+import type { Frame } from "../../graph/internal/frame.ts"
+import { newRunId } from "../../graph/internal/start.ts"
+import type { Key } from "../Checkpointer.ts"
+import { decodeSaved } from "./decode.ts"
+import { FORMAT, printMeta } from "./format.ts"
+import { withLease, type Writer } from "./lease.ts"
+import { checkpointAt, history, replayHead } from "./reader.ts"
+import { Recorder } from "./recorder.ts"
+import { asFull } from "./replay.ts"
+import { CANCELLED, type Host } from "./turn.ts"
+
+const leased = <A>(host: Host, id: string, use: (writer: Writer, key: Key) => Erased<A>): Erased<A> => {
+  const key = { graph: host.spec.name, id }
+  return withLease(host.store, key, { millis: host.leaseMillis }, (writer) => use(writer, key))
+}
+
+/** The frame as it was planned, before any of its tasks ran. */
+const afresh = (frame: Frame): Frame => ({
+  ...frame,
+  view: undefined,
+  tasks: frame.tasks.map(({ injected, node, send, updates }) => ({
+    node,
+    send,
+    injected,
+    updates: injected ? updates : undefined
+  }))
+})
+
+export const fork = (host: Host, id: string, checkpointId: number): Erased<void> =>
+  leased(
+    host,
+    id,
+    Effect.fnUntraced(function* (writer, key) {
+      const frame = afresh(
+        (yield* checkpointAt(host.store, key, checkpointId, (stored) => decodeSaved(id, host.spec, stored))).frame
+      )
+      // The slots are the head's, since going back in time refunds nothing.
+      const recorder = new Recorder(host.spec, writer, yield* Clock.Clock, yield* replayHead(host.store, writer.head))
+      recorder.checkpointId = checkpointId
+      yield* Effect.try({
+        try: () => recorder.checkpoint({ frame, runId: newRunId() }, "fork"),
+        catch: (error) => error
+      })
+      const status = frame.holds.length > 0 ? "paused" : frame.tasks.length > 0 ? "stopped" : "done"
+      yield* writer.flush({
+        head: { status, meta: printMeta({ v: FORMAT, last: writer.last }) },
+        release: true,
+        dropNotesBefore: writer.last
+      })
+    })
+  )
+
+export const prune = (host: Host, id: string, keep: number): Erased<void> =>
+  leased(
+    host,
+    id,
+    Effect.fnUntraced(function* (writer, key) {
+      const kept = yield* history(host.store, key, { branches: true, limit: keep }, (stored) => stored.id)
+      const seq = kept.at(-1) ?? 0
+      const data = yield* checkpointAt(host.store, key, seq, (stored) => JSON.stringify(asFull(stored)))
+      yield* writer.flush({ truncateAt: { seq, kind: "full", data }, release: true })
+    })
+  )
+
+export const remove = (host: Host, id: string): Erased<void> =>
+  leased(host, id, (writer) =>
+    Effect.flatMap(host.store.delete(writer.lease), (result) => {
+      writer.released = true
+      return result === "void" ? Effect.fail(writer.takenOver()) : Effect.void
+    })
+  )
+
+/** Marks a run whose owner is gone as cancelled, so that nobody takes it over. */
+export const cancelOrphan = (host: Host, id: string): Erased<void> =>
+  leased(host, id, (writer) => {
+    if (writer.head.status !== "running") return Effect.void
+    const error = { tag: "RunAbortedError", message: `The run was aborted: ${CANCELLED}`, data: CANCELLED }
+    return writer.flush({
+      head: { status: "stopped", meta: printMeta({ v: FORMAT, last: writer.last, error }) },
+      release: true
+    })
+  })

@@ -1,0 +1,124 @@
+/**
+ * The public operations, over the few that differ between a local Layer and a cluster. Reads go straight to the store.
+ */
+import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
+import { InvalidInputError, InvalidLimitError } from "../../graph/GraphError.ts"
+import type { Erased } from "../../graph/internal/eager.ts"
+import type { Outcome } from "../../graph/internal/execute.ts"
+import { streamOf } from "../../graph/internal/graph.ts"
+import { checkLimit } from "../../graph/internal/start.ts"
+import type { Service as Store } from "../Checkpointer.ts"
+import type { Event, Request, Service } from "../Thread.ts"
+import { checkId, decode, history, peek, renderStep, snapshotOf, summaryOf } from "./reader.ts"
+import type { Spec } from "./spec.ts"
+import type { Listener } from "./runs.ts"
+import type { Order } from "./turn.ts"
+
+/** Whatever runs the turns. Thread ids have been checked. */
+export interface Backend {
+  /** Takes a turn and waits for its end. `signal` cancels it. */
+  readonly run: (
+    id: string,
+    order: Order,
+    options: { readonly listener?: Listener; readonly signal?: AbortSignal | undefined }
+  ) => Erased<Outcome>
+  /** Starts a turn, and gives the cursor from before it once the request is stored. */
+  readonly submit: (id: string, order: Order) => Erased<number>
+  readonly follow: (id: string, listener?: Listener, after?: number) => Erased<Outcome>
+  readonly cancel: (id: string) => Erased<void>
+  readonly fork: (id: string, checkpointId: number) => Erased<void>
+  readonly prune: (id: string, keep: number) => Erased<void>
+  readonly delete: (id: string) => Erased<void>
+  readonly recover: (concurrency: number) => Erased<ReadonlyArray<string>>
+}
+
+const MAX_PAGE = 1000
+
+const pageSize = (limit = 100): Effect.Effect<number, InvalidLimitError> => {
+  const tooMany =
+    limit > MAX_PAGE && new InvalidLimitError({ option: "limit", message: `A page holds at most ${MAX_PAGE} items` })
+  const invalid = checkLimit("limit", limit) ?? tooMany
+  return invalid ? Effect.fail(invalid) : Effect.succeed(limit)
+}
+
+const positive = (option: string, value: number): Effect.Effect<void, InvalidLimitError> => {
+  const invalid = checkLimit(option, value ?? null)
+  return invalid ? Effect.fail(invalid) : Effect.void
+}
+
+const orderOf = (request: Request): Effect.Effect<Order, InvalidInputError> => {
+  const { abandon, answers, budget, concurrency, input, maxSupersteps, recursionLimit, requestId } = request
+  const common = { requestId, recursionLimit, maxSupersteps, concurrency, budget }
+  if (!("input" in request))
+    return Effect.succeed(
+      answers === undefined ? { _tag: "Continue", ...common } : { _tag: "Answer", answers, ...common }
+    )
+  if (answers === undefined) return Effect.succeed({ _tag: "Start", input, abandon, ...common })
+  return Effect.fail(new InvalidInputError({ message: "A request has either input or answers, not both" }))
+}
+
+/** The caller states the service's type, which `Thread.define` has worked out. */
+export const makeService = <S>(spec: Spec, store: Store, backend: Backend): S => {
+  const on = <A>(id: string, operation: () => Erased<A>): Erased<A> =>
+    Effect.flatMap(checkId("thread id", id), operation)
+  const keyOf = (id: string) => ({ graph: spec.name, id })
+  const run = (id: string, request: Request, listener?: Listener) =>
+    on(id, () =>
+      Effect.flatMap(orderOf(request), (order) =>
+        backend.run(id, order, { signal: request.signal, ...(listener && { listener }) })
+      )
+    )
+  const state = (id: string) =>
+    on(id, () =>
+      peek(store, keyOf(id)).pipe(
+        Effect.flatMap((replayed) => decode(spec, replayed)),
+        Effect.map(snapshotOf)
+      )
+    )
+  const streamed = (follow: (listener: Listener) => Erased<Outcome>): Stream.Stream<Event | Outcome, unknown> =>
+    streamOf<Outcome, Event>(follow)
+
+  const service: {
+    readonly [K in keyof Service]: Service[K] extends (...args: infer Args) => unknown
+      ? (...args: Args) => unknown
+      : never
+  } = {
+    start: (id, input, options) => run(id, { ...options, input }),
+    continue: (id, options) => run(id, { ...options }),
+    answer: (id, answers, options) => run(id, { ...options, answers: answers ?? {} }),
+    stream: (id, request = {}) => streamed((listener) => run(id, request, listener)),
+    submit: (id, request = {}) => on(id, () => Effect.flatMap(orderOf(request), (order) => backend.submit(id, order))),
+    wait: (id) => on(id, () => backend.follow(id)),
+    attach: (id, options) =>
+      streamed((listener) =>
+        on(id, () =>
+          Effect.andThen(
+            options?.after ? positive("after", options.after) : Effect.void,
+            backend.follow(id, listener, options?.after)
+          )
+        )
+      ),
+    cancel: (id) => on(id, () => Effect.andThen(backend.cancel(id), state(id))),
+    state,
+    history: (id, options) =>
+      on(id, () =>
+        Effect.flatMap(pageSize(options?.limit), (limit) =>
+          history(store, keyOf(id), { ...options, limit }, renderStep(spec, id))
+        )
+      ),
+    update: (id, as, values) =>
+      on(id, () => Effect.andThen(backend.run(id, { _tag: "Update", as, values }, {}), state(id))),
+    fork: (id, checkpointId) => on(id, () => Effect.andThen(backend.fork(id, checkpointId), state(id))),
+    prune: (id, { keep }) => on(id, () => Effect.andThen(positive("keep", keep), backend.prune(id, keep))),
+    delete: (id) => on(id, () => backend.delete(id)),
+    list: ({ after, limit: wanted, status } = {}) =>
+      Effect.andThen(after === undefined ? Effect.void : checkId("thread id", after), pageSize(wanted)).pipe(
+        Effect.flatMap((limit) => store.list({ graph: spec.name, status, after, limit })),
+        Effect.map((heads) => heads.map(summaryOf))
+      ),
+    recover: ({ concurrency = 16 } = {}) =>
+      Effect.andThen(positive("concurrency", concurrency), backend.recover(concurrency))
+  }
+  return service as S
+}

@@ -1,0 +1,12 @@
+import type { Versioned } from "./decode.ts"
+import type { ErrorCodec } from "./ending.ts"
+
+export const ThreadsTypeId = "~effect-stategraph/Thread"
+
+/** A named graph, as its threads need it. */
+export interface Spec extends Versioned {
+  readonly name: string
+  readonly errors: ErrorCodec
+}
+
+export const specOf = (threads: { readonly [ThreadsTypeId]: unknown }): Spec => threads[ThreadsTypeId] as Spec

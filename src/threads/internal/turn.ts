@@ -1,0 +1,241 @@
+/**
+ * One turn of a thread: under its lease, decide where to start, run the engine with the recorder as its seam, and store
+ * how it ended.
+ */
+import * as Cause from "effect/Cause"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Option from "effect/Option"
+import * as Budget from "../../control/Budget.ts"
+import { exact } from "../../control/internal/ledger.ts"
+import { InvalidAnswerError, InvalidUpdateError, RunAbortedError } from "../../graph/GraphError.ts"
+import { abandon } from "../../graph/internal/abandon.ts"
+import { checkUpdate } from "../../graph/internal/channel.ts"
+import { Checkpoints, read, savedOf } from "../../graph/internal/checkpoint.ts"
+import type { Erased } from "../../graph/internal/eager.ts"
+import { execute, type Outcome } from "../../graph/internal/execute.ts"
+import { inject, type Saved } from "../../graph/internal/frame.ts"
+import { START } from "../../graph/internal/ids.ts"
+import { type Emit, type Level, setSlot } from "../../graph/internal/live.ts"
+import { begin, checkAnswers, newRunId, resume } from "../../graph/internal/start.ts"
+import type { Service as Store } from "../Checkpointer.ts"
+import type { Event, Limits, Step } from "../Thread.ts"
+import { ThreadConflictError } from "../ThreadError.ts"
+import { type Ending, endingOf, restore } from "./ending.ts"
+import { FORMAT, type MetaData, printMeta } from "./format.ts"
+import type { Writer } from "./lease.ts"
+import { decode, type Loaded, replayHead } from "./reader.ts"
+import type { Spec } from "./spec.ts"
+import { Recorder } from "./recorder.ts"
+import { openBudget, SPEND_SLOT } from "./spend.ts"
+
+/** What a turn is asked to do. */
+export type Order = Limits & { readonly requestId?: string | undefined } & (
+    | { readonly _tag: "Start"; readonly input: unknown; readonly abandon?: boolean | undefined }
+    | { readonly _tag: "Answer"; readonly answers: Readonly<Record<string, unknown>> }
+    | { readonly _tag: "Update"; readonly as: string; readonly values: unknown }
+    | { readonly _tag: "Continue" }
+    /** Goes on only if the last owner died in the middle of a run. */
+    | { readonly _tag: "Recover" }
+  )
+
+/** What the threads of one graph share in one process. */
+export interface Host {
+  readonly spec: Spec
+  readonly store: Store
+  readonly leaseMillis: number
+  readonly budget: Budget.Amounts | undefined
+}
+
+/** How a turn is steered and watched. */
+export interface Controls {
+  readonly abort: AbortController
+  /** Why the run was aborted, where that is not a cancellation. */
+  failure?: unknown
+  readonly publish: (event: Event) => Effect.Effect<void>
+  /** The request is stored: the turn now ends even if this process does not. */
+  readonly accept: () => void
+}
+
+/** Where a turn starts. */
+interface Start {
+  readonly saved: Saved
+  /** `saved` has a write that is not stored yet. */
+  readonly injected?: boolean
+  /** The turn lifts the breakpoints. */
+  readonly releases?: boolean
+  readonly answers?: Readonly<Record<string, unknown>>
+  /** It finishes an earlier request, under that one's limits. */
+  readonly resumed?: boolean
+}
+
+/** Decides where to start, or gives nothing if the request has been carried out already. */
+const startOf = Effect.fnUntraced(function* (
+  { spec: { definition } }: Host,
+  thread: string,
+  order: Order,
+  loaded: Loaded | undefined,
+  repeated: boolean
+): Effect.fn.Return<Start | undefined, unknown> {
+  if (loaded === undefined)
+    return { saved: yield* begin(definition, order._tag === "Start" ? order.input : undefined), injected: true }
+  const { checkpoint, head, meta, saved } = loaded
+
+  if (repeated || order._tag === "Recover") {
+    const open = new Set(checkpoint.questions.map(({ id }) => id))
+    const answers = Object.entries(order._tag === "Answer" ? order.answers : {}).filter(([id]) => open.has(id))
+    const cutShort = head.status === "running" || (repeated && meta.error?.tag === "StoreError")
+    return cutShort || answers.length > 0 ? { saved, answers: Object.fromEntries(answers), resumed: true } : undefined
+  }
+
+  if (order._tag === "Start") {
+    const pending = saved.frame.tasks.length > 0
+    if (pending && !order.abandon) return yield* new ThreadConflictError({ thread, reason: "pending-work" })
+    // Bad input is refused before any `onAbandon` runs.
+    if (pending) yield* begin(definition, order.input)
+    return {
+      saved: yield* begin(definition, order.input, pending ? yield* abandon(definition, saved) : saved),
+      injected: true
+    }
+  }
+  if (order._tag === "Update") {
+    const { as, values } = order
+    if (as === START || !definition.nodes.has(as))
+      return yield* new InvalidUpdateError({ nodes: [as], message: `There is no node "${as}" to update as` })
+    const update = checkUpdate(definition.channels, as, values)
+    if (update instanceof InvalidUpdateError) return yield* update
+    return { saved: { ...saved, runId: newRunId(), frame: inject(saved.frame, as, update) }, injected: true }
+  }
+  const releases = checkpoint.breakpoints.length > 0
+  if (order._tag === "Continue") return { saved: resume(saved), releases }
+
+  const { answers } = order
+  const invalid =
+    Object.keys(answers).length === 0
+      ? new InvalidAnswerError({ id: "", message: "No answer was given" })
+      : checkAnswers(saved.frame, answers)
+  return invalid ? yield* invalid : { saved: resume(saved), releases, answers }
+})
+
+const limitsOf = Effect.fnUntraced(function* (
+  order: Order
+): Effect.fn.Return<NonNullable<MetaData["limits"]>, unknown> {
+  const { budget, concurrency, recursionLimit } = order
+  const maxSupersteps = order._tag === "Update" ? 0 : order.maxSupersteps
+  return { recursionLimit, maxSupersteps, concurrency, budget: budget && Object.fromEntries(yield* exact(budget)) }
+})
+
+export const takeTurn = Effect.fnUntraced(function* (
+  host: Host,
+  writer: Writer,
+  order: Order,
+  controls: Controls
+): Effect.fn.Return<Outcome, unknown> {
+  const { spec, store } = host
+  const { head } = writer
+  const loaded = head.status === undefined ? undefined : yield* decode(spec, yield* replayHead(store, head))
+  const seen = order.requestId === undefined || !loaded ? "missing" : yield* store.findRequest(head, order.requestId)
+  if (seen === "earlier") return yield* new ThreadConflictError({ thread: head.id, reason: "already-applied" })
+
+  const start = yield* startOf(host, head.id, order, loaded, seen === "latest")
+  if (start === undefined) {
+    controls.accept()
+    return yield* restore(
+      spec.definition,
+      spec.errors,
+      { status: head.status!, error: loaded!.meta.error },
+      loaded!.checkpoint
+    )
+  }
+  const limits = (start.resumed ? loaded!.meta.limits : undefined) ?? (yield* limitsOf(order))
+  if (start.resumed && head.cancelRequested) controls.abort.abort(CANCELLED)
+
+  const recorder = new Recorder(spec, writer, yield* Clock.Clock, loaded)
+  recorder.opening = () => {
+    if (order.requestId !== undefined && seen === "missing") writer.add("request", order.requestId)
+    return { head: { status: "running", meta: printMeta({ v: FORMAT, last: writer.last, limits }) } }
+  }
+  const exit = yield* Effect.exit(run(host, recorder, start, limits, controls))
+  // Nothing was stored, so the thread is as it was.
+  if (recorder.opening !== undefined) return yield* exit
+
+  const checkpoint = Exit.isSuccess(exit) ? exit.value.checkpoint : read(Checkpoints, exit.cause)[0]
+  const { error, status } = endingFor(spec, order, head.status === "paused", exit)
+  if (checkpoint && !writer.failure) yield* recorder.view(savedOf(checkpoint).frame)
+  const close = (last: number) => ({
+    head: { status, meta: printMeta({ v: FORMAT, last, limits, error }) },
+    release: true
+  })
+  const closed = writer.failure
+    ? writer.write(close(writer.stored))
+    : writer.flush({ ...close(writer.last), dropNotesBefore: recorder.checkpointId })
+  // The run's own error says more than a failure to note it. The lease then runs out, and the run can be recovered.
+  yield* Effect.uninterruptible(Exit.isFailure(exit) ? Effect.ignore(closed) : closed)
+  return yield* exit
+})
+
+export const CANCELLED = "cancelled"
+
+const endingFor = ({ errors }: Spec, order: Order, wasPaused: boolean, exit: Exit.Exit<Outcome, unknown>): Ending => {
+  const ending = endingOf(errors, exit)
+  const answers = order._tag === "Answer" ? order.answers : {}
+  const error = Exit.isFailure(exit) ? Cause.squash(exit.cause) : undefined
+  const rejected = error instanceof InvalidAnswerError && Object.hasOwn(answers, error.id)
+  const edited = order._tag === "Update" && wasPaused && ending.status === "stopped" && error === undefined
+  return rejected || edited ? { status: "paused" } : ending
+}
+
+const run = Effect.fnUntraced(function* (
+  { budget: defaults, spec }: Host,
+  recorder: Recorder,
+  { answers, injected = false, releases, saved }: Start,
+  limits: NonNullable<MetaData["limits"]>,
+  controls: Controls
+): Effect.fn.Return<Outcome, unknown> {
+  const seam = yield* Effect.try({ try: () => recorder.seam(saved, injected), catch: (error) => error })
+  let announced: (() => Step) | undefined
+  const announce = (): Effect.Effect<void> => {
+    if (recorder.latest === announced) return Effect.void
+    announced = recorder.latest
+    return controls.publish({ _tag: "Committed", ...announced!() })
+  }
+  const emit: Emit = (event) => (event._tag === "State" ? announce() : controls.publish(event))
+
+  // An answer is checked inside its node, and only then stored.
+  const awaited = new Set(Object.keys(answers ?? {}))
+  recorder.onStored = (progress) => {
+    if (progress?._tag === "Entry" && progress.answers !== undefined) awaited.delete(progress.answers)
+    if (awaited.size === 0) controls.accept()
+  }
+  if (!injected) {
+    yield* Effect.uninterruptible(recorder.store(() => releases && recorder.note({ released: true })))
+    yield* announce()
+  }
+
+  let level: Level | undefined
+  const storeSpend = (spend: Parameters<typeof setSlot>[2]): Effect.Effect<void> =>
+    Effect.catch(level === undefined ? Effect.void : setSlot(level, SPEND_SLOT, spend), () => {
+      // Work must not start on a reservation that is not stored, and no node gets to handle a store's failure.
+      controls.failure ??= recorder.writer.failure
+      controls.abort.abort(CANCELLED)
+      return Effect.interruptible(Effect.never)
+    })
+  const budgeted =
+    defaults !== undefined || limits.budget !== undefined || Option.isSome(yield* Effect.serviceOption(Budget.Budget))
+  const budget = budgeted ? yield* openBudget({ ...defaults, ...limits.budget }, saved.slots, storeSpend) : undefined
+
+  const settings = { ...limits, answers, signal: controls.abort.signal }
+  const running: Erased<Outcome> = execute(spec.definition, saved, settings, {
+    seam,
+    emit,
+    onOpen: (opened) => (level = opened)
+  })
+  return yield* (budget ? Effect.provideService(running, Budget.Budget, budget) : running).pipe(
+    Effect.catchIf(
+      (error) => error instanceof RunAbortedError && controls.failure !== undefined,
+      () => Effect.fail(controls.failure)
+    ),
+    Effect.ensuring(Effect.sync(() => (level = undefined)))
+  )
+})
