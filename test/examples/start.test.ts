@@ -1,12 +1,18 @@
 import { execFile } from "node:child_process"
 import { once } from "node:events"
+import { mkdtempSync, readFileSync, rmSync } from "node:fs"
 import { createServer } from "node:http"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
 import { json } from "node:stream/consumers"
 import { expect, it, onTestFinished } from "vitest"
+import { answer } from "../../examples/release-brief/standIn.ts"
 
 const run = (name, settings = {}) =>
   new Promise((resolve) => {
-    const env = { ...process.env, MODEL_URL: "", MODEL_NAME: "", MODEL_API_KEY: "", ...settings }
+    const TMPDIR = mkdtempSync(join(tmpdir(), "start-"))
+    onTestFinished(() => rmSync(TMPDIR, { recursive: true }))
+    const env = { ...process.env, TMPDIR, MODEL_URL: "", MODEL_NAME: "", MODEL_API_KEY: "", ...settings }
     const args = ["--conditions=effect-stategraph-source", `examples/${name}.ts`]
     execFile(process.execPath, args, { env }, (error, stdout, stderr) =>
       resolve({ code: error?.code ?? 0, stdout, stderr })
@@ -17,9 +23,11 @@ it("gathers three facts", async () => {
   expect((await run("three-facts")).stdout).toMatch(/fact#1.*fact#2.*fact#3.*turns: .*4/s)
 })
 
-it("shows the agent on a labelled stand-in, then the runaway", async () => {
+it("shows the agent on a labelled stand-in, the runaway, then a release brief", async () => {
   const { code, stdout } = await run("start")
   expect(stdout).toMatch(/stand-in.*user.*calls get_weather.*It is 18°C.*GraphRecursionError.*Done with 18 messages/s)
+  expect(stdout).toMatch(/not found in wiki.*completed \(goal\) after 8 rounds/s)
+  expect(readFileSync(/Saved as (.*)/.exec(stdout)[1], "utf8")).toContain("- version: 4.12.0")
   expect(code).toBe(0)
 })
 
@@ -29,7 +37,9 @@ it("uses an OpenAI-compatible server", async () => {
     const body = await json(request)
     const first = requests.push({ url: request.url, key: request.headers.authorization, body }) === 1
     const call = { id: "c1", type: "function", function: { name: "get_weather", arguments: '{"city":"Oslo"}' } }
-    const message = { role: "assistant", ...(first ? { content: null, tool_calls: [call] } : { content: "Mild." }) }
+    const asked = body.messages[1].content
+    const content = body.tools ? "Mild." : answer(JSON.parse(asked[0].text ?? asked))
+    const message = { role: "assistant", ...(first ? { content: null, tool_calls: [call] } : { content }) }
     const choices = [{ index: 0, message, finish_reason: first ? "tool_calls" : "stop" }]
     response.setHeader("content-type", "application/json")
     response.end(JSON.stringify({ id: "r", object: "chat.completion", created: 1, model: body.model, choices }))
@@ -40,7 +50,7 @@ it("uses an OpenAI-compatible server", async () => {
   const MODEL_URL = `http://127.0.0.1:${server.address().port}/v1`
   const { code, stdout, stderr } = await run("start", { MODEL_URL, MODEL_NAME: "mock", MODEL_API_KEY: "test-key" })
   expect(code, stderr).toBe(0)
-  expect(stdout).toMatch(/Model: mock.*sunny in Oslo.*Mild\./s)
+  expect(stdout).toMatch(/Model: mock.*sunny in Oslo.*Mild\..*completed \(goal\)/s)
   expect(requests[1]).toMatchObject({ url: "/v1/chat/completions", key: "Bearer test-key", body: { model: "mock" } })
   expect(requests[1].body.messages.map(({ role }) => role)).toEqual(["system", "user", "assistant", "tool"])
   expect(JSON.stringify(requests)).not.toContain("stategraph")
