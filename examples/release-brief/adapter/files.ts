@@ -7,7 +7,8 @@ import { decode } from "../shapes.ts"
 
 const MAX_BYTES = 1_048_576
 
-type Failure<E> = new (fields: { readonly message: string }) => E
+/** The class of the error that a bad file causes. */
+export type Failure<E> = new (fields: { readonly message: string }) => E
 
 /** A missing grant is reported as that, and any other failure as a `FileError`. */
 export const fileError = (

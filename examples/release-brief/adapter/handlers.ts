@@ -1,17 +1,19 @@
 /** What the six tools do. */
-import { Effect, FileSystem, Path, Schema } from "effect"
+import { Effect, FileSystem, Path, Predicate, Schema } from "effect"
 import { markdown, snapshotOf, stateOf, validAction } from "../checker.ts"
 import * as Errors from "../errors.ts"
 import { Count, decode, type Evidence, Reason, type Report, RoundRecord, Search, SpecFile, Values } from "../shapes.ts"
-import { json, readJson, write } from "./files.ts"
-import { readSource } from "./Sources.ts"
+import { json, parseJson, write } from "./files.ts"
+import { readInput, readSource } from "./Sources.ts"
 import { create, inspect, type Places, type Run } from "./store.ts"
 
 const readSpec = Effect.fnUntraced(function* (input: string) {
   const file = (yield* Path.Path).join(input, "spec.json")
-  const written = yield* readJson(file, Schema.Record(Schema.String, Schema.Unknown), Errors.InvalidSpecError)
+  const bytes = yield* readInput(input, "spec.json", Errors.InvalidSpecError)
+  if (bytes === undefined) return yield* new Errors.InvalidSpecError({ message: `${file} does not exist` })
+  const written = yield* parseJson(bytes, file, Errors.InvalidSpecError)
   // Unknown keys are ignored, but one like "initial_draft" was surely meant.
-  for (const key of Object.keys(written)) {
+  for (const key of Predicate.isObject(written) ? Object.keys(written) : []) {
     const meant = Object.keys(SpecFile.fields).find(
       (known) => known.toLowerCase() === key.toLowerCase().replaceAll(/[-_\s]/g, "")
     )

@@ -3,7 +3,7 @@ import { Effect, FileSystem, Path, Schema } from "effect"
 import { snapshotOf } from "../checker.ts"
 import { EvidenceChangedError, FileError, InvalidStateError, OutputExistsError } from "../errors.ts"
 import { Count, SpecFile, TaskState } from "../shapes.ts"
-import { flushDirectory, isTaken, json, readJson, write } from "./files.ts"
+import { flushDirectory, isTaken, json, orAbsent, readJson, write } from "./files.ts"
 import * as Lock from "./lock.ts"
 import { readSource } from "./Sources.ts"
 
@@ -60,7 +60,9 @@ export const create = Effect.fnUntraced(function* (
     NotFound: () =>
       Effect.fail(new FileError({ message: `The output's parent ${path.dirname(output)} does not exist` }))
   })
-  if ((yield* fs.lstat(staging)).type !== "Directory") {
+  // If it is gone again, another run has moved it, which the lock reports.
+  const info = yield* orAbsent(fs.lstat(staging))
+  if (info && info.type !== "Directory") {
     return yield* new FileError({ message: `${staging} is in the way: that name is needed for staging` })
   }
   yield* Lock.acquire(staging, run.id)

@@ -40,7 +40,7 @@ const serve = async (before: (call: number) => unknown = () => {}) => {
     response.end(JSON.stringify({ id: "r", object: "chat.completion", created: 1, model: body.model, choices }))
   }
   const server = createServer((request, response) => void respond(request, response).catch(() => response.destroy()))
-  onTestFinished(() => void server.close().closeAllConnections())
+  onTestFinished(() => server.close().closeAllConnections())
   await once(server.listen(0, "127.0.0.1"), "listening")
   return { requests, env: { MODEL_URL: `http://127.0.0.1:${server.address().port}/v1`, MODEL_NAME: "mock" } }
 }
@@ -106,7 +106,7 @@ it("survives kill -9 at seeded moments", async () => {
   const task = workspace("adaptive-source-fallback")
   const output = task.outputDirectory
   const delays = Effect.runSync(Random.withSeed(Effect.replicateEffect(Random.nextIntBetween(0, 80), 5), "kill"))
-  let onCall = () => {}
+  let onCall: () => unknown = () => {}
   const { env, requests } = await serve(() => onCall())
   let recorded = []
   for (const delay of delays) {

@@ -35,9 +35,16 @@ it("succeeds in the same set-up when no grant is removed", async () => {
 it("lets two tasks share one parent budget", async () => {
   const tasks = [workspace(), workspace()]
   let calls = 0
-  const [reports, usage] = await Effect.forEach(tasks, (task) => provide(task, () => void calls++)(runBounded()), {
-    concurrency: 2
-  }).pipe(Effect.zip(Budget.usage("modelCalls")), Effect.provide(Budget.layer({ modelCalls: 3 })), Effect.runPromise)
+  const [reports, usage] = await Effect.forEach(
+    tasks,
+    (task) =>
+      provide(task, () => {
+        calls++
+      })(runBounded()),
+    {
+      concurrency: 2
+    }
+  ).pipe(Effect.zip(Budget.usage("modelCalls")), Effect.provide(Budget.layer({ modelCalls: 3 })), Effect.runPromise)
   expect(reports[0].modelCalls + reports[1].modelCalls).toBe(3)
   expect(reports.map(({ reason }) => reason)).toContain("budget")
   expect({ calls, ...usage }).toMatchObject({ calls: 3, spent: 3, reserved: 0 })
@@ -80,7 +87,7 @@ it.each(["around the run", "beneath the adapter"])("reads sources from a Layer %
   rmSync(join(task.inputDirectory, "code-source.json"))
   const facts = { code: "from-memory", owner: "o", deadline: "d" }
   const memory = Layer.succeed(Sources, { read: () => Effect.succeed(Buffer.from(JSON.stringify({ facts }))) })
-  const services = (where === "around the run" ? Layer.merge : Layer.provide)(App.sandboxed(task), memory)
+  const services = App.sandboxed(task).pipe(where === "around the run" ? Layer.merge(memory) : Layer.provide(memory))
   const report = await runRetrieval().pipe(
     Effect.provide([services, modelWith()]),
     Effect.provide(Platform),

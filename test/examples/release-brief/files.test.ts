@@ -84,6 +84,15 @@ describe("input", () => {
     expect(lines.flat()).toEqual([expect.stringContaining('"Initial_Draft" is ignored. Write "initialDraft"')])
   })
 
+  it.each([
+    ["nowhere", "does not exist"],
+    ["input/spec.json", "is not a directory"]
+  ])("explains the input %s", async (name, text) => {
+    const task = workspace()
+    const error = await fails({ ...task, inputDirectory: join(task.root, name) }, runBounded())
+    expect(error).toMatchObject({ _tag: "InvalidSpecError", message: expect.stringContaining(text) })
+  })
+
   it("keeps the later of two equal sources", async () => {
     const report = await succeeds(
       taskWith({ "spec.json": twoSources, "b.json": { facts: { code: "x" } } }),
@@ -109,7 +118,9 @@ describe("sources", () => {
     ["is removed", (input) => rmSync(join(input, "owner-source.json"))]
   ])("fails when one %s mid-run", async (_, change) => {
     const task = workspace()
-    const error = await fails(task, runBounded(), (_, call) => void (call === 1 && change(task.inputDirectory)))
+    const error = await fails(task, runBounded(), (_, call) => {
+      if (call === 1) change(task.inputDirectory)
+    })
     expect(error).toMatchObject({ _tag: "EvidenceChangedError", message: expect.stringContaining("owner-source.json") })
     expect(recordsIn(task.outputDirectory)).toHaveLength(1)
     checkNoReport(task.outputDirectory)

@@ -75,7 +75,10 @@ it.each(["adaptive", "retrieval"])("resumes %s from the disk as it is after ever
     for (const file of readdirSync(root, { recursive: true })) if (file.includes("lock-")) save(root, file, claim({}))
     copies.push({ root, calls })
   }
-  const reply = () => void (calls++, copy("call", ""))
+  const reply = () => {
+    calls++
+    copy("call", "")
+  }
   const clean = await observe({ ...task, outputDirectory: join(live, "out") }, run(runner), copy, reply)
   const trace = (output) =>
     recordsIn(output).map(({ action, next, round, snapshot }) => ({ action, next, round, snapshot }))
@@ -86,7 +89,9 @@ it.each(["adaptive", "retrieval"])("resumes %s from the disk as it is after ever
     const before = existsSync(outputDirectory) ? recordsIn(outputDirectory) : []
     const charged = existsSync(outputDirectory) ? readJson(outputDirectory, "task.json").modelCalls : 0
     let more = 0
-    const report = await succeeds({ ...task, outputDirectory }, run(runner, resume), () => void more++)
+    const report = await succeeds({ ...task, outputDirectory }, run(runner, resume), () => {
+      more++
+    })
     expect(report).toEqual({ ...clean, modelCalls: charged + more })
     expect(charged - calls).toBeOneOf([0, 1])
     expect(report.modelCalls - clean.modelCalls).toBeOneOf([0, 1])
