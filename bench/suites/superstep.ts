@@ -1,10 +1,10 @@
 import assert from "node:assert/strict"
 import { type Suite, timed } from "../suite.ts"
 
-const steps = 1000
+export const steps = 1000
 const recursionLimit = steps + 1
 
-const check = (state: { readonly count: number }) => assert.equal(state.count, steps)
+export const check = (state: { readonly count: number }) => assert.equal(state.count, steps)
 
 const ours = (traced: boolean) => async () => {
   const { Effect, END, runner, Schema, START, State, StateGraph } = await import("../ours.ts")
@@ -32,7 +32,7 @@ const langGraph = async () => {
 }
 
 // A Mastra workflow has no cycles between steps; its loop repeats one step.
-const mastra = async () => {
+export const mastra = async () => {
   const { createStep, createWorkflow } = await import("@mastra/core/workflows")
   const { z } = await import("zod")
   const Count = z.object({ count: z.number() })

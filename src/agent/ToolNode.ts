@@ -11,6 +11,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import type { Concurrency } from "effect/Types"
+import * as Sandbox from "../control/Sandbox.ts"
 import * as Task from "../graph/Task.ts"
 import type * as Messages from "./Messages.ts"
 
@@ -82,16 +83,35 @@ const withheld = (tool: Tool.Any, call: Prompt.ToolCallPart, messages: Messages.
   })
 }
 
+const isRefusal = (error: unknown): error is Sandbox.CallError =>
+  error instanceof Sandbox.PermissionDeniedError ||
+  error instanceof Sandbox.ToolTimeoutError ||
+  error instanceof Sandbox.ResultTooLargeError
+
+const encodeRecorded = Schema.encodeSync(Schema.toCodecJson(Recorded))
+
+/** Goes through the sandbox, where there is one. The model is told of a refusal, so that it can try another way. */
+const confined = (name: string, work: Step<Recorded>): Step<Recorded> =>
+  Effect.flatMap(Effect.serviceOption(Sandbox.Sandbox), (sandbox) =>
+    Option.isNone(sandbox)
+      ? work
+      : Sandbox.guard(name, work, (done) => (done.modelOutput ? encodeRecorded(done) : done.result)).pipe(
+          Effect.catchIf(isRefusal, (refusal) => failure(refusal.message))
+        )
+  )
+
 const settle = (handlers: Handlers, call: Prompt.ToolCallPart, messages: Messages.History): Step<Recorded> => {
   const { tools } = handlers
   if (!Object.hasOwn(tools, call.name)) {
-    return failure(`There is no tool "${call.name}". The tools are: ${Object.keys(tools).join(", ") || "none"}`)
+    const known = Object.keys(tools).join(", ") || "none"
+    return confined(call.name, failure(`There is no tool "${call.name}". The tools are: ${known}`))
   }
   const tool = tools[call.name]
   if (tool.execution === "client") return failure(`The tool "${call.name}" was not run: only a client can run it`)
   const repeatable = Context.get(tool.annotations, Tool.Idempotent) || Context.get(tool.annotations, Tool.Readonly)
-  const attempt = () =>
+  const run = () =>
     Effect.flatMapEager(withheld(tool, call, messages), (why) => (why ? failure(why) : execute(handlers, call)))
+  const attempt = () => confined(call.name, Effect.suspend(run))
   return Task.once(`${call.name}:${call.id}`, Recorded, attempt, { repeatable })
 }
 

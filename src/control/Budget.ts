@@ -85,7 +85,7 @@ const costOf = (amounts: Amounts): Effect.Effect<Exact> => Effect.orDie(exact(am
 
 /**
  * Makes a budget with these limits. A unit without a limit is only counted, and zero is a limit. Made inside another
- * budget, it is that one's child and draws on it as well, so no code can escape a budget by making its own.
+ * budget, it is that one's child and draws on it as well.
  */
 export const make = Effect.fnUntraced(function* (
   limits: Amounts,

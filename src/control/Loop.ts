@@ -26,6 +26,7 @@ import type {
 } from "../graph/Compiled.ts"
 import type * as GraphError from "../graph/GraphError.ts"
 import { annotate, catchTagWith, Checkpoints, read, type Trace } from "../graph/internal/checkpoint.ts"
+import { outputOf } from "../graph/internal/execute.ts"
 import type { GraphTypeId } from "../graph/internal/ids.ts"
 import { checkLimit } from "../graph/internal/start.ts"
 import type { Pause } from "../graph/Task.ts"
@@ -42,7 +43,7 @@ export interface Definition<S, G extends Any> {
   readonly maxIterations?: number | undefined
   /** Makes the graph's input. It must suit every graph that can be chosen. */
   readonly bind: (state: S) => NoInfer<InputOfAll<G>>
-  readonly update: (state: S, output: NoInfer<OutputOf<G>>) => NoInfer<S>
+  readonly update: (state: S, output: NoInfer<OutputOf<G>>) => S
   /** Sees the state after `update`. */
   readonly done: (state: S, output: NoInfer<OutputOf<G>>) => boolean
 }
@@ -132,7 +133,7 @@ const Stops: Trace<Mark> = Context.Service<never, () => ReadonlyArray<Mark>>("ef
 
 type Erased = Compiled<Shape, string, unknown, Pause>
 
-/** Defines a Loop. Annotate the state in one of the callbacks, and the rest is inferred. */
+/** Defines a Loop. Annotate the state in the first callback, and the rest is inferred. */
 export const make = <S, G extends Any>(definition: Definition<S, G>): Loop<S, G> => {
   const run = (initial: S, options: RunOptions = {}): Effect.Effect<S, unknown> =>
     RuntimeSettings.use((settings) => {
@@ -154,11 +155,15 @@ export const make = <S, G extends Any>(definition: Definition<S, G>): Loop<S, G>
         const graph = placement ? (place(chosen, placement) as Any as Erased) : chosen
         const input = checkpoint ?? definition.bind(state)
         inGraph = true
-        return Effect.flatMap(graph.invoke(input, { answers, concurrency, recursionLimit, signal }), (output) => {
-          answers = checkpoint = undefined
+        return Effect.flatMap(graph.run(input, { answers, concurrency, recursionLimit, signal }), (outcome) => {
+          if (outcome._tag !== "Done") return outputOf(outcome) as Effect.Effect<never, unknown>
+          const { output } = outcome
           inGraph = false
+          // Until `update` has taken the output, a stop must keep it, or going on would run the graph again.
+          checkpoint = outcome.checkpoint
           if (signal?.aborted) return Effect.fail(aborted())
           state = definition.update(state, output)
+          answers = checkpoint = undefined
           if (definition.done(state, output)) return Effect.succeed(state)
           return count === limit ? Effect.fail(new IterationLimitError({ limit, state })) : iterate(count + 1)
         })

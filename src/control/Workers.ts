@@ -9,7 +9,8 @@ import * as Schema from "effect/Schema"
 import * as Semaphore from "effect/Semaphore"
 import type { Any, Compiled, Shape } from "../graph/Compiled.ts"
 import type { InvalidLimitError } from "../graph/GraphError.ts"
-import { attach } from "../graph/internal/graph.ts"
+import { definitionOf } from "../graph/internal/definition.ts"
+import { fromDefinition } from "../graph/internal/graph.ts"
 import { START } from "../graph/internal/ids.ts"
 import type { Attachment, Seam } from "../graph/internal/seam.ts"
 import { checkLimit } from "../graph/internal/start.ts"
@@ -38,10 +39,16 @@ export class InvalidPlacementError extends Schema.TaggedError<InvalidPlacementEr
 /** Node name to worker name. */
 export type Placement<N extends string = string> = { readonly [Node in N]?: string | undefined }
 
-/** The capacity that the surrounding nodes hold. Waiting for it again, from inside them, could never end. */
-const Held = Context.Reference<ReadonlyArray<Semaphore.Semaphore>>("effect-stategraph/Workers/Held", {
-  defaultValue: () => []
-})
+/**
+ * The places that the surrounding nodes hold, by their worker's permits. Nodes inside them take turns in that one place,
+ * since waiting for another could never end.
+ */
+const Held = Context.Reference<ReadonlyMap<Semaphore.Semaphore, Semaphore.Semaphore>>(
+  "effect-stategraph/Workers/Held",
+  {
+    defaultValue: () => new Map()
+  }
+)
 
 const start = Effect.fnUntraced(function* <E, R>(name: string, { capacity, layer: services }: Worker<E, R>) {
   const invalid = checkLimit(`The capacity of worker "${name}"`, capacity)
@@ -51,11 +58,10 @@ const start = Effect.fnUntraced(function* <E, R>(name: string, { capacity, layer
   return <A, E2, R2>(work: Effect.Effect<A, E2, R2>): Effect.Effect<A, E2, R2> => {
     const provided = Effect.provideContext(work, context)
     if (permits === undefined) return provided
-    return Held.use((held) =>
-      held.includes(permits)
-        ? provided
-        : permits.withPermits(1)(Effect.provideService(provided, Held, [...held, permits]))
-    )
+    return Held.use((held) => {
+      const inside = new Map(held).set(permits, Semaphore.makeUnsafe(1))
+      return (held.get(permits) ?? permits).withPermits(1)(Effect.provideService(provided, Held, inside))
+    })
   }
 })
 
@@ -90,7 +96,12 @@ const placed =
       return Effect.succeed<Seam>({ wrap: (work, { node }) => assigned.get(node)?.(work) ?? work })
     }) as Effect.Effect<Seam, unknown>
 
-/** Gives a copy of the graph whose placed nodes run on their workers. The others keep the caller's services. */
+const placements = new WeakMap<Attachment, Placement>()
+
+/**
+ * Gives a copy of the graph whose placed nodes run on their workers. The others keep the caller's services. Placing a
+ * node again moves it.
+ */
 export const place: {
   <const P extends Placement>(
     placement: P
@@ -102,4 +113,12 @@ export const place: {
     graph: Compiled<D, N, E, R, T>,
     placement: NoInfer<Placement<N>>
   ): Compiled<D, N, E | InvalidPlacementError, R | Workers, T>
-} = dual(2, (graph: Any, placement: Placement) => attach(graph, placed(placement)))
+} = dual(2, (graph: Any, placement: Placement) => {
+  const definition = definitionOf(graph)
+  const earlier = definition.attachments.find((attachment) => placements.has(attachment))
+  const merged = { ...(earlier && placements.get(earlier)), ...placement }
+  const attachment = placed(merged)
+  placements.set(attachment, merged)
+  const others = definition.attachments.filter((other) => other !== earlier)
+  return fromDefinition({ ...definition, attachments: [...others, attachment] })
+})

@@ -1,6 +1,6 @@
 import { describe, expectTypeOf, it } from "@effect/vitest"
 import { Effect, Schema, type Stream } from "effect"
-import { START, State, StateGraph, Task } from "effect-stategraph"
+import { Checkpoint, START, State, StateGraph, Task } from "effect-stategraph"
 
 type TagOf<A> = A extends { readonly _tag: infer Tag } ? Tag : A
 type Always = "InvalidInputError" | "InvalidUpdateError"
@@ -68,6 +68,19 @@ describe("guards", () => {
   it("types the state in a guard's error", () => {
     const caught = Effect.catchTag(limited.invoke({}), "GraphRecursionError", (error) => Effect.succeed(error.state))
     expectTypeOf<Effect.Success<typeof caught>>().toEqualTypeOf<{ readonly n: number }>()
+  })
+
+  it("narrows the error with a piped Checkpoint.catchTag", () => {
+    const caught = limited.invoke({}).pipe(
+      Checkpoint.catchTag(limited, "GraphRecursionError", (error, checkpoint) => {
+        expectTypeOf(error.limit).toEqualTypeOf<number>()
+        return Effect.succeed(checkpoint.state.n)
+      })
+    )
+    expectTypeOf(errors(caught)).toEqualTypeOf<"InvalidLimitError">()
+    expectTypeOf<Effect.Success<typeof caught>>().toEqualTypeOf<{ readonly n: number } | number>()
+    // @ts-expect-error it cannot happen
+    limited.invoke({}).pipe(Checkpoint.catchTag(limited, "SafetyCeilingError", () => Effect.void))
   })
 
   it("refuses a misspelt option", () => {

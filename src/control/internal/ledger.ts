@@ -32,7 +32,9 @@ const ZERO = BigDecimal.fromBigInt(0n)
 
 /** A number stands for the decimal that it prints as, so 0.1 is one tenth. */
 const decimalOf = (amount: unknown): Decimal | undefined => {
-  if (typeof amount !== "number") return BigDecimal.isBigDecimal(amount) ? amount : undefined
+  // Errors and usage report numbers, so an amount must have one.
+  if (BigDecimal.isBigDecimal(amount)) return Number.isFinite(BigDecimal.toNumberUnsafe(amount)) ? amount : undefined
+  if (typeof amount !== "number") return undefined
   return Number.isSafeInteger(amount)
     ? BigDecimal.fromBigInt(BigInt(amount))
     : Option.getOrUndefined(BigDecimal.fromNumber(amount))
