@@ -5,6 +5,7 @@ export default defineConfig({
   ssr: { resolve: { conditions: ["effect-stategraph-source"] } },
   test: {
     include: ["test/**/*.test.ts"],
+    globalSetup: "test/support/setup.ts",
     // No test measures speed, so a timeout only has to catch a hang, even on a busy machine.
     testTimeout: 120_000,
     hookTimeout: 120_000,

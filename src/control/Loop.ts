@@ -35,15 +35,18 @@ import { type InvalidPlacementError, place, type Placement, type Workers } from 
 
 const DEFAULT_MAX_ITERATIONS = 32
 
-/** What a Loop does. The callbacks are synchronous: whatever waits or writes belongs in a node. */
-export interface Definition<S, G extends Any> {
+/**
+ * What a Loop does. The callbacks are synchronous: whatever waits or writes belongs in a node. `Next` and `Input` only
+ * keep the literals in their results from widening.
+ */
+export interface Definition<S, G extends Any, Next extends S = S, Input = InputOfAll<G>> {
   /** The graph of each iteration, or a choice of it from the state. */
   readonly graph: G | ((state: S) => G)
   /** Defaults to the configuration's `runtime.loopMaxIterations`, else 32. */
   readonly maxIterations?: number | undefined
   /** Makes the graph's input. It must suit every graph that can be chosen. */
-  readonly bind: (state: S) => NoInfer<InputOfAll<G>>
-  readonly update: (state: S, output: NoInfer<OutputOf<G>>) => S
+  readonly bind: (state: S) => Input
+  readonly update: (state: S, output: NoInfer<OutputOf<G>>) => Next
   /** Sees the state after `update`. */
   readonly done: (state: S, output: NoInfer<OutputOf<G>>) => boolean
 }
@@ -133,8 +136,10 @@ const Stops: Trace<Mark> = Context.Service<never, () => ReadonlyArray<Mark>>("ef
 
 type Erased = Compiled<Shape, string, unknown, Pause>
 
-/** Defines a Loop. Annotate the state in the first callback, and the rest is inferred. */
-export const make = <S, G extends Any>(definition: Definition<S, G>): Loop<S, G> => {
+/** Defines a Loop. Annotate the state in `graph` or `bind`, and the rest is inferred. */
+export const make = <S, G extends Any, const Next extends S = S, const Input extends InputOfAll<G> = InputOfAll<G>>(
+  definition: Definition<S, G, Next, Input>
+): Loop<S, G> => {
   const run = (initial: S, options: RunOptions = {}): Effect.Effect<S, unknown> =>
     RuntimeSettings.use((settings) => {
       const { recursionLimit, signal, workers } = options

@@ -1,0 +1,4 @@
+/**
+ * Threads on SQLite and PostgreSQL.
+ */
+export * as SqlCheckpointer from "./SqlCheckpointer.ts"
