@@ -55,6 +55,25 @@ describe("inference", () => {
     })
   })
 
+  it("keeps the literals in a graph's input", () => {
+    const graph = StateGraph.make(State.make({ mode: Schema.Literals(["fast", "slow"]) })).compile()
+    Loop.make({ graph, bind: (_: Progress) => ({ mode: "fast" }), update: (state) => state, done: () => true })
+    Loop.make({
+      graph: (_: Progress) => graph,
+      bind: (_) => ({ mode: "fast" }),
+      update: (state) => state,
+      done: () => true
+    })
+    Loop.make({
+      graph: (_) => graph,
+      bind: (_: Progress) => ({ mode: "fast" }),
+      update: (state) => state,
+      done: () => true
+    })
+    // @ts-expect-error
+    Loop.make({ graph, bind: (_: Progress) => ({ mode: "other" }), update: (state) => state, done: () => true })
+  })
+
   it("adds up the candidates' errors and services", () => {
     expectTypeOf(errors(loop.run(start))).toEqualTypeOf<"Offline" | "Refused" | Ceiling>()
     expectTypeOf(services(loop.run(start))).toEqualTypeOf<Search | Model>()

@@ -27,7 +27,7 @@ const noting = (calls, more = {}) => {
         `graph ${n}`,
         graphOf((state) => Effect.sync(() => note("node", { n: state.n + 1 })))
       ),
-    bind: (n) => note(`bind ${n}`, { n }),
+    bind: (n: number) => note(`bind ${n}`, { n }),
     update: (n, output) => note(`update ${n} ${output.n}`, output.n),
     done: (n, output) => note(`done ${n} ${output.n}`, n === 2),
     ...more
