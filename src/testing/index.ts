@@ -2,3 +2,4 @@
  * Stand-ins for testing graphs and agents.
  */
 export * as TestModel from "./TestModel.ts"
+export * as TestCheckpointer from "./TestCheckpointer.ts"

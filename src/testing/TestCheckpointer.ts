@@ -1,0 +1,225 @@
+/**
+ * The contract of a `Checkpointer`, for people who write their own store. It works with any test runner.
+ */
+import * as Effect from "effect/Effect"
+import * as Equal from "effect/Equal"
+import * as Formatter from "effect/Formatter"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import {
+  Checkpointer,
+  type Entry,
+  type Key,
+  type Lease,
+  type Service,
+  type StoreError
+} from "../threads/Checkpointer.ts"
+
+/** The store did something that threads cannot work with. */
+export class ContractError extends Schema.TaggedError<ContractError>()("ContractError", { message: Schema.String }) {}
+
+/** One rule. It uses a graph name of its own, so all rules can share one store. It never sleeps. */
+export interface Rule {
+  readonly name: string
+  readonly check: Effect.Effect<void, ContractError | StoreError, Checkpointer>
+}
+
+type Step<A> = Effect.Effect<A, ContractError | StoreError>
+
+const same = (what: string, actual: unknown, expected: unknown): Step<void> =>
+  Equal.equals(actual, expected)
+    ? Effect.void
+    : Effect.fail(
+        new ContractError({
+          message: `${what}: expected ${Formatter.format(expected)}, got ${Formatter.format(actual)}`.slice(0, 1000)
+        })
+      )
+
+const MINUTE = 60_000
+
+const entry = (seq: number, kind: Entry["kind"], data = `${kind} ${seq}`): Entry => ({ seq, kind, data })
+
+const toolsFor = (store: Service, key: Key) => {
+  const tryAcquire = (millis: number, id = key.id, create = true) => {
+    const owner = crypto.randomUUID()
+    return Effect.map(store.acquire({ ...key, id }, { owner, millis, create }), (head) =>
+      typeof head === "string" ? head : { graph: key.graph, id, epoch: head.epoch, owner, head }
+    )
+  }
+  return {
+    store,
+    key,
+    tryAcquire,
+    /** With 0, the lease has run out as soon as it is granted. */
+    acquire: (millis = MINUTE, id = key.id) =>
+      Effect.flatMap(tryAcquire(millis, id), (lease) =>
+        typeof lease === "string"
+          ? Effect.fail(new ContractError({ message: `A free thread was "${lease}"` }))
+          : Effect.succeed(lease)
+      ),
+    head: Effect.map(store.head(key), Option.getOrUndefined),
+    seqs: (range?: { readonly from?: number; readonly to?: number }) =>
+      Effect.map(store.read(key, range), (log) => log.map(({ seq }) => seq)),
+    append: (lease: Lease, ...entries: ReadonlyArray<Entry>) => store.write(lease, { entries })
+  }
+}
+
+const rule = (
+  name: string,
+  body: (tools: ReturnType<typeof toolsFor>) => Generator<Step<unknown>, void, never>
+): Rule => ({
+  name,
+  check: Checkpointer.use((store) => Effect.gen(() => body(toolsFor(store, { graph: crypto.randomUUID(), id: "t" }))))
+})
+
+const LOG = [
+  entry(1, "request"),
+  entry(2, "full"),
+  entry(3, "note"),
+  entry(4, "delta"),
+  entry(5, "full"),
+  entry(6, "delta"),
+  entry(7, "note")
+]
+
+/** The rules. Run each as a test: `for (const { name, check } of contract) it.effect(name, () => Effect.provide(check, layer))`. */
+export const contract: ReadonlyArray<Rule> = [
+  rule("knows nothing of a missing thread", function* ({ head, key, seqs, store, tryAcquire }) {
+    yield* same("acquire without create", yield* tryAcquire(MINUTE, key.id, false), "missing")
+    yield* store.requestCancel(key)
+    yield* same("head and log", [yield* head, yield* seqs()], [undefined, []])
+  }),
+
+  rule("grants one lease among many callers", function* ({ tryAcquire }) {
+    const all = yield* Effect.all(
+      Array.from({ length: 8 }, () => tryAcquire(MINUTE)),
+      { concurrency: "unbounded" }
+    )
+    yield* same("refusals", all.filter((result) => result === "held").length, 7)
+  }),
+
+  rule("counts epochs, and frees a released thread", function* ({ acquire, append, head, store }) {
+    const first = yield* acquire()
+    yield* store.write(first, { entries: [entry(1, "full"), entry(2, "note")], release: true })
+    yield* same("leasedUntil after a release", (yield* head)?.leasedUntil, undefined)
+    yield* same("a write after the release", yield* append(first, entry(3, "note")), "void")
+    const second = yield* acquire()
+    yield* same("epoch and last", [second.epoch, second.head.last], [first.epoch + 1, 2])
+  }),
+
+  rule("honours a lease past its time, until another is granted", function* ({ acquire, append, head, seqs, store }) {
+    const stale = yield* acquire(0)
+    yield* same("a late write", yield* append(stale, entry(1, "full")), "written")
+    yield* acquire()
+    const refusals = [
+      yield* append(stale, entry(2, "delta")),
+      yield* store.write(stale, { entries: [entry(2, "delta")], head: { status: "done", meta: "x" }, release: true }),
+      yield* store.renew(stale, MINUTE),
+      yield* store.delete(stale)
+    ]
+    yield* same("a stale owner's operations", refusals, ["void", "void", "void", "void"])
+    yield* same("what they left", [yield* seqs(), (yield* head)?.status], [[1], undefined])
+  }),
+
+  rule("shows a new owner every write that got in", function* ({ acquire, append, head }) {
+    for (let round = 0; round < 20; round++) {
+      const stale = yield* acquire(0)
+      const [, next] = yield* Effect.all([append(stale, entry(stale.head.last + 1, "note")), acquire(0)], {
+        concurrency: 2
+      })
+      yield* same("last, as the new owner saw it", next.head.last, (yield* head)?.last)
+    }
+  }),
+
+  rule("renews a lease, and passes on a request to cancel", function* ({ acquire, head, key, store, tryAcquire }) {
+    const lease = yield* acquire(0)
+    yield* store.requestCancel(key)
+    yield* same("renewing a thread that is not running", yield* store.renew(lease, MINUTE), "renewed")
+    yield* same("acquiring it", yield* tryAcquire(MINUTE), "held")
+    yield* store.write(lease, { head: { status: "running", meta: "m" } })
+    yield* store.requestCancel(key)
+    yield* same("renewing a running one", yield* store.renew(lease, MINUTE), "cancel-requested")
+    yield* store.write(lease, { release: true })
+    yield* same("the request after a bare release", (yield* head)?.cancelRequested, true)
+    yield* store.write(yield* acquire(), { head: { status: "stopped", meta: "n" }, release: true })
+    const ended = yield* head
+    yield* same("the head at the end", [ended?.cancelRequested, ended?.status, ended?.meta], [false, "stopped", "n"])
+  }),
+
+  rule("reads from the last full checkpoint", function* ({ acquire, append, seqs }) {
+    yield* append(yield* acquire(), ...LOG)
+    yield* same("the newest", yield* seqs(), [5, 6, 7])
+    yield* same("an earlier one", yield* seqs({ from: 4, to: 4 }), [2, 3, 4])
+    yield* same("across a full one", yield* seqs({ from: 2, to: 6 }), [2, 3, 4, 5, 6])
+    yield* same("below the first full one", yield* seqs({ from: 1, to: 2 }), [1, 2])
+    yield* same("far past the end", yield* seqs({ from: 2 ** 40, to: 2 ** 40 }), [5, 6, 7])
+  }),
+
+  rule("drops notes and truncates, and keeps requests", function* ({ acquire, append, key, seqs, store }) {
+    const lease = yield* acquire()
+    yield* append(lease, ...LOG, entry(8, "request"))
+    yield* store.write(lease, { dropNotesBefore: 6 })
+    yield* same("after dropping notes", yield* seqs({ from: 0 }), [1, 2, 4, 5, 6, 7, 8])
+    yield* store.write(lease, { truncateAt: entry(6, "full") })
+    yield* same(
+      "after truncating",
+      [yield* seqs({ from: 0 }), yield* seqs()],
+      [
+        [1, 6, 7, 8],
+        [6, 7, 8]
+      ]
+    )
+    yield* same("the new first checkpoint", (yield* store.read(key))[0].data, "full 6")
+    const found = yield* Effect.forEach(["request 1", "request 8", "full 6"], (id) => store.findRequest(key, id))
+    yield* same("requests", found, ["earlier", "latest", "missing"])
+  }),
+
+  rule("keeps text as it is, in large writes too", function* ({ acquire, append, key, store }) {
+    const id = `'; -- "%_\\ é😀`
+    const texts = [
+      id,
+      JSON.stringify({ z: "\0\ud800", a: 1 }),
+      " \r\n",
+      "x".repeat(2_000_000),
+      ...Array.from({ length: 1000 }, (_, n) => `${n}`)
+    ]
+    yield* append(
+      yield* acquire(MINUTE, id),
+      ...texts.map((text, index) => entry(index + 1, index === 0 ? "full" : "note", text))
+    )
+    yield* same(
+      "the texts",
+      (yield* store.read({ ...key, id })).map(({ data }) => data),
+      texts
+    )
+  }),
+
+  rule("deletes a thread, and its lease stays void", function* ({ acquire, append, head, key, seqs, store }) {
+    const old = yield* acquire()
+    yield* append(old, ...LOG)
+    yield* same("delete", [yield* store.delete(old), yield* head], ["deleted", undefined])
+    yield* acquire()
+    yield* same("the old lease on the new thread", yield* append(old, entry(9, "note")), "void")
+    yield* same("its log", [yield* seqs({ from: 0 }), yield* store.findRequest(key, "request 1")], [[], "missing"])
+  }),
+
+  rule("lists a graph's threads by status, in pages", function* ({ acquire, key: { graph }, store }) {
+    for (const id of ["b", "A", "c", "a"])
+      yield* store.write(yield* acquire(MINUTE, id), { head: { status: id === "c" ? "done" : "paused", meta: "" } })
+    yield* acquire(MINUTE, "without a status")
+    const first = yield* store.list({ graph, limit: 3 })
+    const rest = yield* store.list({ graph, limit: 3, after: first.at(-1)?.id })
+    yield* same("two pages", [first.length, [...first, ...rest].map(({ id }) => id).sort()], [3, ["A", "a", "b", "c"]])
+    yield* same(
+      "by status",
+      (yield* store.list({ graph, limit: 9, status: "done" })).map(({ id }) => id),
+      ["c"]
+    )
+    yield* same("another graph", (yield* store.list({ graph: `${graph}!`, limit: 9 })).length, 0)
+  }),
+
+  rule("keeps the latest description of a graph", function* ({ key: { graph }, store }) {
+    for (const text of ["one", "two", "two"]) yield* store.describe(graph, text)
+    yield* same("the description", (yield* store.descriptions).get(graph), "two")
+  })
+]
