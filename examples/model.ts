@@ -1,6 +1,7 @@
 /** The examples' model: the OpenAI-compatible server that MODEL_URL and MODEL_NAME name, or else a stand-in. */
 import { OpenAiClient, OpenAiLanguageModel } from "@effect/ai-openai-compat"
 import { Config, Console, Data, Effect, Layer, Redacted } from "effect"
+import { ModelNode } from "effect-stategraph"
 import { TestModel } from "effect-stategraph/testing"
 import { FetchHttpClient } from "effect/http"
 
@@ -33,6 +34,7 @@ export const modelOr = (standIn: TestModel.Script) =>
       }
       yield* Console.log(`Model: ${model} at ${new URL(url).host}`)
       return OpenAiLanguageModel.layer({ model }).pipe(
+        Layer.provide(ModelNode.layerStrictStreams(OpenAiClient.OpenAiClient)),
         Layer.provide(OpenAiClient.layer({ apiUrl: url, apiKey: key ? Redacted.make(key) : undefined })),
         Layer.provide(FetchHttpClient.layer)
       )

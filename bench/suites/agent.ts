@@ -56,7 +56,7 @@ const effectAi = async () => {
 const ours = async () => {
   const { Agent } = await import("../ours.ts")
   const { toolkit, runtime, checkHistory } = await effectAi()
-  const agent = Agent.make({ toolkit })
+  const agent = Agent.make({ toolkit, maxTurns: Infinity })
   return timed({
     per: 1000,
     run: () => runtime.runPromise(agent.invoke({ messages: question }, { recursionLimit })),

@@ -1,45 +1,180 @@
 /**
  * The ReAct loop as an ordinary graph: a model calls tools and sees their results until it answers.
  */
-import type * as Tool from "effect/ai/Tool"
+import * as AiError from "effect/ai/AiError"
+import * as Tool from "effect/ai/Tool"
 import * as Toolkit from "effect/ai/Toolkit"
+import * as Effect from "effect/Effect"
+import * as Formatter from "effect/Formatter"
+import * as Schema from "effect/Schema"
+import type * as Command from "../graph/Command.ts"
 import { END, START } from "../graph/Endpoints.ts"
-import type { InvalidRouteError } from "../graph/GraphError.ts"
+import type { InvalidOutputError, InvalidRouteError } from "../graph/GraphError.ts"
 import * as State from "../graph/State.ts"
 import * as StateGraph from "../graph/StateGraph.ts"
 import type * as Task from "../graph/Task.ts"
+import { makeExits } from "./internal/exits.ts"
+import { listOf } from "./internal/kits.ts"
+import { marksOf } from "./internal/marks.ts"
+import { makeRound } from "./internal/round.ts"
+import { callsOf } from "./internal/rounds.ts"
+import { makeTurn } from "./internal/turn.ts"
+import type { Kits } from "./Kits.ts"
 import * as Messages from "./Messages.ts"
 import * as ModelNode from "./ModelNode.ts"
 import * as ToolNode from "./ToolNode.ts"
 
-/** The options of `make`. */
-export interface Options<Tools extends Record<string, Tool.Any>> extends ModelNode.Options<Tools> {
-  /** Names the graph in spans, metrics and stores. */
+export { Event } from "./Events.ts"
+
+type Codec = Schema.Codec<unknown, unknown>
+
+/** The options of `make`: those of its two nodes, and these. */
+export interface Options<K extends Kits, Answer extends Codec, To extends string, E1, R1, E2, R2>
+  extends ModelNode.Options<K, E1, R1, E2, R2>, Omit<ToolNode.Options<K>, "toolkit"> {
+  /** Names the graph in spans and metrics. */
   readonly name?: string | undefined
+  /** The Schema of the final answer. The model gives it by calling a `final_answer` tool, and hears of its mistakes. */
+  readonly answer?: Answer | undefined
+  /**
+   * The nodes of the parent graph that the model may hand the conversation to, each with a description. Add the agent
+   * with `addSubgraph`, and list them in its `ends`.
+   */
+  readonly handoffs?: Readonly<Record<To, string>> | undefined
 }
 
-interface Write {
+/** What an agent's run gives. */
+export interface Result extends Messages.WithHistory {
+  /** The answer is the one that `onTurnLimit: "answer"` asked for: the model was not done. */
+  readonly endedByLimit: boolean
+}
+
+/** What an agent takes. A string is one user message. */
+export interface Input {
   readonly messages?: Messages.Update | undefined
 }
 
-/** A compiled graph with the field `messages` and the nodes `model` and `tools`. */
-export type Agent<Tools extends Record<string, Tool.Any> = {}> = StateGraph.Compiled<
-  StateGraph.Shape<Messages.WithHistory, Write, Write, Messages.WithHistory>,
+type With<Answer, Base, More> = [Answer] extends [never] ? Base : Base & More
+
+/** A compiled graph with the nodes `model` and `tools`. */
+export type Agent<
+  K extends Kits = [],
+  Answer = never,
+  To extends string = never,
+  E = never,
+  R = never
+> = StateGraph.Compiled<
+  StateGraph.Shape<
+    With<Answer, Result, { readonly answer?: Answer }>,
+    With<Answer, Input & { readonly endedByLimit?: boolean | undefined }, { readonly answer?: Answer | undefined }>,
+    Input,
+    With<Answer, Result, { readonly answer: Answer }>
+  >,
   "model" | "tools",
-  ModelNode.Error | ToolNode.Error<Tools> | Messages.MessageNotFoundError | InvalidRouteError,
-  ModelNode.Services<Tools> | Exclude<ToolNode.Services<Tools>, Task.Task>
+  | ModelNode.Error
+  | ToolNode.Error<K>
+  | Messages.MessageNotFoundError
+  | InvalidRouteError
+  | ([Answer] extends [never] ? never : InvalidOutputError)
+  | E,
+  Exclude<ModelNode.Services<K> | ToolNode.Services<K> | R, Task.Task>,
+  [To] extends [never] ? never : Command.Command<Input, To, "parent">
 >
 
-/** Makes an agent. A round of tool calls takes two supersteps, and the answer one. */
-export const make = <Tools extends Record<string, Tool.Any> = {}>(options: Options<Tools> = {}): Agent<Tools> => {
-  // The builder's checks need concrete types; the tools' own come back in the return type.
-  const toolkit = (options.toolkit ?? Toolkit.empty) as Toolkit.Toolkit<{}>
-  const agent: Agent = StateGraph.make(State.make({ messages: Messages.field }))
-    .addNode("model", ModelNode.make({ toolkit, system: options.system }))
-    .addNode("tools", ToolNode.make({ toolkit }))
+/** The errors of an agent that threads do not know by themselves, for the `errors` of `Thread.define`. */
+export const Errors = Schema.Union([
+  AiError.AiError,
+  Messages.MessageNotFoundError,
+  ModelNode.BadToolCallsError,
+  ModelNode.IncompleteReplyError,
+  ModelNode.InvalidHistoryError,
+  ModelNode.ModelTimeoutError,
+  ModelNode.TurnLimitError
+])
+
+/** Makes an agent. A round of tool calls takes two supersteps. Throws `InvalidGraphError` for a bad option. */
+export const make = <
+  const K extends Kits = [],
+  Answer extends Codec = never,
+  To extends string = never,
+  E1 = never,
+  R1 = never,
+  E2 = never,
+  R2 = never
+>(
+  options: Options<K, Answer, To, E1, R1, E2, R2> = {}
+): Agent<K, Answer["Type"], To, E1 | E2, R1 | R2> => {
+  const { answer } = options
+  const exits = makeExits(answer, options.handoffs ?? {})
+  const turn = makeTurn({ ...options, toolkit: [...listOf(options.toolkit), exits.kit] }, exits.answerTool)
+  const round = makeRound(options as Partial<ToolNode.Options<Kits>>, exits.settle)
+
+  const model = (state: Result) =>
+    Effect.map(turn(state), ({ messages }) => {
+      const reply = messages.at(-1)!
+      const endedByLimit = "options" in reply && marksOf(reply).lastTurn === true
+      return endedByLimit === state.endedByLimit ? { messages } : { messages, endedByLimit }
+    })
+  const tools = (state: Result) =>
+    Effect.flatMap(round(state), (written) => exits.leave(state.messages, written) as Effect.Effect<Input>)
+
+  // The builder's checks need concrete types. Those of the tools, the answer and the hand-overs come back in the return type.
+  const fields = { messages: Messages.field, endedByLimit: State.last(Schema.Boolean, { initial: false }) }
+  const state = State.make({ ...fields, ...(answer && { answer: Schema.optionalKey(answer) }) } as typeof fields)
+  const input = Schema.Struct({ messages: Schema.optionalKey(Messages.Update) })
+  const output = answer && Schema.Struct({ messages: Schema.Unknown, endedByLimit: Schema.Boolean, answer })
+  const agent: StateGraph.Any = StateGraph.make(state, { input, output: output as never })
+    .addNode("model", model)
+    .addNode("tools", tools, { onAbandon: ToolNode.onAbandon })
     .addEdge(START, "model")
     .addConditionalEdges("model", ToolNode.route, { tools: "tools", end: END })
-    .addEdge("tools", "model")
+    .addConditionalEdges("tools", exits.route, answer ? ["model", END] : ["model"])
     .compile({ name: options.name })
-  return agent as Agent<Tools>
+  return agent as Agent<K, Answer["Type"], To, E1 | E2, R1 | R2>
+}
+
+const delegation = <const Name extends string>(name: Name, description: string) =>
+  Tool.make(name, {
+    description,
+    parameters: Schema.Struct({ task: Schema.String.annotate({ description: "All that is needed to do the task" }) }),
+    success: Schema.Unknown,
+    failure: Schema.String,
+    failureMode: "return"
+  })
+
+/** An agent as a toolkit of one tool. Its handler needs the services `R`. */
+export interface AgentTool<Name extends string, R> extends Effect.Effect<unknown, never, R> {
+  readonly tools: { readonly [N in Name]: ReturnType<typeof delegation<Name>> }
+}
+
+/**
+ * Makes an agent another agent's tool. Each call is a new run with a history of its own, on the caller's services and so
+ * on its budget. The calling model gets the answer, or the message of whatever stopped the run, a pause included, so a
+ * half-finished run is never started again unasked.
+ */
+export const asTool = <
+  const Name extends string,
+  D extends StateGraph.Shape<unknown, unknown, Input, Messages.WithHistory>,
+  N extends string,
+  E,
+  R,
+  T
+>(
+  agent: StateGraph.Compiled<D, N, E, R, T>,
+  options: { readonly name: Name; readonly description: string }
+): AgentTool<Name, Exclude<R, Task.Pause>> => {
+  const kit = Toolkit.make(delegation<string>(options.name, options.description))
+  const handler = ({ task }: { readonly task: string }) =>
+    Effect.mapBoth(agent.invoke({ messages: task } as D["input"]) as Effect.Effect<Messages.WithHistory, unknown>, {
+      onFailure: (error) =>
+        `The agent stopped before it had an answer: ${error instanceof Error ? error.message || error.name : Formatter.format(error)}`,
+      onSuccess: ({ messages, ...rest }) =>
+        // A typed answer goes back as the model wrote it, which is JSON.
+        "answer" in rest
+          ? (callsOf(messages.at(-2))[0].params as { readonly answer: unknown }).answer
+          : Messages.answer(messages)
+    })
+  const handlers = Effect.flatMap(kit.toHandlers({ [options.name]: handler }), (context) =>
+    Effect.provideContext(kit, context)
+  )
+  return Object.assign(handlers, { tools: kit.tools }) as AgentTool<Name, never>
 }

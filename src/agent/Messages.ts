@@ -19,6 +19,12 @@ export interface Removal {
 /** A write to the field: messages and removals, applied in order. A string is one user message. */
 export type Update = string | ReadonlyArray<Prompt.Message | Removal>
 
+/** The Schema of an `Update`, for a graph's input Schema. */
+export const Update: Schema.Codec<Update, unknown> = Schema.Union([
+  Schema.String,
+  Schema.Array(Schema.Union([Prompt.Message, Schema.Struct({ remove: Schema.String })]))
+])
+
 /** A state with a history, whatever else it holds. */
 export interface WithHistory {
   readonly messages: History
@@ -66,10 +72,7 @@ export const answer = (messages: History): string | undefined => {
  */
 export const field: State.Field<History, Update, MessageNotFoundError> = State.reduce(Schema.Array(Prompt.Message), {
   initial: [],
-  update: Schema.Union([
-    Schema.String,
-    Schema.Array(Schema.Union([Prompt.Message, Schema.Struct({ remove: Schema.String })]))
-  ]),
+  update: Update,
   combine: (messages, update) => {
     const merged = history.merge(messages, typeof update === "string" ? [frozenUser(update)] : update)
     return Result.isSuccess(merged)

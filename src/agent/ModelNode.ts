@@ -1,80 +1,89 @@
 /**
- * The node that asks the `LanguageModel` for the next message.
+ * The node that asks the `LanguageModel` for the next message, and the Layers that bound what a model may cost.
  */
-import * as AiError from "effect/ai/AiError"
-import * as LanguageModel from "effect/ai/LanguageModel"
-import * as Prompt from "effect/ai/Prompt"
-import * as Response from "effect/ai/Response"
+import type * as AiError from "effect/ai/AiError"
+import type * as LanguageModel from "effect/ai/LanguageModel"
 import type * as Tool from "effect/ai/Tool"
-import type * as Toolkit from "effect/ai/Toolkit"
-import * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
+import type * as Duration from "effect/Duration"
+import type * as Effect from "effect/Effect"
+import type * as Schedule from "effect/Schedule"
+import type { BudgetExceededError } from "../control/Budget.ts"
+import type { RepeatError } from "../graph/GraphError.ts"
+import type { Task } from "../graph/Task.ts"
+import type {
+  BadToolCallsError,
+  IncompleteReplyError,
+  InvalidHistoryError,
+  ModelTimeoutError,
+  TurnLimitError
+} from "./AgentError.ts"
+import { makeTurn } from "./internal/turn.ts"
+import type { Kits, ToolsOf } from "./Kits.ts"
 import type * as Messages from "./Messages.ts"
 
-/** The model's reply was cut off or empty. It is not stored, and none of its calls run. */
-export class IncompleteReplyError extends Schema.TaggedError<IncompleteReplyError>()("IncompleteReplyError", {
-  /** The provider's finish reason, or `"empty"` for a finished reply with nothing in it. */
-  reason: Schema.Union([Response.FinishReason, Schema.Literal("empty")]),
-  /** The text that did arrive. */
-  text: Schema.String
-}) {
-  override get message(): string {
-    return this.reason === "empty"
-      ? "The model's reply is empty"
-      : `The model's reply is incomplete: its finish reason is "${this.reason}"`
-  }
-}
+export * from "./AgentError.ts"
+export { budgetError, type BudgetOptions, layerBudget } from "./Metering.ts"
+export { layerRateLimit, type RateLimitOptions } from "./RateLimit.ts"
+export { layerStrictStreams } from "./StrictStreams.ts"
 
-/** The options of `make`. */
-export interface Options<Tools extends Record<string, Tool.Any>> {
+/**
+ * Changes a history. It gets and gives groups of messages: a reply with its tool results, or any other message alone.
+ * `(groups) => groups.slice(-20)` keeps the latest twenty.
+ */
+export type HistoryHook<E = never, R = never> = (
+  groups: ReadonlyArray<Messages.History>
+) => ReadonlyArray<Messages.History> | Effect.Effect<ReadonlyArray<Messages.History>, E, R>
+
+/** The options of `make`. `Infinity` turns a bound off. */
+export interface Options<K extends Kits = [], E1 = never, R1 = never, E2 = never, R2 = never> {
   /** The tools that the model may call. */
-  readonly toolkit?: Toolkit.Toolkit<Tools> | undefined
+  readonly toolkit?: K | undefined
   /** Sent before the history on every call, and not stored in it. */
   readonly system?: string | undefined
+  /** The most replies between two messages of the user. 25 by default. */
+  readonly maxTurns?: number | undefined
+  /** At the limit, fail with `TurnLimitError` (the default), or give the model one more turn, without tools, to answer. */
+  readonly onTurnLimit?: "fail" | "answer" | undefined
+  /** Fail with `RepeatError` once the same calls, or a cycle of up to four rounds, gave the same results this often. 3 by default. */
+  readonly maxRepeats?: number | undefined
+  /** Fail with `BadToolCallsError` once this many replies in a row held a bad call. 3 by default. */
+  readonly maxBadCalls?: number | undefined
+  /** Stream each reply, and emit its text as it comes. */
+  readonly stream?: boolean | undefined
+  /** The time for one attempt. 5 minutes by default. */
+  readonly timeout?: Duration.Input | undefined
+  /**
+   * When to ask again after a retryable `AiError`, a timeout or a broken stream. A provider's `retryAfter` lengthens the
+   * wait. By default twice, after about half a second and a second.
+   */
+  readonly retry?: Schedule.Schedule<unknown, AiError.AiError | IncompleteReplyError | ModelTimeoutError> | undefined
+  /** Before each turn, replaces the stored history: by a summary and the latest messages, say. */
+  readonly compact?: HistoryHook<E1, R1> | undefined
+  /** Before each turn, chooses what the model is sent. The stored history stays whole. */
+  readonly trim?: HistoryHook<E2, R2> | undefined
 }
 
 /** What the node fails with. */
-export type Error = AiError.AiError | IncompleteReplyError
+export type Error =
+  | AiError.AiError
+  | BadToolCallsError
+  | BudgetExceededError
+  | IncompleteReplyError
+  | InvalidHistoryError
+  | ModelTimeoutError
+  | RepeatError
+  | TurnLimitError
 
 /** What the node needs. The tools' handlers are not among it. */
-export type Services<Tools extends Record<string, Tool.Any>> =
-  | LanguageModel.LanguageModel
-  | Tool.ParametersEncodingServices<Tools[keyof Tools]>
+export type Services<K extends Kits> = LanguageModel.LanguageModel | Tool.ParametersEncodingServices<ToolsOf<K>> | Task
 
-/** `generateText` runs a call that the history marks as approved even with resolution disabled, if it has a handler. */
-const refuse = (): Effect.Effect<never, AiError.AiError> =>
-  Effect.fail(
-    AiError.make({
-      module: "ModelNode",
-      method: "make",
-      reason: new AiError.InvalidUserInputError({ description: "The history approves a tool call that has no result" })
-    })
-  )
-
-/** Makes a node that sends the state's `messages` to the model and appends the reply. It runs no tool. */
-export const make = <Tools extends Record<string, Tool.Any> = {}>(
-  options: Options<Tools> = {}
-): ((state: Messages.WithHistory) => Effect.Effect<Messages.WithHistory, Error, Services<Tools>>) => {
-  const toolkit = { tools: options.toolkit?.tools ?? {}, handle: refuse } as Toolkit.WithHandler<{}>
-  const system = options.system ? Prompt.makeMessage("system", { content: options.system }) : undefined
-  return ({ messages }) =>
-    Effect.flatMap(
-      LanguageModel.generateText({
-        prompt: Prompt.fromMessages(system ? [system, ...messages] : messages),
-        toolkit,
-        disableToolCallResolution: true,
-        // A call with a wrong name or arguments is kept, so that the tool node can tell the model.
-        toolCallValidation: "deferred"
-      }),
-      (reply) => {
-        const reason = reply.finishReason
-        if (reason !== "stop" && reason !== "tool-calls") {
-          return Effect.fail(new IncompleteReplyError({ reason, text: reply.text }))
-        }
-        const added = Prompt.fromResponseParts(reply.content).content
-        return added.length === 0
-          ? Effect.fail(new IncompleteReplyError({ reason: "empty", text: "" }))
-          : Effect.succeed({ messages: added })
-      }
-    )
-}
+/**
+ * Makes a node that sends the state's `messages` to the model and appends the reply. It runs no tool. Where there is a
+ * `Budget`, its calls are charged to it. Throws `InvalidGraphError` for a bad option.
+ */
+export const make = <const K extends Kits = [], E1 = never, R1 = never, E2 = never, R2 = never>(
+  options: Options<K, E1, R1, E2, R2> = {}
+): ((
+  state: Messages.WithHistory
+) => Effect.Effect<{ readonly messages: Messages.Update }, Error | E1 | E2, Services<K> | R1 | R2>) =>
+  makeTurn(options) as (state: Messages.WithHistory) => Effect.Effect<never>

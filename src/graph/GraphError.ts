@@ -130,3 +130,14 @@ export class NodeTimeoutError extends Schema.TaggedError<NodeTimeoutError>()("No
     return `Node "${this.node}" timed out after ${this.millis} ms`
   }
 }
+
+/** The run went round the same `cycle` `times` times without any change, so it would not have ended by itself. */
+export class RepeatError extends Schema.TaggedError<RepeatError>()("RepeatError", {
+  /** The nodes, or for an agent the tools, of each step of the cycle. */
+  cycle: Schema.Array(Schema.String),
+  times: Schema.Int
+}) {
+  override get message(): string {
+    return `Stuck in a loop: ${this.cycle.join(" -> ")} gave the same result ${this.times} times`
+  }
+}

@@ -13,7 +13,8 @@ import type {
   InvalidGraphError,
   InvalidOutputError,
   InvalidRouteError,
-  NodeTimeoutError
+  NodeTimeoutError,
+  RepeatError
 } from "./GraphError.ts"
 import { makeBuilder } from "./internal/builder.ts"
 import type { GraphTypeId, START } from "./internal/ids.ts"
@@ -54,6 +55,8 @@ export interface CompileOptions<N extends string = string> {
   readonly name?: string | undefined
   /** The limit of runs that give none. */
   readonly recursionLimit?: number | undefined
+  /** Fail with `RepeatError` when a run comes to the same state and pending tasks this often, within 16 supersteps each time. */
+  readonly maxRepeats?: number | undefined
   /** Pause before a superstep that has one of these nodes. */
   readonly pauseBefore?: ReadonlyArray<N> | undefined
   /** Pause after a superstep that had one of these nodes. */
@@ -63,7 +66,7 @@ export interface CompileOptions<N extends string = string> {
 type Built<D extends Shape, N extends string, E, R, Tr, O> = Compiled<
   D,
   N,
-  E,
+  E | IfGiven<O, "maxRepeats", RepeatError>,
   R | IfGiven<O, "pauseBefore" | "pauseAfter", Pause<never>>,
   | Exclude<Tr, T.Wanted<unknown, unknown>>
   | IfGiven<O, "recursionLimit", Or<IfOmitted<O, "recursionLimit", "maybeLimit">, "limit">>

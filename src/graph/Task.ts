@@ -85,13 +85,13 @@ export const once = <S extends Codec, E, R, const Repeatable extends boolean = f
   CurrentScope.use((scope) => journal.once(scope, key, schema, effect, options?.repeatable === true))
 
 /**
- * Reads what `once` knows of a side effect, without running it: nothing if it has not run or has failed, else its
- * result or `"unknown"`. It is meant for a node's `onAbandon`.
+ * Reads what `once` knows of a side effect, without running it: nothing if it never started, its result,
+ * `"incomplete"` if it failed or paused, or `"unknown"`. It is meant for a node's `onAbandon`.
  */
 export const recorded = <S extends Codec>(
   key: string,
   schema: S
-): Effect.Effect<Option.Option<{ readonly result: S["Type"] } | "unknown">, never, Task> =>
+): Effect.Effect<Option.Option<{ readonly result: S["Type"] } | "unknown" | "incomplete">, never, Task> =>
   CurrentScope.use((scope) => journal.recorded(scope, key, schema))
 
 /**

@@ -1,21 +1,30 @@
 /**
- * A scripted stand-in for a `LanguageModel`.
+ * Stand-ins for a `LanguageModel`: one that follows a script, and one that replays a real model's recorded replies.
  */
 import * as AiError from "effect/ai/AiError"
 import * as LanguageModel from "effect/ai/LanguageModel"
 import type * as Prompt from "effect/ai/Prompt"
 import type * as Response from "effect/ai/Response"
 import * as Context from "effect/Context"
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import { FileSystem } from "effect/FileSystem"
 import * as Layer from "effect/Layer"
-import type * as Schema from "effect/Schema"
+import type * as Redacted from "effect/Redacted"
+import * as Schema from "effect/Schema"
+import * as Semaphore from "effect/Semaphore"
 import * as Stream from "effect/Stream"
+import { intercept } from "../agent/internal/intercept.ts"
+import { fingerprint, type Recorded, Recording, recordOf, scrubbed } from "./internal/recording.ts"
+import { fault, flawIn, type Full, parseFailure, streamed, whole } from "./internal/script.ts"
 
 /** A tool call in a reply. Without an `id` it gets one from its place in the conversation. */
 export interface ToolCall {
   readonly name: string
   readonly params?: Schema.Json | undefined
   readonly id?: string | undefined
+  /** Arguments that are not JSON, in place of `params`. */
+  readonly unparsable?: string | undefined
 }
 
 /** What the stand-in says. A string is a reply with only text. */
@@ -27,6 +36,8 @@ export type Reply =
       readonly usage?: { readonly inputTokens: number; readonly outputTokens: number } | undefined
       /** By default `"tool-calls"` if there are any, else `"stop"`. */
       readonly finishReason?: Response.FinishReason | undefined
+      /** After its text the reply does not finish: it just ends, fails as a reset connection does, or hangs. */
+      readonly breaks?: "ends" | "fails" | "hangs" | undefined
     }
 
 /** A reply, or an Effect that may wait or fail first. */
@@ -46,49 +57,20 @@ export const prompts: Effect.Effect<ReadonlyArray<Prompt.Prompt>, never, TestMod
   (model) => model.prompts
 )
 
-/** Hosted models refuse a call that is not directly followed by its result, and a result without a call. */
-const flawIn = (prompt: Prompt.Prompt): string | undefined => {
-  const open: Array<string> = []
-  for (const message of prompt.content) {
-    if (message.role !== "tool" && open.length > 0) break
-    if (message.role === "system") continue
-    for (const part of message.content) {
-      if (part.type === "tool-call" && !part.providerExecuted) open.push(part.id)
-      if (part.type === "tool-result" && !part.providerExecuted) {
-        const at = open.indexOf(part.id)
-        if (at < 0) return `The tool result "${part.id}" does not follow its call`
-        open.splice(at, 1)
-      }
-    }
-  }
-  return open.length > 0 ? `The tool call "${open[0]}" is not directly followed by its result` : undefined
-}
+/** A turn that fails as a 429 does. */
+export const rateLimited = (retryAfter?: Duration.Input): Turn =>
+  Effect.fail(
+    fault(
+      new AiError.RateLimitError({
+        retryAfter: retryAfter === undefined ? undefined : Duration.fromInputUnsafe(retryAfter)
+      })
+    )
+  )
 
-type Part = Response.TextPartEncoded | Response.ToolCallPartEncoded | Response.FinishPartEncoded
-
-const partsOf = (reply: Reply, prompt: Prompt.Prompt): Array<Part> => {
-  if (typeof reply === "string") return partsOf({ text: reply }, prompt)
-  const { finishReason, text, toolCalls = [], usage } = reply
-  const parts: Array<Part> = text ? [{ type: "text", text }] : []
-  for (const [index, { id, name, params = {} }] of toolCalls.entries()) {
-    parts.push({ type: "tool-call", id: id ?? `call-${prompt.content.length}-${index}`, name, params })
-  }
-  parts.push({
-    type: "finish",
-    reason: finishReason ?? (toolCalls.length > 0 ? "tool-calls" : "stop"),
-    usage: { inputTokens: { total: usage?.inputTokens ?? 0 }, outputTokens: { total: usage?.outputTokens ?? 0 } }
-  })
-  return parts
-}
-
-const streamed = (part: Part): Array<Response.StreamPartEncoded> =>
-  part.type === "text"
-    ? [
-        { type: "text-start", id: "text" },
-        ...part.text.split(/(?<=\s)(?=\S)/).map((delta) => ({ type: "text-delta" as const, id: "text", delta })),
-        { type: "text-end", id: "text" }
-      ]
-    : [part]
+/** A turn that fails as a 500 does. */
+export const serverError: Turn = Effect.suspend(() =>
+  Effect.fail(fault(new AiError.InternalProviderError({ description: "The server failed" })))
+)
 
 /**
  * A `LanguageModel` that follows a script, from its start each time the Layer is built. `streamText` gives the text
@@ -113,15 +95,82 @@ export const layer = (script: Script): Layer.Layer<LanguageModel.LanguageModel |
           return yield* Effect.die(new Error(message))
         }
         const turn = typeof script === "function" ? script(prompt, call) : script[call]
-        return partsOf(Effect.isEffect(turn) ? yield* turn : turn, prompt)
+        const given = Effect.isEffect(turn) ? yield* turn : turn
+        const reply: Full = typeof given === "string" ? { text: given } : given
+        // The agent asks again, by stream, to see the calls of such a reply.
+        if (method === "generateText" && parseFailure(reply)) calls--
+        return reply
       })
       const model = yield* LanguageModel.make({
-        generateText: ({ prompt }) => respond("generateText", prompt),
+        generateText: ({ prompt }) => Effect.flatMap(respond("generateText", prompt), (reply) => whole(reply, prompt)),
         streamText: ({ prompt }) =>
-          Stream.fromIterableEffect(Effect.map(respond("streamText", prompt), (parts) => parts.flatMap(streamed)))
+          Stream.unwrap(Effect.map(respond("streamText", prompt), (reply) => streamed(reply, prompt)))
       })
       return Context.make(LanguageModel.LanguageModel, model).pipe(
         Context.add(TestModel, { prompts: Effect.sync(() => [...seen]) })
       )
     })
+  )
+
+/** A recording could not be written or read. */
+export class RecordingError extends Schema.TaggedError<RecordingError>()("RecordingError", {
+  file: Schema.String,
+  message: Schema.String
+}) {}
+
+/** The options of `layerRecord` and `layerReplay`. */
+export interface RecordingOptions {
+  /** Text that a reply may echo, and that must not reach the file. Give the same to both Layers. */
+  readonly secrets?: ReadonlyArray<Redacted.Redacted> | undefined
+}
+
+const inFile = (file: string) =>
+  Effect.mapError((error: Error) => new RecordingError({ file, message: `The recording ${file}: ${error.message}` }))
+
+/**
+ * Wraps the real `LanguageModel` beneath it, and saves each finished reply to `file`: its text, calls, usage and finish
+ * reason, with a fingerprint of the prompt. Prompts, headers and the provider's metadata are left out.
+ */
+export const layerRecord = (
+  file: string,
+  { secrets = [] }: RecordingOptions = {}
+): Layer.Layer<LanguageModel.LanguageModel, never, LanguageModel.LanguageModel | FileSystem> =>
+  Layer.effect(
+    LanguageModel.LanguageModel,
+    Effect.gen(function* () {
+      const fs = yield* FileSystem
+      const replies: Array<Recorded> = []
+      const write = Effect.suspend(() => fs.writeFileString(file, `${scrubbed({ version: 1, replies }, secrets, 2)}\n`))
+      const save = (yield* Semaphore.make(1)).withPermits(1)(Effect.orDie(inFile(file)(write)))
+      return intercept(yield* LanguageModel.LanguageModel, (prompt) =>
+        Effect.succeed({
+          onReply: (usage, parts) => {
+            replies.push(recordOf(fingerprint(prompt, secrets), parts, usage))
+            return save
+          }
+        })
+      )
+    })
+  )
+
+/** A stand-in that gives each prompt the replies recorded for it, in order, and then the last again. Any other prompt is a defect. */
+export const layerReplay = (
+  file: string,
+  { secrets = [] }: RecordingOptions = {}
+): Layer.Layer<LanguageModel.LanguageModel | TestModel, RecordingError, FileSystem> =>
+  FileSystem.use((fs) => fs.readFileString(file)).pipe(
+    Effect.flatMap(Schema.decodeEffect(Recording)),
+    inFile(file),
+    Effect.map(({ replies }) => {
+      const queues = Map.groupBy(replies, (reply) => reply.prompt)
+      return layer((prompt, call) => {
+        const queue = queues.get(fingerprint(prompt, secrets))
+        if (queue === undefined)
+          return Effect.die(
+            new Error(`The recording ${file} has no reply to the prompt of call ${call + 1}. Record it again`)
+          )
+        return queue.length > 1 ? queue.shift()! : queue[0]
+      })
+    }),
+    Layer.unwrap
   )

@@ -3,3 +3,4 @@
  */
 export * as TestModel from "./TestModel.ts"
 export * as TestCheckpointer from "./TestCheckpointer.ts"
+export * as TestGraph from "./TestGraph.ts"

@@ -48,3 +48,41 @@ test("the pieces and the whole fit a state with other fields", () => {
   // @ts-expect-error
   StateGraph.make(State.make({ user: Schema.String })).addNode("model", ModelNode.make())
 })
+
+test("hard case 39: an approval rule is typed by its tool", () => {
+  const shop = Toolkit.make(
+    Tool.make("refund", { parameters: Schema.Struct({ cents: Schema.Int }), dependencies: [ToolNode.Call] })
+  )
+  const agent = Agent.make({ toolkit: [shop, toolkit], approval: { refund: ({ cents }) => cents > 100, count: true } })
+  expectTypeOf<Effect.Services<ReturnType<typeof agent.run<{}>>>>().toEqualTypeOf<Needs | Tool.Handler<"refund">>()
+  // @ts-expect-error
+  Agent.make({ toolkit: shop, approval: { refnud: true } })
+  // @ts-expect-error
+  Agent.make({ toolkit: shop, approval: { refund: ({ euros }) => euros > 1 } })
+  // @ts-expect-error
+  void Agent.make({ toolkit: shop }).invoke({}, { answers: { id: { decision: "maybe" } } })
+})
+
+test("the answer, the hooks and an agent tool reach the run's type", () => {
+  const inner = Agent.asTool(Agent.make({ toolkit }), { name: "count", description: "Counts" })
+  const typed = Agent.make({
+    toolkit: inner,
+    answer: Schema.Struct({ at: Schema.Date }),
+    compact: (groups) => (groups.length > 9 ? Effect.fail(new Boom()) : Effect.succeed(groups))
+  }).invoke({ messages: "q" })
+  expectTypeOf<Effect.Success<typeof typed>["answer"]>().toEqualTypeOf<{ readonly at: Date }>()
+  expectTypeOf<Extract<Effect.Error<typeof typed>, Boom>>().toEqualTypeOf<Boom>()
+  expectTypeOf<Effect.Services<typeof typed>>().toEqualTypeOf<Needs>()
+})
+
+test("a hand-over's target must be among the subgraph's ends", () => {
+  const builder = StateGraph.make(State.make({ messages: Messages.field }))
+  const triage = Agent.make({ handoffs: { billing: "For invoices" } })
+  builder
+    .addSubgraph("triage", triage, { ends: ["billing"] })
+    .addSubgraph("billing", Agent.make())
+    .addEdge(START, "triage")
+    .compile()
+  // @ts-expect-error
+  builder.addSubgraph("triage", triage)
+})

@@ -1,5 +1,5 @@
 import { assert, it } from "@effect/vitest"
-import { Deferred, Effect, Fiber, Schema, Stream } from "effect"
+import { Deferred, Effect, Fiber, Schedule, Schema, Stream } from "effect"
 import {
   Agent,
   Checkpoint,
@@ -26,7 +26,7 @@ const echo = ({ n }) => Effect.succeed(n)
 
 const scenario = (script, handler, body, tool = work()) => {
   const toolkit = Toolkit.make(tool)
-  return Effect.gen(() => body(Agent.make({ toolkit, system: "Be brief" }), toolkit)).pipe(
+  return Effect.gen(() => body(Agent.make({ toolkit, system: "Be brief", retry: Schedule.recurs(0) }), toolkit)).pipe(
     Effect.provide([TestModel.layer(script), toolkit.toLayer({ work: handler })])
   )
 }
@@ -50,7 +50,7 @@ it.effect("needs no toolkit", () =>
 
 it.effect("gives equal states when invoked, streamed and continued", () =>
   scenario(
-    ({ content }) => (content.length < 7 ? calls(1, 2) : "done"),
+    ({ content }) => (content.length < 7 ? calls(1, content.length) : "done"),
     echo,
     function* (agent) {
       const whole = yield* agent.invoke(question)
@@ -100,7 +100,9 @@ it.effect("streams what a handler emits", () =>
     [calls(3), "done"],
     ({ n }) => Effect.as(Task.emit("half"), n),
     function* (agent) {
-      const emitted = (yield* Stream.runCollect(agent.stream(question))).filter((event) => event._tag === "Emitted")
+      const emitted = (yield* Stream.runCollect(agent.stream(question))).filter(
+        (event) => event._tag === "Emitted" && !Schema.is(Agent.Event)(event.value)
+      )
       assert.deepEqual(
         emitted.map(({ node, value }) => [node, value]),
         [["tools", "half"]]
@@ -120,7 +122,7 @@ it.effect("tells the model of an unknown tool, bad arguments and a returned fail
         [true, true, true]
       )
       assert.include(results(state)[0], 'no tool "constructor"')
-      assert.include(JSON.stringify(results(state)[1]), "ToolParameterValidationError")
+      assert.include(JSON.stringify(results(state)[1]), "Invalid parameters")
       assert.deepEqual(results(state)[2], { _tag: "Boom" })
     },
     work({ failureMode: "return" })
@@ -143,7 +145,7 @@ for (const [needsApproval, allowed] of [
       [calls(1, 2), "done"],
       ({ n }) => Effect.sync(() => ran.push(n)),
       function* (agent) {
-        assert.include(results(yield* agent.invoke(question))[1], "needs approval")
+        assert.lengthOf((yield* agent.run(question)).questions, 2 - allowed.length)
         assert.deepEqual(ran, allowed)
       },
       work({ needsApproval })
@@ -167,8 +169,9 @@ it.effect("does not run a call that the input marks as approved", () => {
         },
         { role: "tool", content: [{ type: "tool-approval-response", approvalId: "a", approved: true }] }
       ])
-      const error = yield* Effect.flip(agent.invoke({ messages: content }))
-      assert.deepEqual([error.reason._tag, runs], ["InvalidUserInputError", 0])
+      const { messages } = yield* agent.invoke({ messages: content })
+      assert.include(messages[2].content[0].result, "unknown")
+      assert.equal(runs, 0)
     },
     work({ needsApproval: true })
   )

@@ -5,19 +5,16 @@ import type * as Prompt from "effect/ai/Prompt"
 import * as Hash from "effect/Hash"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
+import { KEY, mark, marksOf } from "./marks.ts"
 
 type History = ReadonlyArray<Prompt.Message>
 
-/** Providers read only their own key of a message's `options`, so this one is never sent. */
-const KEY = "stategraph"
-
 export const idOf = (message: Prompt.Message): string | undefined => {
-  const own = message.options[KEY]
-  return Predicate.hasProperty(own, "id") && typeof own.id === "string" ? own.id : undefined
+  const { id } = marksOf(message)
+  return typeof id === "string" ? id : undefined
 }
 
-export const withId = <M extends Prompt.Message>(message: M, id: string): M =>
-  Object.assign({}, message, { options: { ...message.options, [KEY]: { id } } })
+export const withId = <M extends Prompt.Message>(message: M, id: string): M => mark(message, { id })
 
 /** The position of each id in `history`. One index is handed from each history to the next. */
 interface Index {

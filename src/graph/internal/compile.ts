@@ -2,6 +2,7 @@
  * Turns what a builder has collected into a definition, or lists everything that is wrong with it.
  */
 import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
@@ -11,6 +12,7 @@ import { type Channel, channelOf, type Channels, type Codec, mismatch, type Valu
 import type { Definition, Join, Node, Router, Struct } from "./definition.ts"
 import { freeze } from "./freeze.ts"
 import { END, segment, START } from "./ids.ts"
+import { repeatGuard } from "./repeat.ts"
 import { successors } from "./topology.ts"
 
 export interface NodeDraft extends Partial<
@@ -49,6 +51,7 @@ export interface Draft {
 export interface Options {
   readonly name?: string | undefined
   readonly recursionLimit?: number | undefined
+  readonly maxRepeats?: number | undefined
   readonly pauseBefore?: ReadonlyArray<string> | undefined
   readonly pauseAfter?: ReadonlyArray<string> | undefined
 }
@@ -81,6 +84,9 @@ export const compile = (draft: Draft, options: Options): Result.Result<Definitio
     }
   }
   checkReach(nodes, report)
+  const { maxRepeats } = options
+  if (maxRepeats !== undefined && !(Number.isSafeInteger(maxRepeats) && maxRepeats >= 2))
+    report("maxRepeats must be an integer of at least 2")
   if (problems.size > 0) return Result.fail(new InvalidGraphError({ problems: [...problems] }))
 
   const all = [...nodes.values()]
@@ -99,7 +105,7 @@ export const compile = (draft: Draft, options: Options): Result.Result<Definitio
     recursionLimit: options.recursionLimit,
     hasBreakpoints: all.some((node) => node.pauseBefore || node.pauseAfter),
     hasSubgraphs: all.some((node) => node.subgraph !== undefined),
-    attachments: []
+    attachments: maxRepeats === undefined ? [] : [() => Effect.succeed(repeatGuard(maxRepeats))]
   })
 }
 

@@ -137,9 +137,9 @@ export const recorded = (
   scope: Scope,
   name: string,
   schema: Codec
-): Effect.Effect<Option.Option<{ readonly result: unknown } | "unknown">> => {
+): Effect.Effect<Option.Option<{ readonly result: unknown } | "unknown" | "incomplete">> => {
   const entry = scope.task.journal?.get(keyOf(scope, name)) as Once | undefined
-  if (entry === undefined || !("result" in entry))
-    return Effect.succeed(entry?.open ? Option.some("unknown") : Option.none())
+  if (entry === undefined) return Effect.succeedNone
+  if (!("result" in entry)) return Effect.succeedSome(entry.open ? "unknown" : "incomplete")
   return Effect.map(decode(scope, name, schema, entry.result), (result) => Option.some({ result }))
 }

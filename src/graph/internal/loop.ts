@@ -127,7 +127,7 @@ const outOfSteps = (level: Level): Erased<Halt> => {
   return Effect.fail(new Fatal((checkpoint) => new Error({ ...stoppedAt(checkpoint), limit: steps, cycle, path })))
 }
 
-/** Makes the level of a graph, with its attachments' seams after the given ones. */
+/** Makes the level of a graph, with its attachments' seams before the given ones, so that they can refuse a commit before it is stored. */
 export const open = (
   run: Run,
   definition: Definition,
@@ -139,7 +139,7 @@ export const open = (
   const own = definition.recursionLimit
   const inherited = parent?.level.recursionLimit
   const attached = foldEager(definition.attachments, seams, (all, attach) =>
-    Effect.map(attach(definition), (seam) => [...all, seam])
+    Effect.map(attach(definition), (seam) => [seam, ...all])
   )
   return Effect.mapEager(attached, (all) => ({
     run,

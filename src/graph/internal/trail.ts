@@ -5,7 +5,7 @@ import type { Pending } from "./frame.ts"
 
 const LENGTH = 128
 
-const label = (tasks: ReadonlyArray<Pending>): string =>
+export const label = (tasks: ReadonlyArray<Pending>): string =>
   tasks.length === 1 ? tasks[0].node : [...new Set(tasks.map((task) => task.node))].join(" + ")
 
 export const remember = (trail: Array<string>, step: number, tasks: ReadonlyArray<Pending>): void => {

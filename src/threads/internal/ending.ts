@@ -35,6 +35,7 @@ const Known = Schema.Union([
   GraphError.InvalidRouteError,
   GraphError.InvalidUpdateError,
   GraphError.NodeTimeoutError,
+  GraphError.RepeatError,
   BudgetExceededError,
   InvalidPlacementError,
   RunFailedError,

@@ -157,8 +157,9 @@ export const takeTurn = Effect.fnUntraced(function* (
     return { head: { status: "running", meta: printMeta({ v: FORMAT, last: writer.last, limits }) } }
   }
   const exit = yield* Effect.exit(run(host, recorder, start, limits, controls))
-  // Nothing was stored, so the thread is as it was.
-  if (recorder.opening !== undefined) return yield* exit
+  // Nothing is known to be stored, so the head stays as it is.
+  if (recorder.opening !== undefined || (writer.failure && writer.stored === head.last && start.injected))
+    return yield* exit
 
   const checkpoint = Exit.isSuccess(exit) ? exit.value.checkpoint : read(Checkpoints, exit.cause)[0]
   const { error, status } = endingFor(spec, order, head.status === "paused", exit)

@@ -1,0 +1,53 @@
+/**
+ * The ways in which a model node stops a run. `ModelNode` exports them.
+ */
+import * as Response from "effect/ai/Response"
+import * as Schema from "effect/Schema"
+
+/** The model's reply was cut off, broken or empty. It is not stored, and none of its calls run. */
+export class IncompleteReplyError extends Schema.TaggedError<IncompleteReplyError>()("IncompleteReplyError", {
+  /** The provider's finish reason, `"empty"` for a reply with nothing in it, or `"no-answer"` for text where a typed answer was due. */
+  reason: Schema.Union([Response.FinishReason, Schema.Literals(["empty", "no-answer"])]),
+  /** The text that did arrive. */
+  text: Schema.String
+}) {
+  override get message(): string {
+    if (this.reason === "no-answer") return "The model did not give its answer in the form that it was asked for"
+    return this.reason === "empty"
+      ? "The model's reply is empty"
+      : `The model's reply is incomplete: its finish reason is "${this.reason}"`
+  }
+}
+
+/** The last attempt of a model call took longer than its `timeout`. */
+export class ModelTimeoutError extends Schema.TaggedError<ModelTimeoutError>()("ModelTimeoutError", {
+  millis: Schema.Finite
+}) {
+  override get message(): string {
+    return `The model did not finish its reply within ${this.millis} ms`
+  }
+}
+
+/** The model has had `limit` turns and is not done. Going on from the checkpoint gives it as many again. */
+export class TurnLimitError extends Schema.TaggedError<TurnLimitError>()("TurnLimitError", { limit: Schema.Int }) {
+  override get message(): string {
+    return `The model was not done after ${this.limit} ${this.limit === 1 ? "turn" : "turns"}`
+  }
+}
+
+/** `rounds` replies in a row held a call with an unknown name or bad arguments. Going on gives the model another try. */
+export class BadToolCallsError extends Schema.TaggedError<BadToolCallsError>()("BadToolCallsError", {
+  rounds: Schema.Int,
+  tool: Schema.String,
+  /** What the model was last told. */
+  problem: Schema.String
+}) {
+  override get message(): string {
+    return `The model made a bad tool call in ${this.rounds} replies in a row. ${this.problem}`
+  }
+}
+
+/** A `trim` or `compact` hook parted a tool call from its result, or left no message. */
+export class InvalidHistoryError extends Schema.TaggedError<InvalidHistoryError>()("InvalidHistoryError", {
+  message: Schema.String
+}) {}

@@ -1,0 +1,127 @@
+/**
+ * Charges model calls to the `Budget`. `ModelNode` exports the Layer.
+ */
+import * as AiError from "effect/ai/AiError"
+import * as LanguageModel from "effect/ai/LanguageModel"
+import type * as Response from "effect/ai/Response"
+import * as BigDecimal from "effect/BigDecimal"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import * as Budget from "../control/Budget.ts"
+import { InvalidLimitError } from "../graph/GraphError.ts"
+import { type Gate, intercept } from "./internal/intercept.ts"
+import { estimateInput } from "./internal/tokens.ts"
+
+/** The options of `layerBudget`. */
+export interface BudgetOptions {
+  /** The price of a million tokens, in the unit of the budget's `money`. */
+  readonly prices?: { readonly input: Budget.Amount; readonly output: Budget.Amount } | undefined
+  /** The output tokens to reserve for each call. With the model's own cap here, output cannot overshoot. 0 by default. */
+  readonly outputTokens?: number | undefined
+}
+
+/** Wrapping copies it, so a model that has it is charged somewhere inside. */
+const METERED = "~effect-stategraph/metered"
+
+const MODULE = "effect-stategraph/Budget"
+
+const refusal = (reason: AiError.AiErrorReason): AiError.AiError =>
+  AiError.make({ module: MODULE, method: "reserve", reason })
+
+/** A model can only fail with an `AiError`, so a spent budget travels inside one. */
+const hide = ({ asked, limit, message, reserved, spent, unit }: Budget.BudgetExceededError): AiError.AiError =>
+  refusal(
+    new AiError.UnknownError({ description: message, metadata: { budget: { unit, limit, spent, reserved, asked } } })
+  )
+
+const Hidden = Schema.Struct({
+  budget: Schema.Struct({
+    unit: Schema.String,
+    limit: Schema.Finite,
+    spent: Schema.Finite,
+    reserved: Schema.Finite,
+    asked: Schema.Finite
+  })
+})
+
+/**
+ * Turns the `AiError` of a call that the budget refused into its `BudgetExceededError`, and gives any other error back.
+ * The agent's nodes do this themselves. In a node of your own: `Effect.mapError(ModelNode.budgetError)`.
+ */
+export const budgetError = <E>(error: E): E | Budget.BudgetExceededError => {
+  if (!AiError.isAiError(error) || error.module !== MODULE || error.reason._tag !== "UnknownError") return error
+  const hidden: unknown = error.reason.metadata
+  return Schema.is(Hidden)(hidden) ? new Budget.BudgetExceededError(hidden.budget) : error
+}
+
+const decimal = (amount: Budget.Amount): BigDecimal.BigDecimal =>
+  typeof amount === "number" ? BigDecimal.fromNumberUnsafe(amount) : amount
+
+const charge = (tokens: number, perMillion: Budget.Amount): BigDecimal.BigDecimal =>
+  BigDecimal.multiply(BigDecimal.make(BigInt(tokens), 6), decimal(perMillion))
+
+const isCount = (tokens: number | undefined): tokens is number => Number.isSafeInteger(tokens) && tokens! >= 0
+
+const gate =
+  ({ outputTokens = 0, prices }: BudgetOptions, own: Option.Option<Budget.Service>): Gate =>
+  (prompt) =>
+    Effect.gen(function* () {
+      // The caller's budget comes first: on a thread it is the thread's own.
+      const budget = Option.orElse(yield* Effect.serviceOption(Budget.Budget), () => own)
+      if (Option.isNone(budget)) return { onReply: () => Effect.void }
+      const charged = Effect.provideService(Budget.Budget, budget.value)
+      if (prices === undefined && !(yield* charged(Budget.canAfford({ money: Number.MAX_SAFE_INTEGER })))) {
+        const description = "The budget limits money, but the model has no prices. Give them to ModelNode.layerBudget"
+        return yield* refusal(new AiError.InvalidUserInputError({ description }))
+      }
+      const cost = (input: number, output: number): Budget.Amounts => ({
+        tokens: input + output,
+        ...(prices && { money: BigDecimal.sum(charge(input, prices.input), charge(output, prices.output)) })
+      })
+      const reservation = yield* Effect.mapError(
+        charged(Budget.reserve({ modelCalls: 1, ...cost(estimateInput(prompt), outputTokens) })),
+        hide
+      )
+      yield* reservation.start
+      return {
+        onReply: ({ inputTokens: { total: input }, outputTokens: { total: output } }: Response.Usage) =>
+          reservation.settle(
+            isCount(input) && isCount(output) ? cost(input, output) : { tokens: undefined, money: undefined }
+          )
+      }
+    })
+
+const wrap = (
+  model: LanguageModel.LanguageModel,
+  options: BudgetOptions,
+  own: Option.Option<Budget.Service>
+): LanguageModel.LanguageModel => Object.assign(intercept(model, gate(options, own)), { [METERED]: true })
+
+/** The model, charged to the caller's budget if it is not charged already. */
+export const metered = (model: LanguageModel.LanguageModel): LanguageModel.LanguageModel =>
+  METERED in model ? model : wrap(model, {}, Option.none())
+
+/**
+ * Wraps the `LanguageModel` beneath it, so that every call reserves from the `Budget` of the fiber that makes it, and
+ * settles from the usage that the provider reports. A call that reports none, fails or is cut off is charged what it
+ * reserved, as an estimate.
+ */
+export const layerBudget = (
+  options: BudgetOptions = {}
+): Layer.Layer<LanguageModel.LanguageModel, InvalidLimitError, LanguageModel.LanguageModel> =>
+  Layer.effect(
+    LanguageModel.LanguageModel,
+    Effect.gen(function* () {
+      const { outputTokens = 0, prices } = options
+      if (!isCount(outputTokens))
+        return yield* new InvalidLimitError({
+          option: "outputTokens",
+          message: "outputTokens must be a whole number, and not negative"
+        })
+      // A budget refuses the same amounts that make no price.
+      if (prices) yield* Budget.make({ "prices.input": prices.input ?? NaN, "prices.output": prices.output ?? NaN })
+      return wrap(yield* LanguageModel.LanguageModel, options, yield* Effect.serviceOption(Budget.Budget))
+    })
+  )

@@ -1,0 +1,88 @@
+/**
+ * The checks before a model turn. They read the history alone, so they need no state field and work in any graph.
+ */
+import type * as Prompt from "effect/ai/Prompt"
+import * as Effect from "effect/Effect"
+import * as Equal from "effect/Equal"
+import * as Schema from "effect/Schema"
+import { InvalidGraphError, RepeatError } from "../../graph/GraphError.ts"
+import * as Task from "../../graph/Task.ts"
+import { BadToolCallsError } from "../AgentError.ts"
+import { marksOf } from "./marks.ts"
+import { callsOf, resultsOf } from "./rounds.ts"
+
+type History = ReadonlyArray<Prompt.Message>
+
+/** The longest cycle of rounds that the repeat guard looks for. */
+const LONGEST_CYCLE = 4
+
+/** Gives a bound, where `Infinity` turns its guard off. A bad one is the program's mistake. */
+export const bound = (option: string, value: number, least = 1): number => {
+  if (value === Infinity || (Number.isSafeInteger(value) && value >= least)) return value
+  throw new InvalidGraphError({
+    problems: [`${option} must be an integer of at least ${least}, or Infinity, but is ${String(value)}`]
+  })
+}
+
+/** The model's turns since the user last wrote. Replies carry their number, so trimming does not reset it. */
+export const turnsTaken = (messages: History): number => {
+  const last = messages.findLast(({ role }) => role === "assistant" || role === "user")
+  const turn = last?.role === "assistant" ? marksOf(last).turn : 0
+  // A caller can write any marks into its input.
+  return typeof turn === "number" && turn > 0 ? turn : 0
+}
+
+/** Fails the first time that a task gets here. A run that is then continued has been told, and goes past. */
+export const stopOnce = <E extends { readonly _tag: string }>(error: E): Effect.Effect<void, E, Task.Task> =>
+  Effect.gen(function* () {
+    // A node's own retry is not the caller deciding to go on.
+    let stop = (yield* Task.Task).attempt > 1
+    yield* Task.once(error._tag, Schema.Boolean, () => Effect.sync(() => (stop = true)), { repeatable: true })
+    if (stop) return yield* Effect.fail(error)
+  })
+
+/** The round that ended `back` rounds ago, if nothing but rounds has happened since. */
+const roundAt = (messages: History, back: number) => {
+  const calls = callsOf(messages.at(-2 - 2 * back))
+  const results = resultsOf(messages.at(-1 - 2 * back))
+  return calls.length > 0 && results.length === calls.length ? { calls, results } : undefined
+}
+
+type Round = NonNullable<ReturnType<typeof roundAt>>
+
+export const badCalls = (messages: History, limit: number): BadToolCallsError | undefined => {
+  const badAt = (back: number) => roundAt(messages, back)?.results.find((result) => marksOf(result).invalid)
+  let rounds = 0
+  while (rounds < limit && badAt(rounds)) rounds++
+  return rounds < limit
+    ? undefined
+    : new BadToolCallsError({ rounds, tool: badAt(0)!.name, problem: String(badAt(0)!.result) })
+}
+
+/** The same calls with the same results, in any order. */
+const alike = (a: Round, b: Round): boolean => {
+  const within = (x: Round, y: Round) =>
+    x.calls.every((call, i) =>
+      y.calls.some(
+        (other, j) =>
+          call.name === other.name &&
+          Equal.equals(call.params, other.params) &&
+          Equal.equals(x.results[i].result, y.results[j].result)
+      )
+    )
+  return within(a, b) && within(b, a)
+}
+
+export const repeats = (messages: History, times: number): RepeatError | undefined => {
+  for (let period = 1; period <= LONGEST_CYCLE && 2 * period * times <= messages.length; period++) {
+    let back = 0
+    for (; back < period * (times - 1); back++) {
+      const [later, earlier] = [roundAt(messages, back), roundAt(messages, back + period)]
+      if (!later || !earlier || !alike(later, earlier)) break
+    }
+    if (back < period * (times - 1)) continue
+    const cycle = Array.from({ length: period }, (_, index) => roundAt(messages, period - 1 - index)!)
+    return new RepeatError({ times, cycle: cycle.map(({ calls }) => calls.map(({ name }) => name).join(" + ")) })
+  }
+  return undefined
+}

@@ -1,0 +1,123 @@
+/**
+ * Checks and drills for your own graphs. They are Effects, so they work with any test runner.
+ */
+import * as Data from "effect/Data"
+import * as Effect from "effect/Effect"
+import * as Formatter from "effect/Formatter"
+import type * as Layer from "effect/Layer"
+import * as Stream from "effect/Stream"
+import type { Question } from "../graph/Checkpoint.ts"
+import type { Command } from "../graph/Command.ts"
+import type { AnswerOf, Compiled, Shape } from "../graph/Compiled.ts"
+import { InvalidGraphError } from "../graph/GraphError.ts"
+import { definitionOf } from "../graph/internal/definition.ts"
+import { fromDefinition } from "../graph/internal/graph.ts"
+import type { Pause, Task } from "../graph/Task.ts"
+import { compare, crashTrials, orderTrials } from "./internal/trials.ts"
+
+/** A run took other supersteps than expected. */
+export class PathError extends Data.TaggedError("PathError")<{
+  readonly expected: ReadonlyArray<string>
+  readonly actual: ReadonlyArray<string>
+}> {
+  override get message(): string {
+    return `Expected the path ${this.expected.join(" -> ")}, but the run took ${this.actual.join(" -> ")}`
+  }
+}
+
+/** One way in which a disturbed run differed from an undisturbed one. */
+export interface Finding {
+  /** The disturbance: a seed, or the write at which the process died. */
+  readonly trial: string
+  readonly what: "result" | "side effects"
+  readonly expected: unknown
+  readonly actual: unknown
+}
+
+/** A drill found runs that differ. */
+export class DrillError extends Data.TaggedError("DrillError")<{ readonly findings: ReadonlyArray<Finding> }> {
+  override get message(): string {
+    const lines = this.findings.map(
+      ({ actual, expected, trial, what }) =>
+        `${trial}: expected the ${what} ${Formatter.format(expected)}, got ${Formatter.format(actual)}`
+    )
+    return lines.join("\n")
+  }
+}
+
+/**
+ * Runs a graph until it ends or pauses, checks its supersteps, and gives its last state. A superstep with several tasks
+ * is a list, in any order. An error of the run becomes a defect.
+ */
+export const assertPath = <D extends Shape, N extends string, E, R, T>(
+  graph: Compiled<D, N, E, R, T>,
+  input: NoInfer<D["input"]>,
+  path: ReadonlyArray<NoInfer<N> | ReadonlyArray<NoInfer<N>>>
+): Effect.Effect<D["state"], PathError, Exclude<R, Pause>> =>
+  Effect.flatMap(Effect.orDie(Stream.runCollect(graph.stream(input))), (events) => {
+    const label = (nodes: string | ReadonlyArray<string>) => [nodes].flat().sort().join(" + ")
+    const expected = path.map(label)
+    const actual = events.flatMap((event) =>
+      event._tag === "StepStart" && event.path.length === 0 ? [label(event.nodes)] : []
+    )
+    const same = actual.length === expected.length && actual.every((step, index) => step === expected[index])
+    return same
+      ? Effect.succeed((events.at(-1) as { checkpoint: { state: unknown } }).checkpoint.state)
+      : Effect.fail(new PathError({ expected, actual }))
+  })
+
+/** A copy of the graph in which one node or subgraph is this function. Its edges and options stay, and so do its old types. */
+export const replaceNode = <D extends Shape, N extends string, E, R, T, E2 = never, R2 = never>(
+  graph: Compiled<D, N, E, R, T>,
+  name: NoInfer<N>,
+  run: (input: D["state"]) => Effect.Effect<D["update"] | Command<D["update"]> | void, E2, R2>
+): Compiled<D, N, E | E2, R | Exclude<R2, Task>, T> => {
+  const definition = definitionOf(graph)
+  const node = definition.nodes.get(name)
+  if (node === undefined) throw new InvalidGraphError({ problems: [`There is no node "${name}" to replace`] })
+  const nodes = new Map(definition.nodes).set(name, {
+    ...node,
+    run: run as (input: unknown) => unknown,
+    subgraph: undefined
+  })
+  return fromDefinition({ ...definition, identity: {}, nodes })
+}
+
+/** The options of the drills. */
+export interface DrillOptions<R, Services, E> {
+  /** The graph's services, built anew for each trial. Script a model by its prompt, since a call may be repeated. */
+  readonly layer: Layer.Layer<Services, E>
+  /** Reads the side effects that a trial has had, from a mock in `layer`. */
+  readonly sideEffects?: Effect.Effect<unknown, never, NoInfer<Services>> | undefined
+  /** Answers each question. Without it a trial ends at its first, and an unknown outcome is run again. */
+  readonly answer?: ((question: Question) => AnswerOf<R>) | undefined
+}
+
+/** A drill gives the number of trials that it ran. */
+export interface Drill<More = unknown> {
+  <D extends Shape, N extends string, E, R, T, Services, E2>(
+    graph: Compiled<D, N, E, R, T>,
+    input: NoInfer<D["input"]>,
+    options: DrillOptions<NoInfer<R>, Services, E2> & More
+  ): Effect.Effect<number, DrillError | E2, Exclude<R, Pause | Services>>
+}
+
+const verdict = ({ findings, trials }: Effect.Success<ReturnType<typeof compare>>): Effect.Effect<number, DrillError> =>
+  findings.length > 0 ? Effect.fail(new DrillError({ findings })) : Effect.succeed(trials)
+
+/**
+ * Reruns a graph with its parallel tasks starting and ending in other orders, for the seeds 1 to `seeds` (20 by default),
+ * and reports each run whose result or side effects differ. Sort the side effects if their order does not matter.
+ */
+export const checkOrders: Drill<{ readonly seeds?: number | undefined }> = (graph, input, options) =>
+  Effect.flatMap(
+    compare(orderTrials(graph, input, options, options.seeds ?? 20), options),
+    verdict
+  ) as Effect.Effect<never>
+
+/**
+ * Runs a graph as a thread, once for each write to its store. Each time the process dies just before that write and the
+ * thread is continued from what was stored. It reports each run whose result or side effects differ.
+ */
+export const checkResume: Drill = (graph, input, options) =>
+  Effect.flatMap(compare(crashTrials(graph, input, options), options), verdict) as Effect.Effect<never>

@@ -1,0 +1,70 @@
+/**
+ * The file that holds a real model's replies. It has no prompts, headers or provider metadata.
+ */
+import * as Prompt from "effect/ai/Prompt"
+import * as Response from "effect/ai/Response"
+import * as Redacted from "effect/Redacted"
+import * as Schema from "effect/Schema"
+
+const Reply = Schema.Struct({
+  /** A fingerprint of the prompt. */
+  prompt: Schema.String,
+  text: Schema.String,
+  toolCalls: Schema.Array(Schema.Struct({ id: Schema.String, name: Schema.String, params: Schema.Json })),
+  usage: Schema.Struct({ inputTokens: Schema.Int, outputTokens: Schema.Int }),
+  finishReason: Response.FinishReason
+})
+
+export type Recorded = typeof Reply.Type
+
+export const Recording = Schema.fromJsonString(
+  Schema.Struct({ version: Schema.Literal(1), replies: Schema.Array(Reply) })
+)
+
+export type Secrets = ReadonlyArray<Redacted.Redacted>
+
+/** JSON text with each secret replaced. */
+export const scrubbed = (value: unknown, secrets: Secrets, indent?: number): string =>
+  secrets
+    .map((secret) => JSON.stringify(Redacted.value(secret)).slice(1, -1))
+    .filter((secret) => secret !== "")
+    .reduce((text, secret) => text.replaceAll(secret, "<redacted>"), JSON.stringify(value, undefined, indent))
+
+/** Leaves out what a replay does not bring back: options, and reasoning. */
+const gistOf = (part: Prompt.Part): unknown =>
+  part.type === "text"
+    ? part.text
+    : part.type === "tool-call"
+      ? [part.name, part.params]
+      : part.type === "tool-result"
+        ? part.result
+        : part.type
+
+export const fingerprint = (prompt: Prompt.RawInput, secrets: Secrets): string => {
+  const gist = Prompt.make(prompt).content.map(({ content, role }) => [
+    role,
+    typeof content === "string" ? content : [...content].filter(({ type }) => type !== "reasoning").map(gistOf)
+  ])
+  const text = scrubbed(gist, secrets)
+  // The format's own hash (FNV-1a), since a library's may change.
+  let hash = 0x811c9dc5
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193)
+  return `${text.length}-${(hash >>> 0).toString(16)}`
+}
+
+export const recordOf = (
+  prompt: string,
+  parts: ReadonlyArray<Response.AnyPart>,
+  { inputTokens, outputTokens }: Response.Usage
+): Recorded => {
+  const content = Prompt.fromResponseParts(parts).content.find((message) => message.role === "assistant")?.content ?? []
+  return {
+    prompt,
+    text: content.map((part) => (part.type === "text" ? part.text : "")).join(""),
+    toolCalls: content.flatMap((part) =>
+      part.type === "tool-call" ? [{ id: part.id, name: part.name, params: part.params as Schema.Json }] : []
+    ),
+    usage: { inputTokens: inputTokens.total ?? 0, outputTokens: outputTokens.total ?? 0 },
+    finishReason: parts.find((part) => part.type === "finish")?.reason ?? "unknown"
+  }
+}
