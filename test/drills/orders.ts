@@ -1,0 +1,87 @@
+// The drills' graph: a loop of parallel Sends and a subgraph, whose side effects go to a ledger outside the store.
+import { Effect, Schema } from "effect"
+import { END, Send, START, State, StateGraph, Task, Thread } from "effect-stategraph"
+import assert from "node:assert/strict"
+import { appendFileSync, readFileSync } from "node:fs"
+
+const LAPS = 2
+const ITEMS = ["a", "b", "c"]
+
+const state = State.make({
+  order: Schema.String,
+  log: State.append(Schema.String),
+  lap: State.last(Schema.Int, { initial: 0 })
+})
+
+/** `ledger` is a file. Each side effect appends its idempotency key and name, between two waits of `millis`. */
+export const ordersOn = (ledger: string, millis: number) => {
+  const effect = (order, name) =>
+    Task.once(name, Schema.String, (key) =>
+      Effect.sync(() => appendFileSync(ledger, `${key} ${order}/${name}\n`)).pipe(
+        Effect.delay(millis),
+        Effect.andThen(Effect.sleep(millis)),
+        Effect.as(name)
+      )
+    ).pipe(Effect.map((result) => ({ log: [result] })))
+  const shipping = StateGraph.make(state)
+    .addNode("pack", ({ lap, order }) => effect(order, `pack${lap}`))
+    .addNode("post", ({ lap, order }) => effect(order, `post${lap}`))
+    .addEdge(START, "pack")
+    .addEdge("pack", "post")
+    .compile()
+  const graph = StateGraph.make(state)
+    .addNode("plan", ({ lap }) => Effect.delay(Effect.succeed({ lap: lap + 1 }), millis))
+    .addNode("charge", ({ name, order }) => effect(order, name), {
+      input: Schema.Struct({ order: Schema.String, name: Schema.String })
+    })
+    .addSubgraph("ship", shipping)
+    .addEdge(START, "plan")
+    .addConditionalEdges(
+      "plan",
+      ({ lap, order }) => ITEMS.map((item) => Send.make("charge", { order, name: `${item}${lap}` })),
+      ["charge"]
+    )
+    .addEdge("charge", "ship")
+    .addConditionalEdges("ship", ({ lap }) => (lap < LAPS ? "plan" : END), ["plan", END])
+    .compile()
+  return Thread.define("orders", graph)
+}
+
+const lines = (ledger) =>
+  readFileSync(ledger, "utf8")
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => line.split(" "))
+
+/** Resolves unknown outcomes as an operator would: by looking in the ledger. */
+export const resolve = (ledger: string, questions) => {
+  const done = new Set(lines(ledger).map(([key]) => key))
+  return Object.fromEntries(
+    questions.map(({ id, question }) => [id, done.has(question.idempotencyKey) ? { result: question.key } : "rerun"])
+  )
+}
+
+const EFFECTS = Array.from({ length: LAPS }, (_, lap) =>
+  [...ITEMS, "pack", "post"].map((name) => `${name}${lap + 1}`)
+).flat()
+
+/** Every order is done, each step was committed once, and the ledger has each side effect once. Gives their number. */
+export const audit = Effect.fnUntraced(function* (threads, ledger: string, orders: ReadonlyArray<string>) {
+  for (const order of orders) {
+    const { state, status } = yield* threads.state(order)
+    assert.deepEqual([status, state.log], ["done", EFFECTS])
+    const steps = (yield* threads.history(order, { branches: true })).map(({ step }) => step)
+    assert.deepEqual(
+      steps.reverse(),
+      Array.from({ length: 3 * LAPS + 1 }, (_, step) => step)
+    )
+  }
+  const expected: Array<string> = orders.flatMap((order) => EFFECTS.map((name) => `${order}/${name}`))
+  assert.deepEqual(
+    lines(ledger)
+      .map(([, name]): string => name)
+      .sort(),
+    expected.sort()
+  )
+  return expected.length
+})
