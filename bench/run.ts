@@ -8,7 +8,7 @@ import * as Report from "./report.ts"
 import type { Suite } from "./suite.ts"
 
 // Odd, so that the median is a sample.
-const rounds = 9
+const ROUNDS = 9
 
 const root = join(import.meta.dirname, "..")
 const known = readdirSync(join(root, "bench/suites")).map((file) => basename(file, ".ts"))
@@ -61,7 +61,7 @@ const measure = async (name: string) => {
   }
 
   // One subject works at a time and they take turns, so a slow spell of the machine falls on all of them.
-  for (let round = 0; round < rounds; round++) {
+  for (let round = 0; round < (suite.rounds ?? ROUNDS); round++) {
     for (const { subject, child, samples } of round % 2 === 0 ? subjects : subjects.toReversed()) {
       child.send("sample")
       samples.push(await reply<number>(subject, child))
@@ -76,7 +76,7 @@ const measure = async (name: string) => {
 }
 
 console.log(Report.machine())
-execSync("node scripts/install.ts bench && npm run -s prepare", {
+execSync("node scripts/install.ts bench && node bench/native.ts && npm run -s prepare", {
   cwd: root,
   stdio: ["ignore", process.stderr, process.stderr]
 })

@@ -18,6 +18,8 @@ export interface Ratio {
 export interface Suite {
   readonly title: string
   readonly unit: string
+  /** Fewer than the usual nine, for long samples. An odd number. */
+  readonly rounds?: number
   readonly subjects: Readonly<Record<string, Subject>>
   readonly ratios: ReadonlyArray<Ratio>
 }

@@ -107,18 +107,22 @@ export const makeLocal = Effect.fnUntraced(function* (
     return Exit.isSuccess(accepted)
   })
 
+  const run: Backend["run"] = (id, order, waiting) => {
+    const { listener, signal } = waiting
+    const attempt = Effect.acquireUseRelease(
+      launch(id, order, listener, signal?.aborted ? { reason: signal.reason } : undefined),
+      (turn) => awaitTurn(turn, signal),
+      (turn) => Effect.sync(() => listener && turn.listeners.delete(listener))
+    )
+    // An owner elsewhere may be dead, so the request is tried again until that turn has ended or its lease has.
+    const join = Effect.suspend(() =>
+      active.has(id) ? follow(host, active, id, listener) : Effect.delay(run(id, order, waiting), POLL)
+    )
+    return orJoin(id, order, attempt, join)
+  }
+
   return {
-    run: (id, order, { listener, signal }) =>
-      orJoin(
-        id,
-        order,
-        Effect.acquireUseRelease(
-          launch(id, order, listener, signal?.aborted ? { reason: signal.reason } : undefined),
-          (turn) => awaitTurn(turn, signal),
-          (turn) => Effect.sync(() => listener && turn.listeners.delete(listener))
-        ),
-        follow(host, active, id, listener)
-      ),
+    run,
     submit: (id, order) =>
       orJoin(
         id,
