@@ -122,7 +122,7 @@ for (const [content, key, cause] of [
   ["model: { url: 'https://me:hunter2@example.com' }", "model.url", "password"],
   ["model: { topP: 2 }", "model.topP", "0 to 1"]
 ]) {
-  scenario(`names the file, ${key ?? "no key"} and "${cause}"`, content, {}, function* (file) {
+  scenario(`names the file, ${String(key ?? "no key")} and "${String(cause)}"`, content, {}, function* (file) {
     const error = yield* Effect.flip(RuntimeConfig.load({ file }))
     expect([error._tag, error.file, error.key]).toEqual(["InvalidConfigError", file, key])
     for (const part of [file, key ?? "", cause]) expect(error.message).toContain(part)

@@ -17,7 +17,7 @@ const snapshot = (path) => {
 }
 
 /** Method, the grant that it needs on the path, the entry that it acts on, and the call. */
-const operations = [
+const operations: ReadonlyArray<any> = [
   ...["access", "exists", "stat", "lstat", "realPath", "readFile", "readFileString"].map((method) => [
     method,
     "read",
@@ -192,7 +192,8 @@ describe("grants", () => {
   })
 
   scenario("to write do not let a file be read, or made readable", function* (_, { box, out }) {
-    const fs = yield* guarded({ read: [box], write: [box, out] })
+    const fs = yield* guarded({ read: [box, `${out}/shown/sub`], write: [box, out] })
+    expect(yield* verdict(fs.rename(`${out}/dir`, `${out}/shown`))).toBe("read")
     expect(yield* verdict(fs.open(`${out}/file`, { flag: "a+" }))).toBe("read")
     expect(yield* verdict(fs.rename(`${out}/file`, `${box}/taken`))).toBe("read")
     expect(yield* verdict(fs.rename(`${out}/file`, `${out}/renamed`))).toBe("ok")

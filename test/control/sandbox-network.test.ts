@@ -11,13 +11,14 @@ import { platform, sandbox, verdict } from "./sandbox-fixtures.ts"
 const serve = Effect.acquireRelease(
   Effect.callback((resume) => {
     const seen = []
-    const server = createServer(async (request, response) => {
+    const answer = async (request, response) => {
       seen.push({ method: request.method, headers: request.headers, body: await text(request) })
       const query = new URL(request.url, "http://127.0.0.1").searchParams
       const location = request.url === "/circle" ? "/circle" : query.get("to")
       if (location) response.writeHead(Number(query.get("status") ?? 302), { location })
       response.end("hello")
-    }).listen(0, "127.0.0.1", () => {
+    }
+    const server = createServer((request, response) => void answer(request, response)).listen(0, "127.0.0.1", () => {
       const url = `http://127.0.0.1:${server.address().port}`
       const to = (next, status = 302) => `${url}/?status=${status}&to=${encodeURIComponent(next)}`
       resume(Effect.succeed({ server, seen, url, to }))

@@ -25,7 +25,9 @@ const work = Effect.fnUntraced(function* (threads, number) {
   }
 })
 
-await Effect.gen(function* () {
+const program = Effect.gen(function* () {
   const threads = yield* Orders
   for (let number = Number(first); number <= Number(last); number++) yield* work(threads, number)
-}).pipe(Effect.provide(Layer.provide(Thread.layer(Orders, { lease: 250 }), storeAt(database))), Effect.runPromise)
+})
+
+await Effect.runPromise(Effect.provide(program, Layer.provide(Thread.layer(Orders, { lease: 250 }), storeAt(database))))

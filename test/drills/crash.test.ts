@@ -1,8 +1,14 @@
-import { it } from "@effect/vitest"
+import { assert, it } from "@effect/vitest"
+import { Effect } from "effect"
 import { freshFile, freshPostgres, hasPostgres } from "../support/stores.ts"
 import { drill } from "./crash.ts"
 
 // The drill audits each thread against the ledger, and fails on any difference.
-it.live("survives kill -9 on SQLite", () => drill(freshFile(), 3))
+const survives = (database) => () =>
+  Effect.map(
+    Effect.flatMap(database, (at) => drill(at, 5)),
+    (figures) => assert.isAtLeast(figures.sideEffectsExactlyOnce, 20)
+  )
 
-it.live.skipIf(!hasPostgres)("survives kill -9 on PostgreSQL", () => drill(freshPostgres(), 3))
+it.live("SQLite loses and repeats nothing under kill -9", survives(freshFile))
+it.live.skipIf(!hasPostgres)("PostgreSQL loses and repeats nothing under kill -9", survives(Effect.sync(freshPostgres)))

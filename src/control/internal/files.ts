@@ -64,6 +64,13 @@ export const guardFileSystem = (fs: FileSystem.FileSystem, own?: Grants): FileSy
     Effect.provideService(Probing, true)
   )
 
+  const overlapsReadable = Effect.fnUntraced(function* (path: string) {
+    const all = yield* current(own)
+    return (yield* locate(fs, path, false)).some(({ real }) =>
+      all.every(({ read }) => read?.some((root) => contains(root, real) || contains(real, root)) ?? true)
+    )
+  })
+
   const one =
     <Args extends ReadonlyArray<unknown>, A, R>(
       method: string,
@@ -165,7 +172,7 @@ export const guardFileSystem = (fs: FileSystem.FileSystem, own?: Grants): FileSy
       yield* check("rename", from, ["write"], false)
       yield* check("rename", to, ["write"], false)
       // Moving a file must not make it readable.
-      if (yield* passes(check("rename", to, ["read"], false))) yield* check("rename", from, ["read"], false)
+      if (yield* overlapsReadable(to)) yield* check("rename", from, ["read"], false)
       yield* fs.rename(from, to)
     }),
     link: Effect.fnUntraced(function* (from, to) {
