@@ -4,7 +4,7 @@ export default defineConfig({
   // Tests import the library by its package name and get src/.
   ssr: { resolve: { conditions: ["effect-stategraph-source"] } },
   test: {
-    include: ["test/**/*.test.ts"],
+    include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
     globalSetup: "test/support/setup.ts",
     // No test measures speed, so a timeout only has to catch a hang, even on a busy machine.
     testTimeout: 120_000,
