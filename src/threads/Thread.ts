@@ -12,10 +12,10 @@ import type { AnswerOf, Compiled, Exact, IfOmitted, Shape } from "../graph/Compi
 import type { InvalidInputError, InvalidLimitError } from "../graph/GraphError.ts"
 import { definitionOf } from "../graph/internal/definition.ts"
 import type { Pause } from "../graph/Task.ts"
-import { Checkpointer, type StoreError } from "./Checkpointer.ts"
+import type { Checkpointer, StoreError } from "./Checkpointer.ts"
 import { errorCodec } from "./internal/ending.ts"
+import { makeHost } from "./internal/host.ts"
 import { makeLocal } from "./internal/local.ts"
-import { checkId } from "./internal/reader.ts"
 import { makeService } from "./internal/service.ts"
 import { specOf, ThreadsTypeId } from "./internal/spec.ts"
 import type { Service } from "./Service.ts"
@@ -97,8 +97,7 @@ export const layer = <Name extends string, D extends Shape, N extends string, E,
   Layer.effect(
     threads,
     Effect.gen(function* () {
-      const spec = specOf(threads)
-      yield* checkId("graph name", spec.name)
-      return makeService(spec, yield* Checkpointer, yield* makeLocal(spec, options ?? {}))
+      const host = yield* makeHost(specOf(threads), options ?? {})
+      return makeService(host, yield* makeLocal(host))
     })
   )

@@ -38,7 +38,7 @@ export const encodeChanges = (definition: Definition, before: Values, after: Val
       cleared || !Object.hasOwn(after, key)
         ? [{ unset: true } as const, 0]
         : storing(key, [], () =>
-            before[key] === undefined ? ([codec.set(after[key]), 0] as const) : codec.diff(before[key], after[key])
+            before[key] === undefined ? ([{ set: codec.encode(after[key]) }, 0] as const) : codec.diff(before[key], after[key])
           )
     changes[key] = change
     onChange?.(key, change, kept)
@@ -46,7 +46,7 @@ export const encodeChanges = (definition: Definition, before: Values, after: Val
   return changes
 }
 
-const encodeUpdate = (definition: Definition, update: Values, nodes: ReadonlyArray<string>): JsonValues =>
+export const encodeUpdate = (definition: Definition, update: Values, nodes: ReadonlyArray<string>): JsonValues =>
   Object.fromEntries(
     Object.entries(update).map(([key, value]) => [
       key,

@@ -14,11 +14,9 @@ export interface JsonCodec {
   readonly decode: (json: Schema.Json) => unknown
 }
 
-export interface FieldCodec {
+export interface FieldCodec extends JsonCodec {
   /** Gives the change, and the share of the old value that it keeps. */
   readonly diff: (before: unknown, after: unknown) => readonly [Change, kept: number]
-  readonly set: (value: unknown) => Change
-  readonly decode: (json: Schema.Json) => unknown
 }
 
 export const jsonCodec = (schema: Codec): JsonCodec => {
@@ -90,22 +88,23 @@ const itemOf = (ast: SchemaAST.AST): SchemaAST.AST | undefined => {
 
 export const fieldCodec = (schema: Codec): FieldCodec => {
   const whole = jsonCodec(schema)
-  const set = (value: unknown): Change => ({ set: whole.encode(value) })
+  const { encode } = whole
+  const set = (value: unknown): Change => ({ set: encode(value) })
   const ast = itemOf(schema.ast)
-  if (ast === undefined) return { set, diff: (_, after) => [set(after), 0], decode: sharing(whole) }
+  if (ast === undefined) return { encode, diff: (_, after) => [set(after), 0], decode: sharing(whole) }
 
   const item = jsonCodec(Schema.make<Codec>(ast))
   const decodeItem = sharing(item)
   if (schema.ast._tag === "Arrays") {
     return {
-      set,
+      encode,
       diff: (before, after) =>
         Array.isArray(before) && Array.isArray(after) ? diffList(item, before, after) : [set(after), 0],
       decode: (json) => (Array.isArray(json) ? Object.freeze(json.map(decodeItem)) : whole.decode(json))
     }
   }
   return {
-    set,
+    encode,
     diff: (before, after) =>
       (Predicate.isObject(before) && Predicate.isObject(after) && diffRecord(item, before, after)) || [set(after), 0],
     decode: (json) =>

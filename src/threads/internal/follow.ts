@@ -8,18 +8,18 @@ import type { Erased } from "../../graph/internal/eager.ts"
 import type { Outcome } from "../../graph/internal/execute.ts"
 import type { Event } from "../Thread.ts"
 import { restore } from "./ending.ts"
+import type { Host } from "./host.ts"
 import { between, decode, headOf, peek, renderStep } from "./reader.ts"
 import type { Listener, Turn } from "./runs.ts"
-import type { Host } from "./turn.ts"
 
 /** How often a thread that runs elsewhere is looked at. */
 export const POLL = "100 millis"
 
 /** The live events kept for a slow follower. It gets the commits among those that it loses from the store. */
-const LIVE_BUFFER = 1024
+export const LIVE_BUFFER = 1024
 
 /** The entries read at once when catching up. */
-const PAGE = 512
+export const PAGE = 512
 
 /** The thread's outcome, or nothing while it runs. */
 const outcomeNow = ({ spec, store }: Host, id: string): Erased<Outcome | undefined> =>

@@ -12,7 +12,7 @@ export const FORMAT = 1
 const Json = Schema.Unknown as unknown as Schema.Codec<Schema.Json>
 const { Int, optional, String: Text } = Schema
 const Names = Schema.Array(Text)
-const Values = Schema.Record(Text, Json)
+export const Values = Schema.Record(Text, Json)
 const Flag = optional(Schema.Literal(true))
 
 const Change = Schema.Union([
@@ -126,19 +126,19 @@ const NoteData = Schema.Union([
 
 export const ErrorData = Schema.Struct({ tag: Text, message: Text, data: optional(Json), defect: Flag })
 
+export const LimitsData = Schema.Struct({
+  recursionLimit: optional(Int),
+  maxSupersteps: optional(Int),
+  concurrency: optional(Int),
+  budget: optional(Schema.Record(Text, Schema.BigDecimalFromString))
+})
+
 const MetaData = Schema.Struct({
   v,
   /** The log reaches at least this far. */
   last: Int,
   /** The limits of a running turn, for whoever takes it over. */
-  limits: optional(
-    Schema.Struct({
-      recursionLimit: optional(Int),
-      maxSupersteps: optional(Int),
-      concurrency: optional(Int),
-      budget: optional(Schema.Record(Text, Schema.BigDecimalFromString))
-    })
-  ),
+  limits: optional(LimitsData),
   error: optional(ErrorData)
 })
 
@@ -153,7 +153,7 @@ export const damaged = (thread: string, problem: string): StoreError =>
 const newer = Schema.is(Schema.Struct({ v: Int.check(Schema.isGreaterThan(FORMAT)) }))
 
 /** Parsers throw `StoreError`, so that a replay can be one plain function with one `try` around it. */
-const parser = <A>(schema: Schema.Codec<A, unknown>) => {
+export const parser = <A>(schema: Schema.Codec<A, unknown>) => {
   const decode = Schema.decodeUnknownResult(schema)
   return (thread: string, what: string, text: string): A => {
     const json = Result.getOrThrowWith(

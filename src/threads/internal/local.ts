@@ -4,28 +4,19 @@
 import * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
-import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
-import { exact } from "../../control/internal/ledger.ts"
-import { InvalidLimitError } from "../../graph/GraphError.ts"
 import type { Erased } from "../../graph/internal/eager.ts"
-import { analyze } from "../../graph/internal/topology.ts"
-import { Checkpointer, type Head, type StoreError } from "../Checkpointer.ts"
-import type { LayerOptions } from "../Thread.ts"
+import type { Head, StoreError } from "../Checkpointer.ts"
 import { ThreadConflictError } from "../ThreadError.ts"
 import { follow, POLL } from "./follow.ts"
-import { FORMAT } from "./format.ts"
+import type { Host } from "./host.ts"
 import * as maintain from "./maintain.ts"
 import { headOf } from "./reader.ts"
-import type { Spec } from "./spec.ts"
 import { makeRuns, type Turn } from "./runs.ts"
 import type { Backend } from "./service.ts"
-import { CANCELLED, type Host, type Order } from "./turn.ts"
-
-const DEFAULT_LEASE = "10 seconds"
+import { CANCELLED, type Order } from "./turn.ts"
 
 const isBusy = (error: unknown): boolean => error instanceof ThreadConflictError && error.reason === "busy"
 
@@ -55,22 +46,8 @@ const awaitTurn = (turn: Turn, signal: AbortSignal | undefined): Turn["result"] 
   )
 }
 
-export const makeLocal = Effect.fnUntraced(function* (
-  spec: Spec,
-  options: LayerOptions
-): Effect.fn.Return<Backend, StoreError | InvalidLimitError, Checkpointer | Scope.Scope> {
-  const store = yield* Checkpointer
-  const leaseMillis = Option.match(Duration.fromInput(options.lease ?? DEFAULT_LEASE), {
-    onNone: () => 0,
-    onSome: Duration.toMillis
-  })
-  if (!(leaseMillis >= 1 && leaseMillis < Infinity))
-    return yield* new InvalidLimitError({ option: "lease", message: "lease must be a positive, finite duration" })
-  yield* exact(options.budget ?? {})
-  const { edges, nodes } = analyze(spec.definition)
-  yield* store.describe(spec.name, JSON.stringify({ v: FORMAT, nodes, edges }))
-
-  const host: Host = { spec, store, leaseMillis: Math.ceil(leaseMillis), budget: options.budget }
+export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Return<Backend, never, Scope.Scope> {
+  const { spec, store } = host
   const services = Context.omit(Scope.Scope)(yield* Effect.context<never>())
   const { active, launch } = makeRuns(host, services, yield* Scope.fork(yield* Scope.Scope, "parallel"))
   const keyOf = (id: string) => ({ graph: spec.name, id })
@@ -110,7 +87,7 @@ export const makeLocal = Effect.fnUntraced(function* (
   const run: Backend["run"] = (id, order, waiting) => {
     const { listener, signal } = waiting
     const attempt = Effect.acquireUseRelease(
-      launch(id, order, listener, signal?.aborted ? { reason: signal.reason } : undefined),
+      launch(id, order, waiting),
       (turn) => awaitTurn(turn, signal),
       (turn) => Effect.sync(() => listener && turn.listeners.delete(listener))
     )

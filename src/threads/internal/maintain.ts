@@ -9,11 +9,12 @@ import { newRunId } from "../../graph/internal/start.ts"
 import type { Key } from "../Checkpointer.ts"
 import { decodeSaved } from "./decode.ts"
 import { FORMAT, printMeta } from "./format.ts"
+import type { Host } from "./host.ts"
 import { withLease, type Writer } from "./lease.ts"
 import { checkpointAt, history, replayHead } from "./reader.ts"
 import { Recorder } from "./recorder.ts"
 import { asFull } from "./replay.ts"
-import { CANCELLED, type Host } from "./turn.ts"
+import { CANCELLED } from "./turn.ts"
 
 const leased = <A>(host: Host, id: string, use: (writer: Writer, key: Key) => Erased<A>): Erased<A> => {
   const key = { graph: host.spec.name, id }

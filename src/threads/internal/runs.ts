@@ -13,9 +13,10 @@ import { type Erased, foldEager } from "../../graph/internal/eager.ts"
 import type { Outcome } from "../../graph/internal/execute.ts"
 import { checkLimits } from "../../graph/internal/graph.ts"
 import type { Event } from "../Thread.ts"
+import type { Host } from "./host.ts"
 import { withLease } from "./lease.ts"
 import { checkId } from "./reader.ts"
-import { CANCELLED, type Controls, type Host, type Order, takeTurn } from "./turn.ts"
+import { CANCELLED, type Controls, type Order, takeTurn } from "./turn.ts"
 
 export type Listener = (event: Event) => Effect.Effect<void>
 
@@ -23,6 +24,8 @@ export type Listener = (event: Event) => Effect.Effect<void>
 export interface Turn {
   readonly listeners: Set<Listener>
   readonly cancel: (reason: unknown) => void
+  /** Ends the turn as a crash would, but gives up its lease, so that another process can go on at once. */
+  interrupt: Effect.Effect<void>
   /** Gives the thread's cursor from before the turn, once the request is stored, or the error that refused it. */
   readonly accepted: Erased<number>
   readonly result: Erased<Outcome>
@@ -30,22 +33,25 @@ export interface Turn {
   announced: number
 }
 
+/** What a turn's caller hears of it. */
+export interface Waiting {
+  readonly listener?: Listener | undefined
+  /** If it has fired, the turn is cancelled before any of its nodes can start. */
+  readonly signal?: AbortSignal | undefined
+  readonly onLease?: (turn: Turn) => void
+  readonly onAccepted?: () => void
+}
+
 export interface Runs {
   /** The turns that hold a lease, by thread. */
   readonly active: ReadonlyMap<string, Turn>
-  /** With `aborted`, the turn is cancelled before any of its nodes can start. */
-  readonly launch: (
-    id: string,
-    order: Order,
-    listener?: Listener,
-    aborted?: { readonly reason: unknown }
-  ) => Erased<Turn>
+  readonly launch: (id: string, order: Order, waiting?: Waiting) => Erased<Turn>
 }
 
 export const makeRuns = (host: Host, services: Context.Context<never>, scope: Scope.Scope): Runs => {
   const active = new Map<string, Turn>()
 
-  const launch: Runs["launch"] = Effect.fnUntraced(function* (id, order, listener, aborted) {
+  const launch: Runs["launch"] = Effect.fnUntraced(function* (id, order, { listener, onAccepted, onLease, signal } = {}) {
     if (order.requestId !== undefined) yield* checkId("request id", order.requestId)
     const invalid = checkLimits(host.spec.definition, order)
     if (invalid) return yield* invalid
@@ -54,10 +60,11 @@ export const makeRuns = (host: Host, services: Context.Context<never>, scope: Sc
     const result = Deferred.makeUnsafe<Outcome, unknown>()
     const listeners = new Set(listener && [listener])
     const abort = new AbortController()
-    if (aborted) abort.abort(aborted.reason)
+    if (signal?.aborted) abort.abort(signal.reason)
     const turn: Turn = {
       listeners,
       cancel: (reason) => abort.abort(reason),
+      interrupt: Effect.void,
       accepted: Deferred.await(accepted),
       result: Deferred.await(result),
       announced: 0
@@ -65,7 +72,7 @@ export const makeRuns = (host: Host, services: Context.Context<never>, scope: Sc
     let cursor = 0
     const controls: Controls = {
       abort,
-      accept: () => Deferred.doneUnsafe(accepted, Effect.succeed(cursor)),
+      accept: () => Deferred.doneUnsafe(accepted, Effect.succeed(cursor)) && onAccepted?.(),
       publish: (event) => {
         if (event._tag === "Committed") turn.announced = event.checkpointId
         return listeners.size === 0
@@ -84,18 +91,18 @@ export const makeRuns = (host: Host, services: Context.Context<never>, scope: Sc
       takenOver = writer.takenOver()
       cursor = turn.announced = writer.head.last
       active.set(id, turn)
+      onLease?.(turn)
       return takeTurn(host, writer, order, controls)
     })
     const span = yield* Effect.serviceOption(Tracer.ParentSpan)
     const context = Option.isSome(span) ? Context.add(services, Tracer.ParentSpan, span.value) : services
     const fiber = Effect.runForkWith(context)(work)
     Fiber.runIn(fiber, scope)
+    turn.interrupt = Fiber.interrupt(fiber)
     fiber.addObserver((exit) => {
       if (active.get(id) === turn) active.delete(id)
-      Deferred.doneUnsafe(
-        accepted,
-        Exit.map(exit, () => cursor)
-      )
+      if (Exit.isSuccess(exit)) controls.accept()
+      else Deferred.doneUnsafe(accepted, Exit.failCause(exit.cause))
       Deferred.doneUnsafe(result, exit)
     })
     return turn

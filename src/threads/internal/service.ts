@@ -8,21 +8,16 @@ import type { Erased } from "../../graph/internal/eager.ts"
 import type { Outcome } from "../../graph/internal/execute.ts"
 import { streamOf } from "../../graph/internal/graph.ts"
 import { checkLimit } from "../../graph/internal/start.ts"
-import type { Service as Store } from "../Checkpointer.ts"
 import type { Event, Request, Service } from "../Thread.ts"
+import type { Host } from "./host.ts"
 import { checkId, decode, history, peek, renderStep, snapshotOf, summaryOf } from "./reader.ts"
-import type { Spec } from "./spec.ts"
-import type { Listener } from "./runs.ts"
+import type { Listener, Waiting } from "./runs.ts"
 import type { Order } from "./turn.ts"
 
 /** Whatever runs the turns. Thread ids have been checked. */
 export interface Backend {
   /** Takes a turn and waits for its end. `signal` cancels it. */
-  readonly run: (
-    id: string,
-    order: Order,
-    options: { readonly listener?: Listener; readonly signal?: AbortSignal | undefined }
-  ) => Erased<Outcome>
+  readonly run: (id: string, order: Order, waiting: Waiting) => Erased<Outcome>
   /** Starts a turn, and gives the cursor from before it once the request is stored. */
   readonly submit: (id: string, order: Order) => Erased<number>
   readonly follow: (id: string, listener?: Listener, after?: number) => Erased<Outcome>
@@ -59,14 +54,14 @@ const orderOf = (request: Request): Effect.Effect<Order, InvalidInputError> => {
 }
 
 /** The caller states the service's type, which `Thread.define` has worked out. */
-export const makeService = <S>(spec: Spec, store: Store, backend: Backend): S => {
+export const makeService = <S>({ spec, store }: Host, backend: Backend): S => {
   const on = <A>(id: string, operation: () => Erased<A>): Erased<A> =>
     Effect.flatMap(checkId("thread id", id), operation)
   const keyOf = (id: string) => ({ graph: spec.name, id })
   const run = (id: string, request: Request, listener?: Listener) =>
     on(id, () =>
       Effect.flatMap(orderOf(request), (order) =>
-        backend.run(id, order, { signal: request.signal, ...(listener && { listener }) })
+        backend.run(id, order, { signal: request.signal, listener })
       )
     )
   const state = (id: string) =>

@@ -19,11 +19,11 @@ import { inject, type Saved } from "../../graph/internal/frame.ts"
 import { START } from "../../graph/internal/ids.ts"
 import { type Emit, type Level, setSlot } from "../../graph/internal/live.ts"
 import { begin, checkAnswers, newRunId, resume } from "../../graph/internal/start.ts"
-import type { Service as Store } from "../Checkpointer.ts"
 import type { Event, Limits, Step } from "../Thread.ts"
 import { ThreadConflictError } from "../ThreadError.ts"
 import { type Ending, endingOf, restore } from "./ending.ts"
 import { FORMAT, type MetaData, printMeta } from "./format.ts"
+import type { Host } from "./host.ts"
 import type { Writer } from "./lease.ts"
 import { decode, type Loaded, replayHead } from "./reader.ts"
 import type { Spec } from "./spec.ts"
@@ -39,14 +39,6 @@ export type Order = Limits & { readonly requestId?: string | undefined } & (
     /** Goes on only if the last owner died in the middle of a run. */
     | { readonly _tag: "Recover" }
   )
-
-/** What the threads of one graph share in one process. */
-export interface Host {
-  readonly spec: Spec
-  readonly store: Store
-  readonly leaseMillis: number
-  readonly budget: Budget.Amounts | undefined
-}
 
 /** How a turn is steered and watched. */
 export interface Controls {
@@ -160,6 +152,7 @@ export const takeTurn = Effect.fnUntraced(function* (
   // Nothing is known to be stored, so the head stays as it is.
   if (recorder.opening !== undefined || (writer.failure && writer.stored === head.last && start.injected))
     return yield* exit
+  if (writer.failure && host.repeats) return yield* writer.failure
 
   const checkpoint = Exit.isSuccess(exit) ? exit.value.checkpoint : read(Checkpoints, exit.cause)[0]
   const { error, status } = endingFor(spec, order, head.status === "paused", exit)
@@ -172,7 +165,7 @@ export const takeTurn = Effect.fnUntraced(function* (
     ? writer.write(close(writer.stored))
     : writer.flush({ ...close(writer.last), dropNotesBefore: recorder.checkpointId })
   // The run's own error says more than a failure to note it. The lease then runs out, and the run can be recovered.
-  yield* Effect.uninterruptible(Exit.isFailure(exit) ? Effect.ignore(closed) : closed)
+  yield* Effect.uninterruptible(Exit.isFailure(exit) && !host.repeats ? Effect.ignore(closed) : closed)
   return yield* exit
 })
 

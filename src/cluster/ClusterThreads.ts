@@ -1,0 +1,78 @@
+/**
+ * Runs a graph's threads on a cluster: one `effect/cluster` Entity for each thread, over the same store and leases as
+ * `Thread.layer`. The operations stay the same, so moving to a cluster changes only Layers.
+ */
+import type { MessageStorage } from "effect/cluster/MessageStorage"
+import type { Sharding } from "effect/cluster/Sharding"
+import type { ShardingConfig } from "effect/cluster/ShardingConfig"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type { Budget } from "../control/Budget.ts"
+import type { Exact, IfOmitted, Shape } from "../graph/Compiled.ts"
+import type { InvalidInputError, InvalidLimitError } from "../graph/GraphError.ts"
+import type { Pause } from "../graph/Task.ts"
+import type { Checkpointer, StoreError } from "../threads/Checkpointer.ts"
+import { makeHost } from "../threads/internal/host.ts"
+import { makeService } from "../threads/internal/service.ts"
+import { specOf } from "../threads/internal/spec.ts"
+import type { Definition, LayerOptions, Threads } from "../threads/Thread.ts"
+import { makeClient } from "./internal/client.ts"
+import { serve } from "./internal/runner.ts"
+
+/** Short, so that it has run out by the time a dead runner's shards have moved. */
+const LEASE = "3 seconds"
+
+/**
+ * Settings for the cluster's own Layer, with which a dead runner's turns go on within 10 seconds. Effect's defaults take
+ * about 37. Give the same to every process.
+ */
+export const shardingConfig: Partial<ShardingConfig["Service"]> = {
+  shardLockExpiration: "6 seconds",
+  shardLockRefreshInterval: "2 seconds",
+  refreshAssignmentsInterval: "500 millis",
+  runnerHealthCheckInterval: "2 seconds",
+  entityMessagePollInterval: "1 second",
+  entityTerminationTimeout: "6 seconds"
+}
+
+/** The threads' operations in a process that runs no turns, such as an API server. It needs none of the nodes' services. */
+export const layerClient = <Name extends string, D extends Shape, N extends string, E, R>(
+  threads: Definition<Name, D, N, E, R>
+): Layer.Layer<Threads<Name>, StoreError | InvalidInputError | InvalidLimitError, Checkpointer | Sharding> =>
+  Layer.effect(
+    threads,
+    Effect.gen(function* () {
+      const host = yield* makeHost(specOf(threads), { lease: LEASE })
+      return makeService(host, yield* makeClient(host))
+    })
+  )
+
+/** The options of `layer`. Here `lease` is 3 seconds by default. */
+export interface RunnerOptions extends LayerOptions {
+  /** How long a turn that must move to another runner gets to finish its superstep. 5 seconds by default. */
+  readonly drain?: Duration.Input | undefined
+  /** How long the cluster keeps a finished turn's message and reply. 10 minutes by default. */
+  readonly retention?: Duration.Input | undefined
+}
+
+/**
+ * Makes this process a runner of the threads, with the services that the Layer is given, and provides their operations.
+ * Every runner of the cluster must have it.
+ */
+export const layer = <Name extends string, D extends Shape, N extends string, E, R, O extends RunnerOptions = {}>(
+  threads: Definition<Name, D, N, E, R>,
+  options?: Exact<O, RunnerOptions>
+): Layer.Layer<
+  Threads<Name>,
+  StoreError | InvalidInputError | InvalidLimitError,
+  Checkpointer | Sharding | MessageStorage | Exclude<R, Pause | Budget> | IfOmitted<O, "budget", Extract<R, Budget>>
+> =>
+  Layer.effect(
+    threads,
+    Effect.gen(function* () {
+      const host = yield* makeHost(specOf(threads), { ...options, lease: options?.lease ?? LEASE })
+      yield* serve(host, options ?? {})
+      return makeService(host, yield* makeClient(host))
+    })
+  )

@@ -1,0 +1,4 @@
+/**
+ * Threads spread over machines by `effect/cluster`.
+ */
+export * as ClusterThreads from "./ClusterThreads.ts"

@@ -1,0 +1,119 @@
+/**
+ * Sends turns to their threads' runners. Whatever runs no node goes straight to the store, as it does locally.
+ */
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schedule from "effect/Schedule"
+import { RunAbortedError } from "../../graph/GraphError.ts"
+import { stoppedAt } from "../../graph/internal/checkpoint.ts"
+import type { Erased } from "../../graph/internal/eager.ts"
+import { StoreError } from "../../threads/Checkpointer.ts"
+import { POLL } from "../../threads/internal/follow.ts"
+import type { Host } from "../../threads/internal/host.ts"
+import { makeLocal, orphans } from "../../threads/internal/local.ts"
+import { checkId, headOf } from "../../threads/internal/reader.ts"
+import type { Backend } from "../../threads/internal/service.ts"
+import type { Order } from "../../threads/internal/turn.ts"
+import { entityOf } from "./protocol.ts"
+import { relay } from "./relay.ts"
+import { decodeReply, encodeOrder, endAs, type Reply } from "./wire.ts"
+
+const unreachable = (cause: { readonly _tag: string }): StoreError =>
+  new StoreError({ reason: "unavailable", message: `The cluster did not take the turn: ${cause._tag}`, cause })
+
+/** Repeats a message that is not stored until it is answered. A runner that leaves answers it with an interruption. */
+const insist = <A, E>(send: Effect.Effect<A, E>): Effect.Effect<A> =>
+  Effect.orDie(Effect.retry(Effect.sandbox(send), Schedule.spaced(POLL)))
+
+const fired = (signal: AbortSignal): Effect.Effect<void> =>
+  Effect.callback((resume, stop) =>
+    signal.aborted ? resume(Effect.void) : signal.addEventListener("abort", () => resume(Effect.void), { signal: stop })
+  )
+
+export const makeClient = Effect.fnUntraced(function* (host: Host) {
+  const { spec, store } = host
+  const entity = yield* (yield* entityOf(spec.name)).client
+  const local = yield* makeLocal(host)
+  const keyOf = (id: string) => ({ graph: spec.name, id })
+  const newest = (id: string) =>
+    Effect.map(store.head(keyOf(id)), Option.match({ onNone: () => 0, onSome: ({ last }) => last }))
+
+  /** Every turn gets a request id, by which a second delivery of its message finishes it and does not repeat it. */
+  const prepare = Effect.fnUntraced(function* (id: string, order: Order, aborted?: boolean) {
+    const requestId = order.requestId ?? crypto.randomUUID()
+    yield* checkId("request id", requestId)
+    const text = yield* encodeOrder(spec, order, aborted)
+    const send: Erased<Reply> = entity(id)
+      .Turn({ requestId, order: text })
+      .pipe(
+        Effect.mapError(unreachable),
+        Effect.flatMap((reply) => decodeReply(id, reply))
+      )
+    return { requestId, send }
+  })
+
+  const run: Backend["run"] = Effect.fnUntraced(function* (id, order, { listener, signal }) {
+    const { requestId, send } = yield* prepare(id, order, signal?.aborted)
+    // Repeated, since the turn may not have begun yet, or may move.
+    const cancel = Effect.forever(Effect.andThen(insist(entity(id).Cancel({ requestId })), Effect.sleep(POLL)))
+    const until = signal ? Effect.raceFirst(send, Effect.andThen(fired(signal), cancel)) : send
+    const reply = yield* listener === undefined
+      ? until
+      : relay<Reply>(host, id, yield* newest(id), listener, {
+          watch: entity(id).Watch({ requestId }),
+          until,
+          newest: Effect.flatMap(store.findRequest(keyOf(id), requestId), (seen) =>
+            seen === "latest" ? newest(id) : Effect.succeed(0)
+          )
+        })
+    return yield* Effect.catchIf(
+      endAs(spec, id, reply, local.follow(id)),
+      (error): error is RunAbortedError => error instanceof RunAbortedError && signal?.aborted === true,
+      ({ checkpoint }) => Effect.fail(new RunAbortedError({ ...stoppedAt(checkpoint), reason: signal!.reason }))
+    )
+  })
+
+  const backend: Backend = {
+    ...local,
+    run,
+
+    submit: Effect.fnUntraced(function* (id, order) {
+      const { requestId, send } = yield* prepare(id, order)
+      const after = yield* newest(id)
+      const refusal = Effect.flatMap(send, (reply) =>
+        reply.last === undefined ? endAs(spec, id, reply, local.follow(id)) : Effect.void
+      )
+      yield* Effect.raceFirst(refusal, insist(entity(id).Accepted({ requestId })))
+      return after
+    }),
+
+    follow: Effect.fnUntraced(function* (id, listener, after) {
+      const { last, status } = yield* headOf(store, keyOf(id))
+      if (listener === undefined || status !== "running") return yield* local.follow(id, listener, after)
+      const until = Effect.flatMap(Effect.exit(local.follow(id)), (exit) =>
+        Effect.map(newest(id), (end) => ({ exit, last: end }))
+      )
+      const watch = entity(id).Watch({ requestId: null })
+      const ended = yield* relay<Effect.Success<typeof until>>(host, id, after ?? last, listener, {
+        watch,
+        until,
+        newest: newest(id)
+      })
+      return yield* ended.exit
+    }),
+
+    cancel: Effect.fnUntraced(function* (id) {
+      if ((yield* headOf(store, keyOf(id))).status !== "running") return
+      yield* store.requestCancel(keyOf(id))
+      const hurry = Effect.andThen(insist(entity(id).Cancel({ requestId: null })), Effect.never)
+      yield* Effect.raceFirst(local.cancel(id), hurry)
+    }),
+
+    recover: (concurrency) => {
+      const recoverOne = (id: string) =>
+        Effect.flatMap(prepare(id, { _tag: "Recover" }), ({ send }) => Effect.map(send, ({ last }) => last !== undefined))
+      return Effect.flatMap(orphans(host), (ids) => Effect.filter(ids, recoverOne, { concurrency }))
+    }
+  }
+  return backend
+})

@@ -1,0 +1,40 @@
+/**
+ * Live events as JSON. They are never stored, and one that cannot cross is left out.
+ */
+import * as Option from "effect/Option"
+import * as Record from "effect/Record"
+import type * as Schema from "effect/Schema"
+import type { Values } from "../../graph/internal/channel.ts"
+import type { Definition } from "../../graph/internal/definition.ts"
+import { stateField, updateField } from "../../threads/internal/codecs.ts"
+import { toJson } from "../../threads/internal/json.ts"
+import type { Event } from "../../threads/Thread.ts"
+
+/** A commit crosses as its id alone, and the reader takes it from the store. */
+export type Live = Exclude<Event, { readonly _tag: "Committed" }> | Commit
+
+export interface Commit {
+  readonly _tag: "Committed"
+  readonly checkpointId: number
+}
+
+const convert = (top: Definition, event: Live, way: "encode" | "decode"): Live => {
+  if (event._tag === "Committed") return { _tag: "Committed", checkpointId: event.checkpointId }
+  const definition = event.path.reduce((outer, node) => outer.nodes.get(node)!.subgraph!, top)
+  const through = (values: unknown, codec: typeof stateField | typeof updateField) =>
+    Record.map(
+      Record.filter(values as Values, (value) => value !== undefined),
+      (value, key) => codec(definition, key)[way](value as Schema.Json)
+    )
+  if ("update" in event) return { ...event, update: through(event.update, updateField) }
+  if ("state" in event) return { ...event, state: through(event.state, stateField) }
+  return "value" in event && way === "encode" ? { ...event, value: Option.getOrThrow(toJson(event.value)) } : event
+}
+
+export const encodeEvent: (definition: Definition, event: Live) => Option.Option<string> = Option.liftThrowable(
+  (definition: Definition, event: Live) => JSON.stringify(convert(definition, event, "encode"))
+)
+
+export const decodeEvent: (definition: Definition, text: string) => Option.Option<Live> = Option.liftThrowable(
+  (definition: Definition, text: string) => convert(definition, JSON.parse(text), "decode")
+)

@@ -1,0 +1,16 @@
+/**
+ * JSON for values that come without a Schema, such as answers and emitted events.
+ */
+import * as Option from "effect/Option"
+import type * as Schema from "effect/Schema"
+
+const replace = (_: string, value: unknown): unknown => {
+  if (typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value))) return String(value)
+  if (value instanceof Map || value instanceof Set || ArrayBuffer.isView(value)) throw new Error("It is not JSON")
+  return value
+}
+
+/** Dates, bigints and numbers get the form that Schema's JSON codecs read. What JSON would lose gives `None`. */
+export const toJson: (value: unknown) => Option.Option<Schema.Json> = Option.liftThrowable(
+  (value: unknown): Schema.Json => JSON.parse(JSON.stringify(value ?? null, replace))
+)

@@ -1,0 +1,140 @@
+// npm run drill:cluster [-- THREADS]: three runners work through orders while one fault after another hits them.
+import { Effect, Fiber, Layer, References, Schedule, Stream } from "effect"
+import { ClusterThreads } from "effect-stategraph/cluster"
+import { SqlClient } from "effect/sql"
+import assert from "node:assert/strict"
+import { spawn } from "node:child_process"
+import { once } from "node:events"
+import { writeFileSync } from "node:fs"
+import { freePort, startPostgres } from "../../scripts/postgres.ts"
+import { clusterAt } from "../support/cluster.ts"
+import { freshFile } from "../support/stores.ts"
+import { audit, ordersOn, resolve } from "./orders.ts"
+
+/** Long enough that a fault finds its batch of orders running. */
+const EFFECT_MILLIS = 200
+/** Past the shard lock's six seconds. */
+const FROZEN = "9 seconds"
+
+const spawnRunner = (database: string, ledger: string) =>
+  Effect.acquireRelease(
+    Effect.map(Effect.promise(freePort), (port) => {
+      const program = `${import.meta.dirname}/cluster-runner.ts`
+      const args = ["--conditions=effect-stategraph-source", program, database, ledger, `${port}`, `${EFFECT_MILLIS}`]
+      const child = spawn(process.execPath, args, { stdio: ["ignore", "inherit", "inherit"] })
+      return { child, closed: once(child, "close") }
+    }),
+    ({ child, closed }) => Effect.promise(() => (child.kill("SIGKILL"), closed))
+  )
+
+const patiently = (effect) =>
+  Effect.retry(effect, { while: ({ reason }) => reason === "unavailable", schedule: Schedule.spaced(200) })
+
+/** Sees an order through as a careful client would, and checks that its reader gets each step once. */
+const work = Effect.fnUntraced(function* (threads, ledger: string, order: string, figures, onCommit) {
+  const steps = []
+  let after = 0
+  const read = Effect.suspend(() =>
+    Stream.runLast(
+      Stream.tap(threads.attach(order, { after }), (event) =>
+        Effect.sync(() => {
+          if (event._tag !== "Committed") return
+          after = event.checkpointId
+          steps.push(event.step)
+          onCommit()
+        })
+      )
+    )
+  )
+  for (let request: object = { input: { order }, requestId: order }; ; ) {
+    yield* patiently(threads.submit(order, request))
+    const { value: outcome } = yield* patiently(read)
+    if (outcome._tag === "Done") break
+    figures.unknownOutcomes += outcome.questions.length
+    request = { answers: resolve(ledger, outcome.questions), requestId: crypto.randomUUID() }
+  }
+  assert.deepEqual(steps, [0, 1, 2, 3, 4, 5, 6], `The reader of ${order} got the steps ${steps.join()}`)
+})
+
+export const drill = Effect.fnUntraced(
+  function* (count: number) {
+    const postgres = yield* Effect.acquireRelease(Effect.promise(() => startPostgres()), ({ stop }) => Effect.promise(stop))
+    const ledger = yield* freshFile
+    writeFileSync(ledger, "")
+    const Orders = ordersOn(ledger, 0)
+    const services = yield* Layer.build(Layer.provideMerge(ClusterThreads.layerClient(Orders), clusterAt(postgres.url)))
+    const threads = yield* Effect.provideContext(Orders, services)
+    const sql = yield* Effect.provideContext(SqlClient.SqlClient, services)
+    const until = (check) => Effect.repeat(Effect.orElseSucceed(check, () => false), { until: Boolean, schedule: Schedule.spaced(50) })
+    const balanced = until(
+      Effect.map(sql`select count(*) as n from pg_locks where locktype = 'advisory' group by pid`, (rows) =>
+        rows.length === 3 && rows.reduce((sum, { n }) => sum + Number(n), 0) === 300
+      )
+    )
+
+    const runners = yield* Effect.replicateEffect(spawnRunner(postgres.url, ledger), 3)
+    const replace = (signal) =>
+      Effect.gen(function* () {
+        const { child, closed } = runners.shift()
+        child.kill(signal)
+        yield* Effect.promise(() => closed)
+        // Not at once, since a new runner would hide a slow takeover.
+        return Effect.map(spawnRunner(postgres.url, ledger), (runner) => runners.push(runner))
+      })
+    const faults = {
+      "kill -9": replace("SIGKILL"),
+      SIGSTOP: Effect.sync(() => runners[0].child.kill("SIGSTOP")).pipe(
+        Effect.andThen(Effect.sleep(FROZEN)),
+        Effect.map(() => (runners[0].child.kill("SIGCONT"), Effect.void))
+      ),
+      SIGTERM: replace("SIGTERM"),
+      "database restart": Effect.as(Effect.promise(postgres.restart), Effect.void)
+    }
+
+    const orders = []
+    const report = {}
+    for (const [name, fault] of Object.entries(faults)) {
+      yield* balanced
+      const batch = Array.from({ length: count / 4 }, (_, index) => `order-${orders.length + index}`)
+      orders.push(...batch)
+      const figures = { threadsTakenOver: 0, slowestTakeoverSeconds: 0, unknownOutcomes: 0 }
+      const begun = new Set()
+      const working = yield* Effect.forkChild(
+        Effect.forEach(batch, (order) => work(threads, ledger, order, figures, () => begun.add(order)), {
+          concurrency: "unbounded"
+        })
+      )
+      yield* until(Effect.sync(() => begun.size === batch.length))
+
+      // Each thread holds its first lease now, so a higher epoch means that its turn has moved, or has ended.
+      const start = Date.now()
+      const hitting = yield* Effect.forkChild(fault)
+      const stalled = sql`select 1 from stategraph_threads where id in ${sql.in(batch)} and epoch = 1 and status = 'running'
+        and (leased is null or leased < extract(epoch from now()) * 1000 + 1500)`
+      const watching = yield* stalled.pipe(
+        Effect.map((rows) => {
+          if (rows.length > 0) figures.slowestTakeoverSeconds = (Date.now() - start) / 1000
+        }),
+        Effect.ignore,
+        Effect.repeat(Schedule.spaced(50)),
+        Effect.forkChild
+      )
+      yield* Fiber.join(working)
+      yield* Fiber.interrupt(watching)
+      yield* yield* Fiber.join(hitting)
+      figures.threadsTakenOver = (yield* sql`select 1 from stategraph_threads where id in ${sql.in(batch)} and epoch > 1`).length
+      report[name] = figures
+    }
+    return { faults: report, threads: orders.length, sideEffectsExactlyOnce: yield* audit(threads, ledger, orders) }
+  },
+  Effect.scoped,
+  Effect.provideService(References.MinimumLogLevel, "Fatal")
+)
+
+if (process.argv[1] === import.meta.filename) {
+  const { faults, ...totals } = await Effect.runPromise(drill(Number(process.argv[2] ?? 200)))
+  console.table(faults)
+  console.log(totals)
+  for (const [fault, { slowestTakeoverSeconds }] of Object.entries(faults))
+    assert.ok(slowestTakeoverSeconds <= 10, `MISSED: after the ${fault}, a takeover took over 10 s`)
+}
