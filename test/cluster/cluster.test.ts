@@ -66,21 +66,36 @@ describe.skipIf(!hasPostgres)("a client and a runner", () =>
       const [question] = paused.questions
       for (const bad of [true, new Map()]) {
         assert.equal((yield* Effect.flip(threads.answer(id, { [question.id]: bad })))._tag, "InvalidAnswerError")
-        assert.equal((yield* Effect.flip(threads.submit(id, { answers: { [question.id]: bad } })))._tag, "InvalidAnswerError")
+        assert.equal(
+          (yield* Effect.flip(threads.submit(id, { answers: { [question.id]: bad } })))._tag,
+          "InvalidAnswerError"
+        )
       }
       assert.equal((yield* Effect.flip(threads.start(id, { job: id }))).reason, "pending-work")
       assert.deepEqual((yield* threads.answer(id, { [question.id]: new Date(9) })).output.log, [9])
     })
 
     test("give declared errors as themselves, with their checkpoint", function* (threads, id) {
-      const cause = yield* Effect.flip(Effect.sandbox(threads.start(id, job(id, () => new Declined({ at: new Date(1) })))))
+      const cause = yield* Effect.flip(
+        Effect.sandbox(
+          threads.start(
+            id,
+            job(id, () => new Declined({ at: new Date(1) }))
+          )
+        )
+      )
       assert.instanceOf(Cause.squash(cause), Declined)
       assert.deepEqual(Cause.squash(cause).at, new Date(1))
       assert.deepEqual(Option.getOrThrow(Checkpoint.fromCause(cause, graph)).next, ["work"])
     })
 
     test("name an undeclared error, and run a defect once", function* (threads, id) {
-      const error = yield* Effect.flip(threads.start(id, job(id, () => new Undeclared({ message: "no" }))))
+      const error = yield* Effect.flip(
+        threads.start(
+          id,
+          job(id, () => new Undeclared({ message: "no" }))
+        )
+      )
       assert.deepEqual([error._tag, error.tag, error.message], ["RunFailedError", "Undeclared", "no"])
       let runs = 0
       job(id, () => Effect.die(new Error(`bug ${++runs}`)))
@@ -109,12 +124,23 @@ describe.skipIf(!hasPostgres)("a client and a runner", () =>
       ]
       assert.deepEqual(
         (yield* Effect.forEach(refusals, Effect.flip)).map(({ _tag }) => _tag.replace(/Error$/, "")),
-        ["InvalidInput", "InvalidInput", "InvalidInput", "InvalidLimit", "ThreadNotFound", "ThreadNotFound", "InvalidUpdate"]
+        [
+          "InvalidInput",
+          "InvalidInput",
+          "InvalidInput",
+          "InvalidLimit",
+          "ThreadNotFound",
+          "ThreadNotFound",
+          "InvalidUpdate"
+        ]
       )
     })
 
     test("update, fork, prune and delete", function* (threads, id) {
-      yield* threads.start(id, job(id, () => Effect.void, 2))
+      yield* threads.start(
+        id,
+        job(id, () => Effect.void, 2)
+      )
       assert.deepEqual((yield* threads.update(id, "work", { laps: 4, log: ["mine"] })).next, ["work"])
       assert.deepEqual((yield* threads.continue(id)).output.log, [0, 1, "mine", 3])
       yield* threads.fork(id, (yield* threads.history(id)).at(-1).checkpointId)
@@ -130,10 +156,15 @@ describe.skipIf(!hasPostgres)("a client and a runner", () =>
       const local = yield* Layer.build(Thread.layer(Jobs))
       const comparable = (stream) =>
         Effect.map(Stream.runCollect(stream), (events) =>
-          events.map(({ at: _at, checkpoint: _all, checkpointId: _id, parentId: _parent, took: _took, ...event }) => event)
+          events.map(
+            ({ at: _at, checkpoint: _all, checkpointId: _id, parentId: _parent, took: _took, ...event }) => event
+          )
         )
       const remote = yield* comparable(threads.stream(id, { input }))
-      assert.includeMembers(remote.map(({ _tag }) => _tag), ["Emitted", "SubgraphUpdate", "SubgraphState", "Committed", "Done"])
+      assert.includeMembers(
+        remote.map(({ _tag }) => _tag),
+        ["Emitted", "SubgraphUpdate", "SubgraphState", "Committed", "Done"]
+      )
       assert.deepEqual(remote, yield* comparable(Context.get(local, Jobs).stream(`${id} here`, { input })))
     })
 
@@ -178,7 +209,12 @@ describe.skipIf(!hasPostgres)("a client and a runner", () =>
       assert.equal((yield* Effect.flip(threads.wait(id)))._tag, "RunAbortedError")
 
       const abort = new AbortController()
-      job(id, () => Effect.andThen(Effect.sync(() => abort.abort("mine")), Effect.never))
+      job(id, () =>
+        Effect.andThen(
+          Effect.sync(() => abort.abort("mine")),
+          Effect.never
+        )
+      )
       assert.equal((yield* Effect.flip(threads.continue(id, { signal: abort.signal }))).reason, "mine")
       job(id, () => Effect.die("An aborted turn ran a node"))
       assert.equal((yield* Effect.flip(threads.continue(id, { signal: abort.signal }))).reason, "mine")
@@ -186,14 +222,20 @@ describe.skipIf(!hasPostgres)("a client and a runner", () =>
 
     test("recover a turn that a local Layer left", function* (threads, id) {
       const input = job(id, () => Effect.never)
-      yield* Effect.provide(Jobs.use((local) => local.submit(id, { input })), Thread.layer(Jobs))
+      yield* Effect.provide(
+        Jobs.use((local) => local.submit(id, { input })),
+        Thread.layer(Jobs)
+      )
       job(id, () => Effect.succeed("recovered"))
       assert.deepEqual(yield* threads.recover(), [id])
       assert.deepEqual((yield* threads.state(id)).state.log, ["recovered"])
     })
 
     test("keep no entity for a paused thread, and no finished message", function* (threads, id) {
-      yield* threads.start(id, job(id, () => Task.ask("?", Schema.Json)))
+      yield* threads.start(
+        id,
+        job(id, () => Task.ask("?", Schema.Json))
+      )
       const entities = Context.get(yield* Runner, Sharding.Sharding).activeEntityCount
       // One of them is the singleton that prunes.
       assert.isAbove(yield* entities, 1)

@@ -1,5 +1,5 @@
 // npm run drill:cluster [-- THREADS]: three runners work through orders while one fault after another hits them.
-import { Effect, Fiber, Layer, References, Schedule, Stream } from "effect"
+import { Effect, Fiber, Latch, Layer, References, Schedule, Stream } from "effect"
 import { ClusterThreads } from "effect-stategraph/cluster"
 import { SqlClient } from "effect/sql"
 import assert from "node:assert/strict"
@@ -31,7 +31,7 @@ const patiently = (effect) =>
   Effect.retry(effect, { while: ({ reason }) => reason === "unavailable", schedule: Schedule.spaced(200) })
 
 /** Sees an order through as a careful client would, and checks that its reader gets each step once. */
-const work = Effect.fnUntraced(function* (threads, ledger: string, order: string, figures, onCommit) {
+const work = Effect.fnUntraced(function* (threads, ledger: string, order: string, figures, onCommit, calm) {
   const steps = []
   let after = 0
   const read = Effect.suspend(() =>
@@ -46,10 +46,12 @@ const work = Effect.fnUntraced(function* (threads, ledger: string, order: string
       )
     )
   )
-  for (let request: object = { input: { order }, requestId: order }; ; ) {
+  for (let request: object = { input: { order }, requestId: order }; ;) {
     yield* patiently(threads.submit(order, request))
     const { value: outcome } = yield* patiently(read)
     if (outcome._tag === "Done") break
+    // A frozen runner may yet carry out the effect that it began, so the ledger says nothing until it is back or dead.
+    yield* calm
     figures.unknownOutcomes += outcome.questions.length
     request = { answers: resolve(ledger, outcome.questions), requestId: crypto.randomUUID() }
   }
@@ -58,17 +60,25 @@ const work = Effect.fnUntraced(function* (threads, ledger: string, order: string
 
 export const drill = Effect.fnUntraced(
   function* (count: number) {
-    const postgres = yield* Effect.acquireRelease(Effect.promise(() => startPostgres()), ({ stop }) => Effect.promise(stop))
+    const postgres = yield* Effect.acquireRelease(
+      Effect.promise(() => startPostgres()),
+      ({ stop }) => Effect.promise(stop)
+    )
     const ledger = yield* freshFile
     writeFileSync(ledger, "")
     const Orders = ordersOn(ledger, 0)
     const services = yield* Layer.build(Layer.provideMerge(ClusterThreads.layerClient(Orders), clusterAt(postgres.url)))
     const threads = yield* Effect.provideContext(Orders, services)
     const sql = yield* Effect.provideContext(SqlClient.SqlClient, services)
-    const until = (check) => Effect.repeat(Effect.orElseSucceed(check, () => false), { until: Boolean, schedule: Schedule.spaced(50) })
+    const until = (check) =>
+      Effect.repeat(
+        Effect.orElseSucceed(check, () => false),
+        { until: Boolean, schedule: Schedule.spaced(50) }
+      )
     const balanced = until(
-      Effect.map(sql`select count(*) as n from pg_locks where locktype = 'advisory' group by pid`, (rows) =>
-        rows.length === 3 && rows.reduce((sum, { n }) => sum + Number(n), 0) === 300
+      Effect.map(
+        sql`select count(*) as n from pg_locks where locktype = 'advisory' group by pid`,
+        (rows) => rows.length === 3 && rows.reduce((sum, { n }) => sum + Number(n), 0) === 300
       )
     )
 
@@ -85,7 +95,9 @@ export const drill = Effect.fnUntraced(
       "kill -9": replace("SIGKILL"),
       SIGSTOP: Effect.sync(() => runners[0].child.kill("SIGSTOP")).pipe(
         Effect.andThen(Effect.sleep(FROZEN)),
-        Effect.map(() => (runners[0].child.kill("SIGCONT"), Effect.void))
+        Effect.map(() => runners[0].child.kill("SIGCONT")),
+        Effect.andThen(Effect.sleep("2 seconds")),
+        Effect.as(Effect.void)
       ),
       SIGTERM: replace("SIGTERM"),
       "database restart": Effect.as(Effect.promise(postgres.restart), Effect.void)
@@ -99,30 +111,26 @@ export const drill = Effect.fnUntraced(
       orders.push(...batch)
       const figures = { threadsTakenOver: 0, slowestTakeoverSeconds: 0, unknownOutcomes: 0 }
       const begun = new Set()
+      const calm = yield* Latch.make()
       const working = yield* Effect.forkChild(
-        Effect.forEach(batch, (order) => work(threads, ledger, order, figures, () => begun.add(order)), {
+        Effect.forEach(batch, (order) => work(threads, ledger, order, figures, () => begun.add(order), calm.await), {
           concurrency: "unbounded"
         })
       )
       yield* until(Effect.sync(() => begun.size === batch.length))
 
-      // Each thread holds its first lease now, so a higher epoch means that its turn has moved, or has ended.
+      // Each thread holds its first lease now, and gets its second when its turn is taken over.
       const start = Date.now()
-      const hitting = yield* Effect.forkChild(fault)
-      const stalled = sql`select 1 from stategraph_threads where id in ${sql.in(batch)} and epoch = 1 and status = 'running'
-        and (leased is null or leased < extract(epoch from now()) * 1000 + 1500)`
-      const watching = yield* stalled.pipe(
-        Effect.map((rows) => {
-          if (rows.length > 0) figures.slowestTakeoverSeconds = (Date.now() - start) / 1000
-        }),
-        Effect.ignore,
-        Effect.repeat(Schedule.spaced(50)),
-        Effect.forkChild
+      const hitting = yield* Effect.forkChild(Effect.tap(fault, calm.open))
+      const look = Effect.map(
+        sql`select 1 from stategraph_threads where id in ${sql.in(batch)} and epoch > 1`,
+        (rows) => {
+          if (rows.length > figures.threadsTakenOver) figures.slowestTakeoverSeconds = (Date.now() - start) / 1000
+          figures.threadsTakenOver = rows.length
+        }
       )
-      yield* Fiber.join(working)
-      yield* Fiber.interrupt(watching)
+      yield* Effect.raceFirst(Fiber.join(working), Effect.repeat(Effect.ignore(look), Schedule.spaced(50)))
       yield* yield* Fiber.join(hitting)
-      figures.threadsTakenOver = (yield* sql`select 1 from stategraph_threads where id in ${sql.in(batch)} and epoch > 1`).length
       report[name] = figures
     }
     return { faults: report, threads: orders.length, sideEffectsExactlyOnce: yield* audit(threads, ledger, orders) }

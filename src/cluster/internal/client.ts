@@ -111,7 +111,9 @@ export const makeClient = Effect.fnUntraced(function* (host: Host) {
 
     recover: (concurrency) => {
       const recoverOne = (id: string) =>
-        Effect.flatMap(prepare(id, { _tag: "Recover" }), ({ send }) => Effect.map(send, ({ last }) => last !== undefined))
+        Effect.flatMap(prepare(id, { _tag: "Recover" }), ({ send }) =>
+          Effect.map(send, ({ last }) => last !== undefined)
+        )
       return Effect.flatMap(orphans(host), (ids) => Effect.filter(ids, recoverOne, { concurrency }))
     }
   }

@@ -33,7 +33,13 @@ export interface Source<A> {
   readonly newest: Erased<number>
 }
 
-export const relay = <A>({ spec, store }: Host, id: string, after: number, tell: Listener, source: Source<A>): Erased<A> =>
+export const relay = <A>(
+  { spec, store }: Host,
+  id: string,
+  after: number,
+  tell: Listener,
+  source: Source<A>
+): Erased<A> =>
   Effect.gen(function* () {
     const queue = yield* Queue.sliding<Live, Cause.Done>(LIVE_BUFFER)
     const ready = Deferred.makeUnsafe<void>()
@@ -53,7 +59,9 @@ export const relay = <A>({ spec, store }: Host, id: string, after: number, tell:
       Effect.forkScoped
     )
     yield* Effect.suspend(() => (quiet ? source.newest : Effect.succeed(0))).pipe(
-      Effect.flatMap((checkpointId) => Queue.offer(queue, { _tag: "Committed", checkpointId: quiet ? checkpointId : 0 })),
+      Effect.flatMap((checkpointId) =>
+        Queue.offer(queue, { _tag: "Committed", checkpointId: quiet ? checkpointId : 0 })
+      ),
       Effect.ignore,
       Effect.map(() => (quiet = true)),
       Effect.delay(SILENCE),

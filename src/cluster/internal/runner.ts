@@ -79,12 +79,12 @@ const makeHandlers = ({ leaseMillis, spec, store }: Host, local: Backend, drainM
 
   const publish =
     (requestId: string): Listener =>
-    (event) => {
-      const audience = watching(requestId)
-      const text = audience.length === 0 ? Option.none() : encodeEvent(spec.definition, event)
-      if (Option.isSome(text)) for (const { queue } of audience) Queue.offerUnsafe(queue, text.value)
-      return Effect.void
-    }
+    (event) =>
+      Effect.sync(() => {
+        const audience = watching(requestId)
+        const text = audience.length === 0 ? Option.none() : encodeEvent(spec.definition, event)
+        if (Option.isSome(text)) for (const { queue } of audience) Queue.offerUnsafe(queue, text.value)
+      })
 
   const carryOut = Effect.fnUntraced(function* (
     requestId: string,
@@ -100,7 +100,7 @@ const makeHandlers = ({ leaseMillis, spec, store }: Host, local: Backend, drainM
       },
       onAccepted: () => Deferred.doneUnsafe(request.accepted, Effect.void)
     })
-    for (let busyUntil: number | undefined; ; ) {
+    for (let busyUntil: number | undefined; ;) {
       const exit = yield* Effect.exit(attempt)
       if (Exit.isSuccess(exit)) return exit.value
       const error = Cause.squash(exit.cause)
@@ -157,12 +157,15 @@ const makeHandlers = ({ leaseMillis, spec, store }: Host, local: Backend, drainM
         { bufferSize: LIVE_BUFFER, strategy: "sliding" }
       ),
 
-    Cancel: Effect.fnUntraced(function* ({ payload: { requestId } }: About<string | null>) {
-      if (requestId !== null) return requests.get(requestId)?.turn?.cancel(CANCELLED)
-      const running = [...requests.values()].map(({ turn }) => turn)
-      const head = yield* store.head({ graph: spec.name, id })
-      if (Option.isSome(head) && head.value.cancelRequested) for (const turn of running) turn?.cancel(CANCELLED)
-    }, Effect.catch(() => Effect.void))
+    Cancel: Effect.fnUntraced(
+      function* ({ payload: { requestId } }: About<string | null>) {
+        if (requestId !== null) return requests.get(requestId)?.turn?.cancel(CANCELLED)
+        const running = [...requests.values()].map(({ turn }) => turn)
+        const head = yield* store.head({ graph: spec.name, id })
+        if (Option.isSome(head) && head.value.cancelRequested) for (const turn of running) turn?.cancel(CANCELLED)
+      },
+      Effect.catch(() => Effect.void)
+    )
   }
 }
 

@@ -18,7 +18,14 @@ import { updateField } from "../../threads/internal/codecs.ts"
 import { decodeSaved } from "../../threads/internal/decode.ts"
 import { encodeFrame, encodeUpdate } from "../../threads/internal/encode.ts"
 import { endingOf, restore, restoreError } from "../../threads/internal/ending.ts"
-import { ErrorData, FORMAT, FrameJson, LimitsData, parser, Values as JsonValues } from "../../threads/internal/format.ts"
+import {
+  ErrorData,
+  FORMAT,
+  FrameJson,
+  LimitsData,
+  parser,
+  Values as JsonValues
+} from "../../threads/internal/format.ts"
 import { toJson } from "../../threads/internal/json.ts"
 import { reading } from "../../threads/internal/reader.ts"
 import { applyFrame } from "../../threads/internal/replay.ts"
@@ -104,7 +111,9 @@ export const decodeOrder = Effect.fnUntraced(function* (
     ).pipe(Effect.map(Object.fromEntries))
   const common = { ...limits, aborted }
   if (order._tag === "Start") return { ...common, ...order, input: yield* decode(order.input) }
-  return order._tag === "Update" ? { ...common, ...order, values: yield* decode(order.values) } : { ...common, ...order }
+  return order._tag === "Update"
+    ? { ...common, ...order, values: yield* decode(order.values) }
+    : { ...common, ...order }
 })
 
 const ReplyData = Schema.Struct({
@@ -128,7 +137,12 @@ export const encodeReply = (spec: Spec, exit: Exit.Exit<Outcome, unknown>, last:
     const { frame, runId, slots } = savedOf(at)
     return { version: spec.migrations.length, runId, slots, frame: encodeFrame(spec, frame) }
   })()
-  const reply: Reply = { v: FORMAT, last, ...endingOf(spec.errors, exit), checkpoint: Option.getOrUndefined(checkpoint) }
+  const reply: Reply = {
+    v: FORMAT,
+    last,
+    ...endingOf(spec.errors, exit),
+    checkpoint: Option.getOrUndefined(checkpoint)
+  }
   return JSON.stringify(reply)
 }
 

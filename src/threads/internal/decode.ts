@@ -110,7 +110,11 @@ export const decodeFrame = (thread: string, top: Definition, stored: StoredFrame
   return frameOf(top, undefined, stored)
 }
 
-export const decodeSaved = (thread: string, { definition, migrations }: Versioned, stored: Pick<Stored, "version" | "runId" | "slots" | "frame">): Saved => {
+export const decodeSaved = (
+  thread: string,
+  { definition, migrations }: Versioned,
+  stored: Pick<Stored, "version" | "runId" | "slots" | "frame">
+): Saved => {
   const refuse = (problem: string) => new ThreadMismatchError({ thread, message: `Thread "${thread}" ${problem}` })
   if (stored.version > migrations.length) {
     throw refuse(

@@ -38,7 +38,9 @@ export const encodeChanges = (definition: Definition, before: Values, after: Val
       cleared || !Object.hasOwn(after, key)
         ? [{ unset: true } as const, 0]
         : storing(key, [], () =>
-            before[key] === undefined ? ([{ set: codec.encode(after[key]) }, 0] as const) : codec.diff(before[key], after[key])
+            before[key] === undefined
+              ? ([{ set: codec.encode(after[key]) }, 0] as const)
+              : codec.diff(before[key], after[key])
           )
     changes[key] = change
     onChange?.(key, change, kept)

@@ -51,7 +51,11 @@ export interface Runs {
 export const makeRuns = (host: Host, services: Context.Context<never>, scope: Scope.Scope): Runs => {
   const active = new Map<string, Turn>()
 
-  const launch: Runs["launch"] = Effect.fnUntraced(function* (id, order, { listener, onAccepted, onLease, signal } = {}) {
+  const launch: Runs["launch"] = Effect.fnUntraced(function* (
+    id,
+    order,
+    { listener, onAccepted, onLease, signal } = {}
+  ) {
     if (order.requestId !== undefined) yield* checkId("request id", order.requestId)
     const invalid = checkLimits(host.spec.definition, order)
     if (invalid) return yield* invalid

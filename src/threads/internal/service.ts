@@ -60,9 +60,7 @@ export const makeService = <S>({ spec, store }: Host, backend: Backend): S => {
   const keyOf = (id: string) => ({ graph: spec.name, id })
   const run = (id: string, request: Request, listener?: Listener) =>
     on(id, () =>
-      Effect.flatMap(orderOf(request), (order) =>
-        backend.run(id, order, { signal: request.signal, listener })
-      )
+      Effect.flatMap(orderOf(request), (order) => backend.run(id, order, { signal: request.signal, listener }))
     )
   const state = (id: string) =>
     on(id, () =>

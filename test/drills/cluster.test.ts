@@ -1,0 +1,14 @@
+import { assert, it } from "@effect/vitest"
+import { Effect } from "effect"
+import { hasPostgres } from "../support/stores.ts"
+import { drill } from "./cluster.ts"
+
+it.live.skipIf(!hasPostgres)(
+  "a cluster loses and repeats nothing when its runners and its database fail",
+  () =>
+    Effect.map(drill(40), ({ faults, sideEffectsExactlyOnce }) => {
+      assert.equal(sideEffectsExactlyOnce, 400)
+      assert.isTrue(Object.values(faults).some(({ threadsTakenOver }) => threadsTakenOver > 0))
+    }),
+  300_000
+)
