@@ -2,6 +2,7 @@
  * The ReAct loop as an ordinary graph: a model calls tools and sees their results until it answers.
  */
 import * as AiError from "effect/ai/AiError"
+import * as Prompt from "effect/ai/Prompt"
 import * as Tool from "effect/ai/Tool"
 import * as Toolkit from "effect/ai/Toolkit"
 import * as Effect from "effect/Effect"
@@ -121,7 +122,8 @@ export const make = <
   const fields = { messages: Messages.field, endedByLimit: State.last(Schema.Boolean, { initial: false }) }
   const state = State.make({ ...fields, ...(answer && { answer: Schema.optionalKey(answer) }) } as typeof fields)
   const input = Schema.Struct({ messages: Schema.optionalKey(Messages.Update) })
-  const output = answer && Schema.Struct({ messages: Schema.Unknown, endedByLimit: Schema.Boolean, answer })
+  const output =
+    answer && Schema.Struct({ messages: Schema.Array(Prompt.Message), endedByLimit: Schema.Boolean, answer })
   const agent: StateGraph.Any = StateGraph.make(state, { input, output: output as never })
     .addNode("model", model)
     .addNode("tools", tools, { onAbandon: ToolNode.onAbandon })

@@ -30,7 +30,7 @@ export interface Backend {
 
 const MAX_PAGE = 1000
 
-const pageSize = (limit = 100): Effect.Effect<number, InvalidLimitError> => {
+export const pageSize = (limit = 100): Effect.Effect<number, InvalidLimitError> => {
   const tooMany =
     limit > MAX_PAGE && new InvalidLimitError({ option: "limit", message: `A page holds at most ${MAX_PAGE} items` })
   const invalid = checkLimit("limit", limit) ?? tooMany

@@ -1,0 +1,4 @@
+/**
+ * Threads over HTTP and AG-UI.
+ */
+export * as ThreadApi from "./ThreadApi.ts"

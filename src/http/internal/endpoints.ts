@@ -1,0 +1,166 @@
+/**
+ * The routes and their Schemas. A released route never changes its meaning.
+ */
+import * as AgUiSchema from "effect/ai/AgUiSchema"
+import * as AgUiServer from "effect/ai/AgUiServer"
+import * as HttpApi from "effect/http-api/HttpApi"
+import * as HttpApiEndpoint from "effect/http-api/HttpApiEndpoint"
+import * as HttpApiGroup from "effect/http-api/HttpApiGroup"
+import * as HttpApiSchema from "effect/http-api/HttpApiSchema"
+import * as Schema from "effect/Schema"
+import type * as Thread from "../../threads/Thread.ts"
+import * as Wire from "../Wire.ts"
+import { requestErrors, turnErrors, writeErrors } from "./errors.ts"
+
+type Codec<A> = Schema.Codec<A, unknown>
+
+const { Int, optional, String: Text } = Schema
+const Names = Schema.Array(Text)
+const Status = Schema.Literals(["running", "paused", "stopped", "failed", "done"])
+
+const summary = { id: Text, status: Status, updatedAt: Schema.Finite }
+const inTask = { path: Names, step: Int, node: Text, taskId: Text }
+
+const Question = Schema.Struct({
+  id: Text,
+  kind: Schema.Literals(["ask", "unknown-outcome"]),
+  path: Names,
+  node: Text,
+  question: Schema.Json,
+  answerSchema: Schema.Json
+}).annotate({ identifier: "Question" })
+
+const Breakpoint = Schema.Struct({ when: Schema.Literals(["before", "after"]), path: Names, node: Text })
+
+export interface Schemas<Input, S, Output, Emitted, E> {
+  readonly input: Codec<Input>
+  readonly state: Codec<S>
+  readonly output: Codec<Output>
+  readonly emitted: Codec<Emitted>
+  readonly errors: ReadonlyArray<Codec<E>>
+}
+
+const responsesOf = <S, Output, Emitted>({ emitted, output, state }: Schemas<unknown, S, Output, Emitted, unknown>) => {
+  const pending = { state, next: Names, questions: Schema.Array(Question), breakpoints: Schema.Array(Breakpoint) }
+  const step = {
+    checkpointId: Int,
+    parentId: optional(Int),
+    source: Schema.Literals(["input", "step", "update", "fork", "migration"]),
+    at: Schema.Finite,
+    took: Schema.Finite,
+    ran: Names,
+    step: Int,
+    state,
+    next: Names
+  }
+  const outcomes = [
+    Schema.TaggedStruct("Done", { output }),
+    Schema.TaggedStruct("Paused", pending),
+    Schema.TaggedStruct("Suspended", { state, next: Names })
+  ] as const
+  const Snapshot: Codec<Wire.Snapshot<S>> = Schema.Struct({
+    ...summary,
+    checkpointId: Int,
+    step: Int,
+    ...pending,
+    stoppedBy: optional(Wire.TurnStoppedError)
+  })
+  const Step: Codec<Wire.Step<S>> = Schema.Struct(step)
+  const Outcome: Codec<Wire.Outcome<S, Output>> = Schema.Union(outcomes)
+  const Event: Codec<Wire.Event<S, Output, Emitted>> = Schema.Union([
+    Schema.TaggedStruct("NodeStart", { ...inTask, attempt: Int }),
+    Schema.TaggedStruct("NodeEnd", { ...inTask, outcome: Schema.Literals(["done", "paused", "failed"]) }),
+    Schema.TaggedStruct("Emitted", { ...inTask, value: emitted }),
+    Schema.TaggedStruct("Committed", step),
+    ...outcomes
+  ])
+  return { Snapshot, Step, Outcome, Event }
+}
+
+export const makeGroup = <Name extends string, Input, S, Output, Emitted, E>(
+  name: Name,
+  schemas: Schemas<Input, S, Output, Emitted, E>
+) => {
+  const { Event, Outcome, Snapshot, Step } = responsesOf(schemas)
+  const Summary: Codec<Thread.Summary> = Schema.Struct(summary)
+  const error: ReadonlyArray<Codec<E | (typeof turnErrors)[number]["Type"]>> = [...schemas.errors, ...turnErrors]
+  const events = HttpApiSchema.StreamSse({
+    events: Schema.Struct({
+      id: optional(Text),
+      event: Schema.Literal("message"),
+      data: Schema.fromJsonString(Schema.toCodecJson(Event))
+    }),
+    error: Schema.Union(error),
+    keepAlive: "15 seconds"
+  })
+
+  const params = { id: Text }
+  const requestId = optional(Text)
+  const abandon = optional(Schema.Boolean)
+  const answers = Schema.Record(Text, Schema.Json)
+  const { input } = schemas
+  const Request = Schema.Struct({
+    input: Schema.optionalKey(input),
+    abandon,
+    answers: Schema.optionalKey(answers),
+    requestId
+  })
+  const turn = { params, success: Outcome, error }
+
+  const rest = HttpApiGroup.make(name).add(
+    HttpApiEndpoint.get("list", "/threads", {
+      query: { status: optional(Status), after: optional(Text), limit: optional(Int) },
+      success: Schema.Array(Summary),
+      error: requestErrors
+    }),
+    HttpApiEndpoint.get("state", "/threads/:id", { params, success: Snapshot, error: requestErrors }),
+    HttpApiEndpoint.get("history", "/threads/:id/history", {
+      params,
+      query: { before: optional(Int), limit: optional(Int), branches: optional(Schema.Boolean) },
+      success: Schema.Array(Step),
+      error: requestErrors
+    }),
+    HttpApiEndpoint.post("start", "/threads/:id/start", {
+      ...turn,
+      payload: Schema.Struct({ input, abandon, requestId })
+    }),
+    HttpApiEndpoint.post("answer", "/threads/:id/answer", { ...turn, payload: Schema.Struct({ answers, requestId }) }),
+    HttpApiEndpoint.post("continue", "/threads/:id/continue", { ...turn, payload: Schema.Struct({ requestId }) }),
+    HttpApiEndpoint.post("stream", "/threads/:id/stream", { params, payload: Request, success: events, error }),
+    HttpApiEndpoint.post("submit", "/threads/:id/submit", {
+      params,
+      payload: Request,
+      success: Schema.Struct({ after: Int }).pipe(HttpApiSchema.status(202)),
+      error
+    }),
+    HttpApiEndpoint.get("attach", "/threads/:id/attach", {
+      params,
+      query: { after: optional(Int) },
+      headers: { "last-event-id": optional(Int) },
+      success: events,
+      error: requestErrors
+    }),
+    HttpApiEndpoint.post("cancel", "/threads/:id/cancel", {
+      params,
+      payload: Schema.Record(Text, Schema.Never),
+      success: Snapshot,
+      error: writeErrors
+    }),
+    HttpApiEndpoint.post("fork", "/threads/:id/fork", {
+      params,
+      payload: Schema.Struct({ checkpointId: Int }),
+      success: Snapshot,
+      error: writeErrors
+    })
+  )
+  // AgUiServer's own endpoint, with the errors that can come before its stream opens.
+  const agUi = HttpApiEndpoint.post("agUi", "/ag-ui", {
+    payload: AgUiSchema.RunAgentInput,
+    success: [...AgUiServer.endpoint("agUi", "/ag-ui").success][0] as AgUiSuccess,
+    error: writeErrors
+  })
+  // An unknown key, such as a limit or a private field, is refused and not dropped. AG-UI asks for the opposite.
+  return rest.annotateEndpoints(HttpApi.PayloadParseOptions, { onExcessProperty: "error" }).add(agUi)
+}
+
+type AgUiSuccess = ReturnType<typeof AgUiServer.endpoint>["~Success"]

@@ -1,0 +1,113 @@
+/**
+ * What clients may send to a graph and see of it. Whatever is not named here stays on the server.
+ */
+import * as Context from "effect/Context"
+import * as Option from "effect/Option"
+import * as Record from "effect/Record"
+import * as Schema from "effect/Schema"
+import { Event as AgentEvent } from "../../agent/Events.ts"
+import * as Messages from "../../agent/Messages.ts"
+import { channelOf, type Codec, type Values } from "../../graph/internal/channel.ts"
+import { stateSchema } from "../../graph/internal/compile.ts"
+import type { Definition, Struct } from "../../graph/internal/definition.ts"
+import type * as Thread from "../../threads/Thread.ts"
+import type * as Wire from "../Wire.ts"
+import { stoppedBy } from "./errors.ts"
+
+export interface Exposed {
+  readonly definition: Definition
+  readonly input: Struct
+  readonly state: Struct
+  readonly output: Struct
+  readonly emitted: Codec
+  readonly errors: ReadonlyArray<Codec>
+  /** Clients see a conversation in `messages`. */
+  readonly showsMessages: boolean
+  /** Clients add to a conversation in `messages`. */
+  readonly takesMessages: boolean
+}
+
+/** The annotation by which the handlers find what their group exposes. */
+export class Exposure extends Context.Service<Exposure, Exposed>()("effect-stategraph/ThreadApi/Exposure") {}
+
+/** An endpoint needs its errors one by one, since each has its own status. */
+const membersOf = (schema: Codec): ReadonlyArray<Codec> =>
+  "members" in schema ? (schema.members as ReadonlyArray<Codec>).flatMap(membersOf) : [schema]
+
+export const expose = (
+  definition: Definition,
+  options: {
+    readonly input?: Struct | undefined
+    readonly emitted?: Codec | undefined
+    readonly errors?: Codec | undefined
+  }
+): Exposed => {
+  const chats = definition.channels.get("messages") === channelOf(Messages.field)
+  const own = definition.input
+  // Whole messages would let a client forge the system prompt, tool results and the count of turns.
+  const input =
+    options.input ??
+    (chats && "messages" in own.fields
+      ? Schema.Struct({ ...own.fields, messages: Schema.optionalKey(Schema.String) })
+      : own)
+  const output = definition.output ?? stateSchema(definition.channels)
+  const showsMessages = chats && "messages" in output.fields
+  return {
+    definition,
+    input,
+    output,
+    state: definition.output ? Schema.Struct(Record.map(output.fields, Schema.optionalKey)) : output,
+    emitted: options.emitted ?? (showsMessages ? AgentEvent : Schema.Never),
+    errors: options.errors ? membersOf(options.errors) : [],
+    showsMessages,
+    takesMessages: chats && "messages" in input.fields
+  }
+}
+
+export type PublicEvent = Wire.Event<Values, Values, unknown>
+
+/** Cuts what the threads give down to what is exposed. */
+export const makeView = ({ definition, emitted, output }: Exposed) => {
+  const fits = Record.map(definition.output?.fields ?? {}, Schema.is)
+  // Before the end, a field may hold what the output Schema does not allow yet.
+  const stateOf = (state: unknown): Values =>
+    definition.output === undefined
+      ? (state as Values)
+      : Record.filter(state as Values, (value, key) => key in output.fields && fits[key](value))
+  // From a cluster, an emitted value comes as JSON.
+  const valueOf = Schema.decodeUnknownOption(Schema.Union([Schema.toType(emitted), Schema.toCodecJson(emitted)]))
+
+  const step = ({ spent: _, ...rest }: Thread.Step): Wire.Step<Values> => ({ ...rest, state: stateOf(rest.state) })
+
+  const outcome = (ended: Thread.Outcome): Wire.Outcome<Values, Values> => {
+    if (ended._tag === "Done") return { _tag: "Done", output: ended.output as Values }
+    const { checkpoint: _, ...rest } = ended
+    return { ...rest, state: stateOf(rest.state) }
+  }
+
+  const snapshot = ({ error, spent: _, ...rest }: Thread.Snapshot): Wire.Snapshot<Values> => ({
+    ...rest,
+    state: stateOf(rest.state),
+    ...(rest.status === "stopped" && error && { stoppedBy: stoppedBy(error) })
+  })
+
+  const event = (given: Thread.Event | Thread.Outcome): ReadonlyArray<PublicEvent> => {
+    switch (given._tag) {
+      case "NodeStart":
+      case "NodeEnd":
+        return [given]
+      case "Emitted":
+        return Option.toArray(Option.map(valueOf(given.value), (value) => ({ ...given, value })))
+      case "Committed":
+        return [{ ...step(given), _tag: "Committed" }]
+      case "Done":
+      case "Paused":
+      case "Suspended":
+        return [outcome(given)]
+      default:
+        return []
+    }
+  }
+
+  return { step, outcome, snapshot, event }
+}

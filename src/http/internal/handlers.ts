@@ -1,0 +1,62 @@
+/**
+ * Joins each route to its operation, and lets out only what is exposed.
+ */
+import type { RunAgentInput } from "effect/ai/AgUiSchema"
+import * as Effect from "effect/Effect"
+import * as Record from "effect/Record"
+import * as Stream from "effect/Stream"
+import type * as Thread from "../../threads/Thread.ts"
+import { serveAgUi } from "./agUi.ts"
+import { makeSanitizer } from "./errors.ts"
+import { type Exposed, makeView } from "./exposure.ts"
+import type { Events, Gate, Request } from "./gate.ts"
+
+/** The parts of a decoded request, over all the routes. */
+interface Parts {
+  readonly params: { readonly id: string }
+  readonly query: Thread.HistoryOptions & { readonly status?: Thread.Status; readonly after?: never }
+  readonly headers: { readonly "last-event-id"?: number }
+  readonly payload: Request & RunAgentInput & { readonly checkpointId: number }
+}
+
+type Handler = (parts: Parts) => Effect.Effect<unknown, unknown, unknown>
+
+export const makeHandlers = (exposed: Exposed, gate: Gate): Readonly<Record<string, Handler>> => {
+  const view = makeView(exposed)
+  const sanitize = makeSanitizer(exposed.errors)
+  const publicly = (events: Events) =>
+    Stream.catchCause(Stream.flattenIterable(Stream.map(events, view.event)), (cause) =>
+      Stream.fromEffect(sanitize(cause))
+    )
+  const sse = (events: Events) =>
+    Stream.map(publicly(events), (data) => ({
+      id: data._tag === "Committed" ? String(data.checkpointId) : undefined,
+      event: "message",
+      data
+    }))
+  const run: Handler = ({ params, payload }) => Effect.map(gate.run(params.id, payload), view.outcome)
+
+  const handlers: Record<string, Handler> = {
+    list: ({ query }) => gate.list(query),
+    state: ({ params }) => Effect.map(gate.state(params.id), view.snapshot),
+    history: ({ params, query }) => Effect.map(gate.history(params.id, query), (steps) => steps.map(view.step)),
+    start: run,
+    answer: run,
+    continue: run,
+    stream: ({ params, payload }) => Effect.map(gate.stream(params.id, payload), sse),
+    submit: ({ params, payload }) => Effect.map(gate.submit(params.id, payload), (after) => ({ after })),
+    attach: ({ headers, params, query }) =>
+      Effect.map(gate.attach(params.id, headers["last-event-id"] ?? query.after), sse),
+    cancel: ({ params }) => Effect.map(gate.cancel(params.id), view.snapshot),
+    fork: ({ params, payload }) => Effect.map(gate.fork(params.id, payload.checkpointId), view.snapshot),
+    agUi: ({ payload }) => serveAgUi(exposed, gate, publicly, payload)
+  }
+  return Record.map(
+    handlers,
+    (handle) => (parts: Parts) =>
+      Effect.catchCause(
+        Effect.suspend(() => handle(parts)),
+        sanitize
+      )
+  )
+}

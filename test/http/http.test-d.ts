@@ -1,0 +1,51 @@
+import { expectTypeOf, test } from "@effect/vitest"
+import { Effect, type Layer, Schema, Stream } from "effect"
+import { Agent, START, State, StateGraph, Thread } from "effect-stategraph"
+import { ThreadApi } from "effect-stategraph/http"
+import { HttpApi, type HttpApiClient, HttpApiMiddleware } from "effect/http-api"
+
+class Declined extends Schema.TaggedError<Declined>()("Declined", {}) {}
+class Login extends HttpApiMiddleware.Service<Login>()("Login") {}
+
+const graph = StateGraph.make(
+  State.make({ topic: Schema.String, at: Schema.optionalKey(Schema.Date), secret: Schema.optionalKey(Schema.String) }),
+  { input: Schema.Struct({ topic: Schema.String }), output: Schema.Struct({ at: Schema.Date }) }
+)
+  .addNode("stamp", () => Effect.succeed({ at: new Date() }))
+  .addEdge(START, "stamp")
+  .compile()
+const Notes = Thread.define("notes", graph)
+const Chat = Thread.define("chat", Agent.make())
+const api = HttpApi.make("api").add(
+  ThreadApi.make(Notes, { errors: Declined, emitted: Schema.Int }),
+  ThreadApi.make(Chat).prefix("/chat").middleware(Login)
+)
+declare const client: HttpApiClient.ForApi<typeof api>
+const params = { id: "t" }
+
+test("the Layer needs the threads, an authorization and the group's middleware", () => {
+  const [notes, chat] = [ThreadApi.layer(api, Notes), ThreadApi.layer(api, Chat)] as const
+  expectTypeOf<Layer.Services<typeof notes>>().toEqualTypeOf<Thread.Threads<"notes"> | ThreadApi.Authorization>()
+  expectTypeOf<Layer.Services<typeof chat>>().toEqualTypeOf<Thread.Threads<"chat"> | ThreadApi.Authorization | Login>()
+  // @ts-expect-error The API has no such group.
+  ThreadApi.layer(api, Thread.define("other", graph))
+})
+
+test("the client's types come from the graph", () => {
+  const started = client.notes.start({ params, payload: { input: { topic: "owls" } } })
+  expectTypeOf<Extract<Effect.Success<typeof started>, { _tag: "Done" }>["output"]>().toEqualTypeOf<{
+    readonly at: Date
+  }>()
+  expectTypeOf<Extract<Effect.Error<typeof started>, { _tag: "Declined" }>>().toEqualTypeOf<Declined>()
+  const state = client.notes.state({ params })
+  expectTypeOf<Effect.Success<typeof state>["state"]>().toEqualTypeOf<{ readonly at?: Date }>()
+  const events = Stream.unwrap(client.notes.stream({ params, payload: {} }))
+  expectTypeOf<Extract<Stream.Success<typeof events>["data"], { _tag: "Emitted" }>["value"]>().toEqualTypeOf<number>()
+  // @ts-expect-error A private field.
+  void client.notes.start({ params, payload: { input: { topic: "owls", secret: "x" } } })
+  void client.chat.start({ params, payload: { input: { messages: "Hi" } } })
+  // @ts-expect-error A conversation takes only text.
+  void client.chat.start({ params, payload: { input: { messages: [] } } })
+  // @ts-expect-error This input does not fit the graph.
+  ThreadApi.make(Notes, { input: Schema.Struct({ topic: Schema.Int }) })
+})
