@@ -28,6 +28,13 @@ export const machine = (): string => {
   )
 }
 
+/** A survey's figures. */
+export const survey = (title: string, figures: Readonly<Record<string, number>>): string =>
+  `### ${title}\n\n${table(
+    ["Figure", "Value"],
+    Object.entries(figures).map(([name, value]) => [name, number.format(value)])
+  )}`
+
 /** A suite's figures, and its ratios beside their targets. */
 export const results = (suite: Suite, samples: ReadonlyMap<string, ReadonlyArray<number>>): string => {
   const figures = [...samples].map(([name, all]) => [

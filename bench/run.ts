@@ -5,7 +5,7 @@ import { readdirSync } from "node:fs"
 import { basename, join } from "node:path"
 import { parseArgs } from "node:util"
 import * as Report from "./report.ts"
-import type { Suite } from "./suite.ts"
+import type { Suite, Survey } from "./suite.ts"
 
 // Odd, so that the median is a sample.
 const ROUNDS = 9
@@ -46,13 +46,15 @@ const reply = <A>(subject: string, child: ChildProcess) =>
 
 const measure = async (name: string) => {
   const file = new URL(`suites/${name}.ts`, import.meta.url).href
-  const suite: Suite = (await import(file)).default
+  const suite: Suite | Survey = (await import(file)).default
+  if ("measure" in suite) return Report.survey(suite.title, await suite.measure())
+  const shared = await suite.share?.()
 
   const subjects = []
   for (const subject of Object.keys(suite.subjects)) {
     console.error(`${name}: warming up ${subject}`)
     const child = fork(join(root, "bench/child.ts"), [file, subject], {
-      env,
+      env: { ...env, BENCH_SHARED: shared?.value },
       execArgv: ["--expose-gc", ...(values.profile ? profileFlags(`${name} ${subject}`) : [])],
       stdio: ["ignore", process.stderr, process.stderr, "ipc"]
     })
@@ -72,6 +74,7 @@ const measure = async (name: string) => {
     child.disconnect()
     await once(child, "exit")
   }
+  await shared?.stop()
   return Report.results(suite, new Map(subjects.map(({ subject, samples }) => [subject, samples])))
 }
 

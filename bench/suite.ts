@@ -20,8 +20,16 @@ export interface Suite {
   readonly unit: string
   /** Fewer than the usual nine, for long samples. An odd number. */
   readonly rounds?: number
+  /** Starts something for all the subjects, who find its `value` in `BENCH_SHARED`. */
+  readonly share?: () => Promise<{ readonly value: string; readonly stop: () => Promise<void> }>
   readonly subjects: Readonly<Record<string, Subject>>
   readonly ratios: ReadonlyArray<Ratio>
+}
+
+/** One long workload with several figures, and no peer. */
+export interface Survey {
+  readonly title: string
+  readonly measure: () => Promise<Readonly<Record<string, number>>>
 }
 
 const sampleMillis = 250
