@@ -58,10 +58,7 @@ const onCluster = Layer.unwrap(
   )
 )
 
-for (const [name, backend] of [
-  ["local", undefined],
-  ["cluster", onCluster]
-])
+for (const [name, backend] of Object.entries({ local: undefined, cluster: onCluster }))
   describe.skipIf(backend && !hasPostgres)(`on ${name} threads`, () => {
     const test = (title, body, layer?) =>
       it.live(title, () =>
@@ -255,7 +252,7 @@ it.live("every route asks the authorization first", () =>
     const [{ id }] = (yield* threads.start("1ann", job(ask))).questions
     const before = yield* threads.state("1ann")
     const answers = { [id]: 1 }
-    const routes = [
+    const routes: Array<[string, string, unknown?]> = [
       ["state", ""],
       ["history", "/history"],
       ["attach", "/attach"],

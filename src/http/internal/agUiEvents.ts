@@ -135,7 +135,12 @@ export const makeTranslator = (
         return yield { type: "CUSTOM", name: "emitted", value: encodeEmitted(event.value) }
       case "Committed":
         return yield* reach(event.state)
+      default:
+        return yield* finish(event)
     }
+  }
+
+  function* finish(event: Extract<PublicEvent, { readonly _tag: "Done" | "Paused" | "Suspended" }>): Out {
     yield* reach(event._tag === "Done" ? event.output : event.state)
     yield* settle()
     const interrupts: Array<AgUiSchema.Interrupt> =
