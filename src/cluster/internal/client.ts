@@ -15,7 +15,7 @@ import { checkId, headOf } from "../../threads/internal/reader.ts"
 import type { Backend } from "../../threads/internal/service.ts"
 import type { Order } from "../../threads/internal/turn.ts"
 import { entityOf } from "./protocol.ts"
-import { relay } from "./relay.ts"
+import { relay, SILENCE } from "./relay.ts"
 import { decodeReply, encodeOrder, endAs, type Reply } from "./wire.ts"
 
 const unreachable = (cause: { readonly _tag: string }): StoreError =>
@@ -83,7 +83,11 @@ export const makeClient = Effect.fnUntraced(function* (host: Host) {
       const refusal = Effect.flatMap(send, (reply) =>
         reply.last === undefined ? endAs(spec, id, reply, local.follow(id)) : Effect.void
       )
-      yield* Effect.raceFirst(refusal, insist(entity(id).Accepted({ requestId })))
+      // While shards move, the runner that has the turn may not be the one that is asked.
+      const stored = Effect.repeat(Effect.delay(Effect.option(store.findRequest(keyOf(id), requestId)), SILENCE), {
+        until: Option.contains("latest")
+      })
+      yield* Effect.raceAllFirst([refusal, insist(entity(id).Accepted({ requestId })), stored])
       return after
     }),
 

@@ -22,8 +22,8 @@ import { READY } from "./protocol.ts"
 /** How long to wait for the live events to begin, and for the last of them. */
 const GRACE = "1 second"
 
-/** After this long without a live event, the store is asked. */
-const SILENCE = "500 millis"
+/** After this long without word from a runner, the store is asked. */
+export const SILENCE = "500 millis"
 
 export interface Source<A> {
   readonly watch: Stream.Stream<string, unknown>
