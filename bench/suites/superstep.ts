@@ -60,7 +60,7 @@ export default {
   unit: "µs",
   subjects: { ours: ours(false), "ours, traced": ours(true), "LangGraph.js": langGraph, Mastra: mastra },
   ratios: [
-    { of: "ours", to: "LangGraph.js", atMost: 1 / 50 },
+    { of: "ours", to: "LangGraph.js", atMost: 1 / 100 },
     { of: "ours", to: "Mastra", atMost: 1 / 8 },
     { of: "ours, traced", to: "LangGraph.js", atMost: 1 / 30 }
   ]
