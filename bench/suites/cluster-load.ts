@@ -35,13 +35,16 @@ const measure = async () => {
     return Effect.runPromise(results).finally(() => (millis += performance.now() - start))
   }
 
-  const idle = await rest()
+  await rest()
   const before = await written()
   const ids = Array.from({ length: THREADS }, (_, index) => `thread-${index}`)
-  const asked = await phase(ids, async (id) => {
+  const ask = async (id: string) => {
     const { checkpoint } = await runtime.runPromise(threads.start(id, { steps: STEPS, askAt: STEPS / 2 }))
     return { id, question: checkpoint.questions[0].id }
-  })
+  }
+  const asked = await phase(ids.slice(0, THREADS / 5), ask)
+  const warm = await rest()
+  asked.push(...(await phase(ids.slice(THREADS / 5), ask)))
   const paused = await rest()
   await phase(asked, async ({ id, question }) => {
     const { _tag, checkpoint } = await runtime.runPromise(threads.answer(id, { [question]: 1 }))
@@ -62,8 +65,8 @@ const measure = async () => {
     "A turn of 5 supersteps, p99, ms": latencies[turns * 0.99],
     "Writing transactions a turn": (after.commits - before.commits) / turns,
     "Write-ahead log a turn, kB": (after.bytes - before.bytes) / turns / 1000,
-    "A runner's heap before any thread, MB": most(idle.map(({ heap }) => heap)),
-    "A runner's heap with all threads paused, MB": most(paused.map(({ heap }) => heap)),
+    "A runner's heap with 2,000 threads paused, MB": most(warm.map(({ heap }) => heap)),
+    "A runner's heap with 10,000 threads paused, MB": most(paused.map(({ heap }) => heap)),
     "A runner's peak resident memory, MB": most(end.map(({ peakRss }) => peakRss))
   }
 }
