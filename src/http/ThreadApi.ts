@@ -20,7 +20,7 @@ import { checkLimit } from "../graph/internal/start.ts"
 import { specOf } from "../threads/internal/spec.ts"
 import type { Definition, Limits, Service, Threads } from "../threads/Thread.ts"
 import { Authorization } from "./Authorization.ts"
-import { BodyGuard, layerBodyGuard } from "./internal/body.ts"
+import { BodyGuard, layerBodyGuard, MAX_BODY_BYTES, MAX_BODY_DEPTH } from "./internal/body.ts"
 import { makeGroup } from "./internal/endpoints.ts"
 import { expose, Exposure } from "./internal/exposure.ts"
 import { makeGate } from "./internal/gate.ts"
@@ -115,8 +115,8 @@ export const layer = <
       const {
         budget,
         concurrency,
-        maxBodyBytes = 2 ** 20,
-        maxBodyDepth = 64,
+        maxBodyBytes = MAX_BODY_BYTES,
+        maxBodyDepth = MAX_BODY_DEPTH,
         maxSupersteps,
         recursionLimit
       } = options ?? {}

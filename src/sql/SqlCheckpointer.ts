@@ -3,10 +3,10 @@
  */
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import * as Redacted from "effect/Redacted"
+import type * as Redacted from "effect/Redacted"
 import { SqlClient } from "effect/sql/SqlClient"
-import { Checkpointer, StoreError } from "../threads/Checkpointer.ts"
-import { storeError } from "./internal/errors.ts"
+import { Checkpointer, type StoreError } from "../threads/Checkpointer.ts"
+import { postgres, sqlite } from "./internal/clients.ts"
 import { migrate } from "./internal/migrations.ts"
 import { makeStore } from "./internal/store.ts"
 
@@ -15,25 +15,6 @@ export const layer: Layer.Layer<Checkpointer, StoreError, SqlClient> = Layer.eff
   Checkpointer,
   Effect.andThen(migrate, Effect.map(SqlClient, makeStore))
 )
-
-const driver = <A>(name: string, load: () => Promise<A>): Effect.Effect<A, StoreError> =>
-  Effect.tryPromise({
-    try: load,
-    catch: (cause) =>
-      new StoreError({
-        reason: "unavailable",
-        message: `The database driver did not load. Install it with: npm install ${name}@~4.2.1`,
-        cause
-      })
-  })
-
-const onClient = <E>(
-  client: Effect.Effect<Layer.Layer<SqlClient, E>, StoreError>
-): Layer.Layer<Checkpointer | SqlClient, StoreError> =>
-  Layer.provideMerge(
-    Layer.fresh(layer),
-    Layer.catch(Layer.unwrap(client), (error) => Layer.effect(SqlClient, Effect.fail(storeError(error))))
-  )
 
 /** The options of `layerSqlite`. */
 export interface SqliteOptions {
@@ -46,20 +27,7 @@ export const layerSqlite = (
   filename: string,
   options?: SqliteOptions
 ): Layer.Layer<Checkpointer | SqlClient, StoreError> =>
-  onClient(
-    Effect.map(
-      driver("@effect/sql-sqlite-node", () => import("@effect/sql-sqlite-node/SqliteClient")),
-      (SqliteClient) =>
-        Layer.tap(SqliteClient.layer({ filename }), (context) => {
-          const setting =
-            options?.synchronous === "NORMAL" ? "pragma synchronous = NORMAL" : "pragma synchronous = FULL"
-          return Effect.provideContext(
-            SqlClient.use((sql) => sql.unsafe(setting)),
-            context
-          )
-        })
-    )
-  )
+  Layer.provideMerge(Layer.fresh(layer), sqlite(filename, { synchronous: options?.synchronous }))
 
 /** The options of `layerPostgres`. */
 export interface PostgresOptions {
@@ -71,14 +39,4 @@ export interface PostgresOptions {
 export const layerPostgres = (
   url: string | Redacted.Redacted,
   options?: PostgresOptions
-): Layer.Layer<Checkpointer | SqlClient, StoreError> =>
-  onClient(
-    Effect.map(
-      driver("@effect/sql-pg", () => import("@effect/sql-pg/PgClient")),
-      (PgClient) =>
-        PgClient.layer({
-          url: typeof url === "string" ? Redacted.make(url) : url,
-          maxConnections: options?.maxConnections
-        })
-    )
-  )
+): Layer.Layer<Checkpointer | SqlClient, StoreError> => Layer.provideMerge(Layer.fresh(layer), postgres(url, options))

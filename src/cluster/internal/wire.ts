@@ -24,6 +24,7 @@ import {
   FrameJson,
   LimitsData,
   parser,
+  STATUSES,
   Values as JsonValues
 } from "../../threads/internal/format.ts"
 import { toJson } from "../../threads/internal/json.ts"
@@ -120,7 +121,7 @@ const ReplyData = Schema.Struct({
   v,
   /** The turn's last checkpoint. Absent if the request was refused. */
   last: Schema.optional(Schema.Int),
-  status: Schema.Literals(["running", "paused", "stopped", "failed", "done"]),
+  status: Schema.Literals(STATUSES),
   error: Schema.optional(ErrorData),
   /** The reply holds it because the store may have moved on to another turn by the time that the caller could look. */
   checkpoint: Schema.optional(

@@ -3,12 +3,17 @@
  */
 import type { Pending } from "./frame.ts"
 
-const LENGTH = 128
+export const LENGTH = 128
 
-export const label = (tasks: ReadonlyArray<Pending>): string =>
-  tasks.length === 1 ? tasks[0].node : [...new Set(tasks.map((task) => task.node))].join(" + ")
+/** Joins the nodes of one superstep. */
+export const TOGETHER = " + "
 
-export const remember = (trail: Array<string>, step: number, tasks: ReadonlyArray<Pending>): void => {
+type Tasks = ReadonlyArray<Pick<Pending, "node">>
+
+export const label = (tasks: Tasks): string =>
+  tasks.length === 1 ? tasks[0].node : [...new Set(tasks.map((task) => task.node))].join(TOGETHER)
+
+export const remember = (trail: Array<string>, step: number, tasks: Tasks): void => {
   trail[step % LENGTH] = label(tasks)
 }
 
@@ -16,11 +21,7 @@ export const remember = (trail: Array<string>, step: number, tasks: ReadonlyArra
  * The period that explains the longest stretch at the end of the trail, starting from where that stretch began. A run
  * that wanders without a period gives the steps that it took more than once.
  */
-export const findCycle = (
-  trail: ReadonlyArray<string>,
-  steps: number,
-  due: ReadonlyArray<Pending>
-): ReadonlyArray<string> => {
+export const findCycle = (trail: ReadonlyArray<string>, steps: number, due: Tasks): ReadonlyArray<string> => {
   const oldest = steps % LENGTH
   const seen = [...trail.slice(oldest), ...trail.slice(0, oldest), label(due)]
   const repeated = [...new Set(seen.filter((step, index) => seen.includes(step, index + 1)))]

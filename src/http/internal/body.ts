@@ -30,8 +30,14 @@ const isDeeper = (json: string, maxDepth: number): boolean => {
   return false
 }
 
-export const layerBodyGuard = (maxBytes: number, maxDepth: number): Layer.Layer<BodyGuard> => {
-  const check = Effect.gen(function* () {
+export const MAX_BODY_BYTES = 2 ** 20
+export const MAX_BODY_DEPTH = 64
+
+export const checkBody = (
+  maxBytes: number,
+  maxDepth: number
+): Effect.Effect<undefined, InvalidInputError | BodyTooLargeError, HttpServerRequest> =>
+  Effect.gen(function* () {
     const request = yield* HttpServerRequest
     if (request.method !== "POST") return undefined
     // A page of another origin cannot send this type without asking first.
@@ -49,6 +55,9 @@ export const layerBodyGuard = (maxBytes: number, maxDepth: number): Layer.Layer<
     if (!isDeeper(text, maxDepth)) return undefined
     return yield* new InvalidInputError({ message: `The body is nested more than ${maxDepth} levels deep` })
   })
+
+export const layerBodyGuard = (maxBytes: number, maxDepth: number): Layer.Layer<BodyGuard> => {
+  const check = checkBody(maxBytes, maxDepth)
   const explain = (error: unknown): unknown =>
     HttpApiSchemaError.is(error) && error.kind !== "Body"
       ? new InvalidInputError({ message: `${error.kind}: ${error.cause.message.slice(0, MAX_MESSAGE)}` })

@@ -8,6 +8,7 @@ import * as HttpApiEndpoint from "effect/http-api/HttpApiEndpoint"
 import * as HttpApiGroup from "effect/http-api/HttpApiGroup"
 import * as HttpApiSchema from "effect/http-api/HttpApiSchema"
 import * as Schema from "effect/Schema"
+import { STATUSES } from "../../threads/internal/format.ts"
 import type * as Thread from "../../threads/Thread.ts"
 import * as Wire from "../Wire.ts"
 import { requestErrors, turnErrors, writeErrors } from "./errors.ts"
@@ -16,7 +17,7 @@ type Codec<A> = Schema.Codec<A, unknown>
 
 const { Int, optional, String: Text } = Schema
 const Names = Schema.Array(Text)
-const Status = Schema.Literals(["running", "paused", "stopped", "failed", "done"])
+const Status = Schema.Literals(STATUSES)
 
 const summary = { id: Text, status: Status, updatedAt: Schema.Finite }
 const inTask = { path: Names, step: Int, node: Text, taskId: Text }

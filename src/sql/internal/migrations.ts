@@ -35,18 +35,21 @@ const migrations = { "1_initial": initial }
 
 const LATEST = Object.keys(migrations).length
 
+/** The version of the database's tables, or 0 if it has none. */
+export const tablesVersion: Effect.Effect<number, never, SqlClient> = SqlClient.use(
+  (sql) => sql<{ version: number | null }>`select max(migration_id) as version from stategraph_migrations`
+).pipe(
+  Effect.map(([row]) => row.version ?? 0),
+  Effect.orElseSucceed(() => 0)
+)
+
 export const migrate: Effect.Effect<void, StoreError, SqlClient> = Effect.gen(function* () {
   const sql = yield* SqlClient
   if (sql.onDialectOrElse({ pg: () => false, sqlite: () => false, orElse: () => true })) {
     return yield* new StoreError({ reason: "unavailable", message: "The store needs SQLite or PostgreSQL" })
   }
-  // Asked first, because the Migrator takes the write lock even with nothing to do. The table may not exist yet.
-  const version = yield* sql<{
-    version: number | null
-  }>`select max(migration_id) as version from stategraph_migrations`.pipe(
-    Effect.map(([row]) => row.version ?? 0),
-    Effect.orElseSucceed(() => 0)
-  )
+  // Asked first, because the Migrator takes the write lock even with nothing to do.
+  const version = yield* tablesVersion
   if (version > LATEST) {
     const message = `The database has version ${version} of the tables, and this release knows up to ${LATEST}. Upgrade effect-stategraph`
     return yield* new StoreError({ reason: "newer-format", message })

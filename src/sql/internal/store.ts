@@ -18,6 +18,7 @@ import {
   StoreError,
   type Write
 } from "../../threads/Checkpointer.ts"
+import { STATUSES } from "../../threads/internal/format.ts"
 import { storeError } from "./errors.ts"
 
 /** Four parameters a row stay far below both databases' limits. */
@@ -29,7 +30,7 @@ const HeadRows = Schema.Array(
   Schema.Struct({
     graph: Schema.String,
     id: Schema.String,
-    status: Schema.NullOr(Schema.Literals(["running", "paused", "stopped", "failed", "done"])),
+    status: Schema.NullOr(Schema.Literals(STATUSES)),
     meta: Schema.String,
     epoch: Schema.Int,
     leased: Schema.NullOr(Schema.Finite),

@@ -51,7 +51,7 @@ export const errorCodec = (declared: Codec | undefined): ErrorCodec =>
   Schema.toCodecJson(declared === undefined ? Known : Schema.Union([Known, declared]))
 
 /** The errors that hold a checkpoint are stored without it, and get the thread's back. */
-const OutOfSteps = Schema.Struct({
+export const OutOfSteps = Schema.Struct({
   limit: Schema.Int,
   cycle: Schema.Array(Schema.String),
   path: Schema.Array(Schema.String)

@@ -4,9 +4,12 @@
  */
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
+import type { Edge } from "../../graph/Analysis.ts"
 import { StoreError } from "../Checkpointer.ts"
 
 export const FORMAT = 1
+
+export const STATUSES = ["running", "paused", "stopped", "failed", "done"] as const
 
 /** What `JSON.parse` gave needs no walk to show that it is JSON. */
 const Json = Schema.Unknown as unknown as Schema.Codec<Schema.Json>
@@ -142,6 +145,29 @@ const MetaData = Schema.Struct({
   error: optional(ErrorData)
 })
 
+/** A graph's structure, for tools that lack its code. */
+export interface Description {
+  readonly nodes: ReadonlyArray<{ readonly name: string; readonly subgraph?: Description | undefined }>
+  readonly edges: ReadonlyArray<Edge>
+}
+
+const structure = {
+  nodes: Schema.Array(
+    Schema.Struct({
+      name: Text,
+      subgraph: optional(Schema.suspend((): Schema.Codec<Description> => Schema.Struct(structure)))
+    })
+  ),
+  edges: Schema.Array(
+    Schema.Struct({
+      from: Text,
+      to: Text,
+      kind: Schema.Literals(["edge", "join", "router", "goto"]),
+      label: Schema.optionalKey(Text)
+    })
+  )
+}
+
 export type CheckpointData = typeof CheckpointData.Type
 export type NoteData = typeof NoteData.Type
 export type ErrorData = typeof ErrorData.Type
@@ -174,5 +200,6 @@ export const parser = <A>(schema: Schema.Codec<A, unknown>) => {
 export const parseCheckpoint = parser(CheckpointData)
 export const parseNote = parser(NoteData)
 export const parseMeta = parser(MetaData)
+export const parseDescription = parser(Schema.Struct({ v, ...structure }))
 
 export const printMeta: (meta: MetaData) => string = Schema.encodeSync(Schema.fromJsonString(MetaData))

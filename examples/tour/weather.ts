@@ -1,8 +1,8 @@
 /** An agent, step by step: a question, a tool call, its result and the answer. */
-import { Console, Effect, Schema, Stream } from "effect"
-import { Agent, Messages } from "effect-stategraph"
+import { Console, Effect, Layer, Schema, Stream } from "effect"
+import { Agent, Messages, Thread } from "effect-stategraph"
 import { type Prompt, Tool, Toolkit } from "effect/ai"
-import { modelOr } from "./model.ts"
+import { modelOr } from "../model.ts"
 
 const toolkit = Toolkit.make(
   Tool.make("get_weather", {
@@ -26,6 +26,10 @@ const Model = modelOr(({ content }) => {
 
 const agent = Agent.make({ name: "weather", toolkit, system: "Use the tool, then answer in one sentence." })
 
+export const Weather = Thread.define("weather", agent)
+
+export const layer = Layer.provide(Thread.layer(Weather), [Model, Handlers])
+
 const show = (message: Prompt.Message) => {
   const parts = message.role === "system" ? [] : [...message.content]
   const tools = parts.flatMap((part) => {
@@ -35,18 +39,11 @@ const show = (message: Prompt.Message) => {
   return `${message.role.padEnd(9)}  ${[Messages.text(message), ...tools].join(" ").trim()}`
 }
 
-const program = agent.stream({ messages: "What is the weather in Paris?" }, { recursionLimit: 10 }).pipe(
-  Stream.filter((event) => event._tag === "State"),
-  Stream.runForEach(({ state, step }) =>
-    Effect.forEach(state.messages.slice(-1), (message) => Console.log(`step ${step}  ${show(message)}`))
+export const demo = Weather.use((threads) =>
+  threads.stream("paris", { input: { messages: "What is the weather in Paris?" }, recursionLimit: 10 }).pipe(
+    Stream.filter((event) => event._tag === "Committed"),
+    Stream.runForEach(({ state, step }) =>
+      Effect.forEach(state.messages.slice(-1), (message) => Console.log(`step ${step}  ${show(message)}`))
+    )
   )
-)
-
-await program.pipe(
-  Effect.provide([Model, Handlers]),
-  Effect.catch((error) => {
-    process.exitCode = 1
-    return Console.error(`${error._tag}: ${error.message}`)
-  }),
-  Effect.runPromise
 )

@@ -1,0 +1,105 @@
+/**
+ * What the page asks its server. These routes are private to the page, and may change with it.
+ */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as HttpRouter from "effect/http/HttpRouter"
+import { schemaBodyJson, schemaSearchParams } from "effect/http/HttpServerRequest"
+import * as HttpServerResponse from "effect/http/HttpServerResponse"
+import * as Schema from "effect/Schema"
+import { checkBody, MAX_BODY_BYTES, MAX_BODY_DEPTH } from "../../http/internal/body.ts"
+import { overview } from "../../sql/internal/overview.ts"
+import { STATUSES } from "../../threads/internal/format.ts"
+import type * as Thread from "../../threads/Thread.ts"
+import * as browse from "./browse.ts"
+import { failureOf, UsageError } from "./errors.ts"
+import { draw } from "./layout.ts"
+import type { Operations } from "./module.ts"
+import type { Followed, Graph } from "./views.ts"
+
+const { optional, String: Text } = Schema
+const Count = Schema.FiniteFromString.check(Schema.isInt(), Schema.isBetween({ minimum: 0, maximum: 2 ** 31 - 2 }))
+const key = { graph: Text, id: Text }
+
+const STATUS: Readonly<Record<string, number>> = {
+  ThreadNotFoundError: 404,
+  ThreadConflictError: 409,
+  BodyTooLargeError: 413,
+  StoreError: 500
+}
+
+/** The reader is the person who started the command, so a failure is told in full. */
+const respond = <R>(result: Effect.Effect<unknown, unknown, R>) =>
+  Effect.matchCause(result, {
+    onSuccess: (value) => HttpServerResponse.jsonUnsafe(value ?? null),
+    onFailure: (cause) => {
+      const failure = failureOf(Cause.squash(cause))
+      const status = Cause.hasDies(cause) ? 500 : (STATUS[failure.error] ?? 400)
+      return HttpServerResponse.jsonUnsafe(failure, { status })
+    }
+  })
+
+const get = <A, R>(
+  name: string,
+  query: Schema.Codec<A, Readonly<Record<string, string | undefined>>>,
+  handle: (query: A) => Effect.Effect<unknown, unknown, R>
+) => HttpRouter.route("GET", `/api/${name}`, respond(Effect.flatMap(schemaSearchParams(query), handle)))
+
+const follow = Effect.fnUntraced(function* (query: {
+  readonly graph: string
+  readonly id: string
+  readonly after: number
+  readonly version: string
+}) {
+  // Read first, so that a write during the rest is seen next time.
+  const version = yield* browse.versionOf(query)
+  if (version === query.version) return undefined
+  const { standing, steps } = yield* browse.thread(query, query.after)
+  return { version, standing, steps } satisfies Followed
+})
+
+export const routes = (operations: Operations) => {
+  const post = <A extends { readonly graph: string }>(
+    name: string,
+    body: Schema.Codec<A, unknown>,
+    handle: (threads: Thread.Service, body: A) => Effect.Effect<unknown, unknown>
+  ) =>
+    Effect.gen(function* () {
+      yield* checkBody(MAX_BODY_BYTES, MAX_BODY_DEPTH)
+      const given = yield* schemaBodyJson(body)
+      const threads = operations.get(given.graph)
+      if (threads !== undefined) return yield* handle(threads, given)
+      return yield* new UsageError({ message: `To run "${given.graph}", start the inspector with its --module` })
+    }).pipe(respond, (handler) => HttpRouter.route("POST", `/api/${name}`, handler))
+
+  const at = Schema.Struct({ ...key, checkpointId: Count })
+  return HttpRouter.addAll([
+    get("graphs", Schema.Struct({}), () =>
+      Effect.map(browse.graphs, (names) => names.map((name): Graph => ({ name, runnable: operations.has(name) })))
+    ),
+    get("drawing", Schema.Struct({ graph: Text }), ({ graph }) => Effect.map(browse.describe(graph), draw)),
+    get(
+      "threads",
+      Schema.Struct({
+        graph: optional(Text),
+        status: optional(Schema.Literals(STATUSES)),
+        search: Text,
+        offset: Count,
+        limit: Count
+      }),
+      overview
+    ),
+    get("thread", Schema.Struct({ ...key, after: Count, version: Text }), follow),
+    get("changes", at, (query) => browse.changesAt(query, query.checkpointId)),
+    get("state", at, (query) => browse.stateAt(query, query.checkpointId)),
+    post(
+      "turn",
+      Schema.Struct({ ...key, answers: optional(Schema.Record(Text, Schema.Json)), recursionLimit: Schema.Int }),
+      (threads, { answers, id, recursionLimit }) => Effect.asVoid(threads.submit(id, { answers, recursionLimit }))
+    ),
+    post("fork", Schema.Struct({ ...key, checkpointId: Schema.Int }), (threads, { checkpointId, id }) =>
+      Effect.asVoid(threads.fork(id, checkpointId))
+    ),
+    post("cancel", Schema.Struct(key), (threads, { id }) => Effect.asVoid(threads.cancel(id)))
+  ])
+}

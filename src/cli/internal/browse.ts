@@ -1,0 +1,115 @@
+/**
+ * Reads threads without their graph's code.
+ */
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import type * as Schema from "effect/Schema"
+import { breakpoints, emptyFrame, type Frame, openQuestions, unfinished } from "../../graph/internal/frame.ts"
+import { Checkpointer, type Head, type Key } from "../../threads/Checkpointer.ts"
+import { type Description, parseDescription } from "../../threads/internal/format.ts"
+import { between, checkId, checkpointAt, headOf, peek, reading, summaryOf } from "../../threads/internal/reader.ts"
+import type { Stored, StoredFrame } from "../../threads/internal/replay.ts"
+import { spentIn } from "../../threads/internal/spend.ts"
+import { ThreadNotFoundError } from "../../threads/ThreadError.ts"
+import { diff } from "./diff.ts"
+import { UsageError } from "./errors.ts"
+import { stopOf } from "./stop.ts"
+import type { Standing, Step } from "./views.ts"
+
+export const graphs = Checkpointer.use((store) => Effect.map(store.descriptions, (all) => [...all.keys()]))
+
+/** The graph's nodes and edges, as the last process that had its code stored them. */
+export const describe = Effect.fnUntraced(function* (graph: string) {
+  const all = yield* (yield* Checkpointer).descriptions
+  const text = all.get(graph)
+  if (text !== undefined) return yield* reading(graph, (): Description => parseDescription(graph, "its graph", text))
+  return yield* new UsageError({ message: `The store has no graph "${graph}". It has: ${[...all.keys()].join(", ")}` })
+})
+
+export const find = Effect.fnUntraced(function* (id: string, graph: string | undefined) {
+  yield* checkId("thread id", id)
+  if (graph !== undefined) return { graph, id }
+  const store = yield* Checkpointer
+  const found = yield* Effect.filter(yield* graphs, (graph) => Effect.map(store.head({ graph, id }), Option.isSome))
+  if (found.length === 0) return yield* new ThreadNotFoundError({ thread: id })
+  if (found.length === 1) return { graph: found[0], id }
+  return yield* new UsageError({ message: `Choose the graph of "${id}" with --graph: ${found.join(", ")}` })
+})
+
+/** Enough of a frame to say what it waits for. */
+const outline = ({ plan, tasks }: StoredFrame): Frame => ({
+  ...emptyFrame({}),
+  holds: plan.holds ?? [],
+  tasks: tasks.map(({ finished, journal, nested, node, questions }) => ({
+    node,
+    finished,
+    journal,
+    questions: new Map(questions),
+    nested: nested && outline(nested)
+  }))
+})
+
+const distinct = (tasks: ReadonlyArray<{ readonly node: string }>) => [...new Set(tasks.map(({ node }) => node))]
+
+const stepOf = ({ data, frame, id, slots }: Stored): Step => ({
+  checkpointId: id,
+  parentId: data.parent,
+  source: data.source,
+  at: data.at,
+  took: data.took ?? 0,
+  ran: data.ran.map(({ node, tasks = 1, to = [] }) => ({ node, tasks, to })),
+  step: frame.plan.step,
+  next: distinct(frame.tasks),
+  spent: spentIn(slots)
+})
+
+const isOrphaned = ({ leasedUntil = 0, status }: Head): Effect.Effect<boolean> =>
+  Effect.map(Clock.currentTimeMillis, (now) => status === "running" && leasedUntil <= now)
+
+/** One cheap read that tells a follower whether to look again. */
+export const versionOf = Effect.fnUntraced(function* (key: Key) {
+  const head = yield* headOf(yield* Checkpointer, key)
+  return [head.epoch, head.last, head.status, head.updatedAt, yield* isOrphaned(head)].join()
+})
+
+/** Where a thread stands, and its checkpoints above `after`. */
+export const thread = Effect.fnUntraced(function* (key: Key, after: number) {
+  const store = yield* Checkpointer
+  const description = yield* describe(key.graph)
+  const { head, meta, stored } = yield* peek(store, key)
+  const frame = outline(stored.frame)
+  const standing: Standing = {
+    graph: key.graph,
+    ...summaryOf(head),
+    orphaned: yield* isOrphaned(head),
+    checkpointId: stored.id,
+    step: stored.frame.plan.step,
+    next: distinct(unfinished(frame)),
+    questions: openQuestions(frame),
+    breakpoints: breakpoints(frame),
+    spent: spentIn(stored.slots),
+    error: meta.error && (yield* stopOf(store, key, description, meta.error))
+  }
+  const steps = yield* between(store, key, after, stored.id, stepOf)
+  return { standing, steps, state: stored.frame.view ?? stored.frame.state }
+})
+
+/** Each replay ends at its checkpoint, so nothing changes the state that it gives. */
+const load = (key: Key, checkpointId: number) =>
+  Checkpointer.use((store) =>
+    checkpointAt(store, key, checkpointId, ({ data, frame }) => ({ parent: data.parent, state: frame.state }))
+  )
+
+export const stateAt = (key: Key, checkpointId: number) =>
+  Effect.map(load(key, checkpointId), ({ state }): Schema.JsonObject => state)
+
+export const changesAt = Effect.fnUntraced(function* (key: Key, checkpointId: number) {
+  const { parent, state } = yield* load(key, checkpointId)
+  // The parent may have been pruned.
+  const before =
+    parent === undefined
+      ? {}
+      : yield* Effect.catchTag(stateAt(key, parent), "ThreadNotFoundError", () => Effect.succeed({}))
+  return diff(before, state)
+})

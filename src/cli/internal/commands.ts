@@ -1,0 +1,102 @@
+/**
+ * The subcommands and their flags.
+ */
+import * as Argument from "effect/cli/Argument"
+import * as Command from "effect/cli/Command"
+import * as Flag from "effect/cli/Flag"
+import * as Console from "effect/Console"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { toMermaid } from "../../graph/internal/mermaid.ts"
+import { analyze as analyzeGraph } from "../../graph/internal/topology.ts"
+import { overview } from "../../sql/internal/overview.ts"
+import { STATUSES } from "../../threads/internal/format.ts"
+import * as browse from "./browse.ts"
+import { loadGraph, loadThreads } from "./module.ts"
+import * as print from "./print.ts"
+import { serve } from "./server.ts"
+import { openStore } from "./store.ts"
+
+const optional = <A>(flag: Flag.Flag<A>, description: string): Flag.Flag<A | undefined> =>
+  flag.pipe(Flag.withDescription(description), Flag.optional, Flag.map(Option.getOrUndefined))
+
+const integer = (name: string, minimum: number, maximum = 2 ** 31 - 1): Flag.Flag<number> =>
+  Flag.withSchema(Flag.Int(name), Schema.Int.check(Schema.isBetween({ minimum, maximum })))
+
+const json = Flag.Boolean("json").pipe(
+  Flag.withDescription("Prints the result, or the error, as JSON"),
+  Flag.withDefault(false)
+)
+
+const store = Argument.String("store").pipe(Argument.withDescription("A SQLite file or a postgres:// URL"))
+
+const ofModule = {
+  file: Argument.String("module").pipe(Argument.withDescription("A module that exports a compiled graph")),
+  name: optional(Flag.String("export"), "Which export, if the module has several graphs"),
+  json
+}
+
+const output = <A>(asJson: boolean, value: A, toText: (value: A) => string): Effect.Effect<void> =>
+  Console.log(asJson ? JSON.stringify(value, null, 2) : toText(value))
+
+const draw = Command.make("draw", ofModule, ({ file, json, name }) =>
+  Effect.flatMap(loadGraph(file, name), (graph) =>
+    output(json, { mermaid: toMermaid(analyzeGraph(graph)) }, ({ mermaid }) => mermaid.trimEnd())
+  )
+).pipe(Command.withDescription("Draws a graph as a Mermaid flowchart"))
+
+const analyze = Command.make("analyze", ofModule, ({ file, json, name }) =>
+  Effect.flatMap(loadGraph(file, name), (graph) => output(json, analyzeGraph(graph), print.analysis))
+).pipe(Command.withDescription("Reports a graph's cycles and its shortest run"))
+
+const threads = Command.make(
+  "threads",
+  {
+    store,
+    graph: optional(Flag.String("graph"), "Only this graph's threads"),
+    status: optional(Flag.Literals("status", STATUSES), "Only threads with this status"),
+    limit: integer("limit", 1).pipe(Flag.withDescription("At most this many (100)"), Flag.withDefault(100)),
+    json
+  },
+  ({ graph, json, limit, status, store }) =>
+    Effect.gen(function* () {
+      if (graph !== undefined) yield* browse.describe(graph)
+      yield* output(json, yield* overview({ graph, status, limit }), print.threads)
+    }).pipe(Effect.provide(openStore(store)))
+).pipe(Command.withDescription("Lists a store's threads, the latest first"))
+
+const show = Command.make(
+  "show",
+  {
+    store,
+    id: Argument.String("thread").pipe(Argument.withDescription("The thread's id")),
+    graph: optional(Flag.String("graph"), "Which graph's, if several have a thread with this id"),
+    json
+  },
+  ({ graph, id, json, store }) =>
+    Effect.gen(function* () {
+      const { standing, state, steps } = yield* browse.thread(yield* browse.find(id, graph), 0)
+      yield* output(json, { ...standing, state, history: steps }, print.thread)
+    }).pipe(Effect.provide(openStore(store)))
+).pipe(Command.withDescription("Shows where a thread stands, its history and its state"))
+
+const inspect = Command.make(
+  "inspect",
+  {
+    store,
+    file: optional(Flag.String("module"), "A module that exports the threads, to answer, continue and fork them"),
+    port: integer("port", 0, 65535).pipe(Flag.withDescription("The port (any free one)"), Flag.withDefault(0))
+  },
+  ({ file, port, store }) =>
+    Effect.gen(function* () {
+      const url = yield* serve(port, file === undefined ? new Map() : yield* loadThreads(file))
+      yield* Console.log(`The inspector is at ${url}. Stop it with Ctrl-C.`)
+      return yield* Effect.never
+    }).pipe(Effect.scoped, Effect.provide(openStore(store, { writable: file !== undefined })))
+).pipe(Command.withDescription("Serves a page on this machine that shows a store's threads"))
+
+export const command = Command.make("effect-stategraph").pipe(
+  Command.withDescription("Looks at graphs and their runs"),
+  Command.withSubcommands([draw, analyze, threads, show, inspect])
+)

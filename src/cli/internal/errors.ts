@@ -1,0 +1,13 @@
+import * as Data from "effect/Data"
+
+/** The arguments name something that is missing, ambiguous or of the wrong kind. */
+export class UsageError extends Data.TaggedError("UsageError")<{ readonly message: string }> {}
+
+/** What the command prints for a failure with `--json`, and what the inspector's server sends for one. */
+export interface Failure {
+  readonly error: string
+  readonly message: string
+}
+
+export const failureOf = (error: unknown): Failure =>
+  error instanceof Error ? { error: error.name, message: error.message } : { error: "Error", message: String(error) }

@@ -1,0 +1,70 @@
+/**
+ * Finds graphs and threads among the exports of a user's module.
+ */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Predicate from "effect/Predicate"
+import { pathToFileURL } from "node:url"
+import { type Definition, definitionOf } from "../../graph/internal/definition.ts"
+import { GraphTypeId } from "../../graph/internal/ids.ts"
+import { specOf, ThreadsTypeId } from "../../threads/internal/spec.ts"
+import * as Thread from "../../threads/Thread.ts"
+import { failureOf, UsageError } from "./errors.ts"
+
+const load = (file: string): Effect.Effect<Readonly<Record<string, unknown>>, UsageError> =>
+  Effect.tryPromise({
+    try: () => import(pathToFileURL(file).href),
+    catch: (error) => new UsageError({ message: `${file} did not load: ${failureOf(error).message}` })
+  })
+
+const isThreads = (value: unknown): value is Thread.Definition<string, never, string, never, never> =>
+  Predicate.hasProperty(value, ThreadsTypeId)
+
+const graphOf = (value: unknown): Definition | undefined => {
+  if (isThreads(value)) return specOf(value).definition
+  return Predicate.hasProperty(value, GraphTypeId) ? definitionOf(value) : undefined
+}
+
+export const loadGraph = Effect.fnUntraced(function* (file: string, name: string | undefined) {
+  const exports = yield* load(file)
+  const names = Object.keys(exports).filter((key) => graphOf(exports[key]) !== undefined)
+  // A graph and its threads are one graph under two names.
+  const graphs = new Set(names.filter((key) => key === (name ?? key)).map((key) => graphOf(exports[key])!))
+  if (graphs.size === 1) return [...graphs][0]
+  const message =
+    names.length === 0
+      ? `${file} exports no compiled graph`
+      : `Choose a graph of ${file} with --export: ${names.join(", ")}`
+  return yield* new UsageError({ message })
+})
+
+/** The operations on each graph's threads, by the graph's name. */
+export type Operations = ReadonlyMap<string, Thread.Service>
+
+/** The module's `layer` gives the threads' own services, or else those of their nodes. */
+export const loadThreads = Effect.fnUntraced(function* (file: string) {
+  const exports = yield* load(file)
+  const definitions = new Set(Object.values(exports).filter(isThreads))
+  const { layer = Layer.empty } = exports
+  if (definitions.size === 0) return yield* new UsageError({ message: `${file} exports no result of Thread.define` })
+  if (!Layer.isLayer(layer))
+    return yield* new UsageError({ message: `The "layer" that ${file} exports is not a Layer` })
+
+  const given = yield* Effect.catchDefect(
+    Layer.build(layer as unknown as Layer.Layer<never, unknown>),
+    Effect.fail
+  ).pipe(
+    Effect.mapError(
+      (error) => new UsageError({ message: `The layer of ${file} did not start: ${failureOf(error).message}` })
+    )
+  )
+  const operations = new Map<string, Thread.Service>()
+  for (const threads of definitions) {
+    const service =
+      Context.getOrUndefined(given, threads) ??
+      Context.get(yield* Effect.provideContext(Layer.build(Thread.layer(threads)), given), threads)
+    operations.set(specOf(threads).name, service as unknown as Thread.Service)
+  }
+  return operations
+})

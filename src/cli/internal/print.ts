@@ -1,0 +1,77 @@
+/**
+ * Text for a terminal.
+ */
+import type * as Schema from "effect/Schema"
+import type { Analysis, Cycle } from "../../graph/Analysis.ts"
+import type { Overview } from "../../sql/internal/overview.ts"
+import * as words from "../page/words.ts"
+import type { Standing, Step } from "./views.ts"
+
+const LAST_STEPS = 20
+
+/** Stored text must not move the cursor, start a line or turn one around. */
+export const plain = (text: string): string =>
+  text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`)
+
+const table = (rows: ReadonlyArray<ReadonlyArray<string>>): string => {
+  const cells = rows.map((row) => row.map(plain))
+  const widths = cells[0].map((_, column) => cells.reduce((most, row) => Math.max(most, row[column].length), 0))
+  return cells
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column]))
+        .join("  ")
+        .trimEnd()
+    )
+    .join("\n")
+}
+
+const time = (millis: number): string => new Date(millis).toISOString()
+
+export const analysis = ({ cycles, edges, endless, minSupersteps, nodes }: Analysis): string => {
+  const rows = (title: string, found: ReadonlyArray<Cycle>) =>
+    found.length === 0
+      ? [[title, "none"]]
+      : found.map(({ nodes, path }) => [title, nodes.map((node) => [...path, node].join("/")).join(", ")])
+  return table([
+    ["Nodes", String(nodes.length)],
+    ["Edges", String(edges.length)],
+    ...rows("Cycle", cycles),
+    ...rows("Cycle with no way out", endless),
+    ["Fewest supersteps", minSupersteps === Infinity ? "no run ends" : String(minSupersteps)]
+  ])
+}
+
+export const threads = ({ counts, threads }: Overview): string => {
+  const rows = threads.map(({ graph, id, status, updatedAt }) => [graph, id, status, time(updatedAt)])
+  const totals = Object.entries(counts).map(([status, count]) => `${count} ${status}`)
+  if (totals.length === 0) return "No threads"
+  return `${table([["GRAPH", "THREAD", "STATUS", "UPDATED"], ...rows])}\n\n${rows.length} shown, of ${totals.join(", ")}`
+}
+
+export const thread = (
+  shown: Standing & { readonly state: Schema.JsonObject; readonly history: ReadonlyArray<Step> }
+): string => {
+  const { breakpoints, error, history, questions } = shown
+  const facts = [
+    ["Thread", shown.id],
+    ["Graph", shown.graph],
+    ["Status", shown.orphaned ? `running. ${words.ORPHANED}` : shown.status],
+    ["Updated", time(shown.updatedAt)],
+    ["Error", error ? `${error.tag}: ${error.message}` : ""],
+    ["Cycle", error ? words.cycle(error) : ""],
+    ["Next", shown.next.join(", ")],
+    ["Spent", words.spend(shown.spent)],
+    ...questions.map(({ id, question }) => ["Question", `${id}: ${JSON.stringify(question)}`]),
+    ...breakpoints.map((breakpoint) => ["Breakpoint", words.breakpoint(breakpoint)])
+  ]
+  const steps = history
+    .slice(-LAST_STEPS)
+    .map((step) => [String(step.checkpointId), String(step.step), words.ran(step), words.took(step)])
+  return [
+    table(facts.filter(([, text]) => text !== "")),
+    table([["CHECKPOINT", "STEP", "RAN", "TOOK"], ...steps]) +
+      (history.length > LAST_STEPS ? `\nThe last ${LAST_STEPS} of ${history.length}. --json gives all.` : ""),
+    JSON.stringify(shown.state, null, 2).split("\n").map(plain).join("\n")
+  ].join("\n\n")
+}

@@ -1,0 +1,41 @@
+/**
+ * Why a thread stopped, with the nodes that kept repeating.
+ */
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { findCycle, label, LENGTH, TOGETHER } from "../../graph/internal/trail.ts"
+import type { Key, Service as Store } from "../../threads/Checkpointer.ts"
+import { OutOfSteps } from "../../threads/internal/ending.ts"
+import type { Description, ErrorData } from "../../threads/internal/format.ts"
+import { history, type ReadError } from "../../threads/internal/reader.ts"
+import type { Stop } from "./views.ts"
+
+/** These name tools or nothing, so their nodes are found in the history. */
+const CIRCLING = new Set(["RepeatError", "TurnLimitError", "BadToolCallsError"])
+
+const latestCycle = (store: Store, key: Key): Effect.Effect<ReadonlyArray<string>, ReadError> =>
+  Effect.map(
+    history(store, key, { limit: LENGTH }, ({ data }) => data),
+    (latest) => {
+      const input = latest.findIndex(({ source }) => source === "input")
+      const turn = (input < 0 ? latest : latest.slice(0, input)).filter(({ source }) => source === "step")
+      return findCycle(turn.map(({ ran }) => label(ran)).reverse(), 0, latest[0].frame.tasks)
+    }
+  )
+
+export const stopOf = Effect.fnUntraced(function* (
+  store: Store,
+  key: Key,
+  description: Description,
+  { data, message, tag }: ErrorData
+): Effect.fn.Return<Stop, ReadError> {
+  const { cycle, path } = Schema.is(OutOfSteps)(data)
+    ? data
+    : { path: [], cycle: CIRCLING.has(tag) ? yield* latestCycle(store, key) : [] }
+  const graph = path.reduce<Description | undefined>(
+    (outer, node) => outer?.nodes.find(({ name }) => name === node)?.subgraph,
+    description
+  )
+  const nodesOf = (step: string) => (graph?.nodes.some(({ name }) => name === step) ? [step] : step.split(TOGETHER))
+  return { tag, message, path, cycle: cycle.map(nodesOf) }
+})

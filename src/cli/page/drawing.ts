@@ -1,0 +1,101 @@
+/**
+ * The graph, with the path that a run took over it.
+ */
+import type { Drawing, Point, Step, Stop } from "../internal/views.ts"
+import { type Child, h, svg } from "./dom.ts"
+import * as words from "./words.ts"
+
+const classes = (base: string, flags: Readonly<Record<string, boolean>>): string =>
+  [base, ...Object.keys(flags).filter((name) => flags[name])].join(" ")
+
+/** Straight at both ends, and rounded at each point between. */
+const curve = ([first, ...rest]: ReadonlyArray<Point>): string =>
+  `M${first.x},${first.y}` +
+  rest
+    .map(({ x, y }, index) => {
+      const next = rest.at(index + 1)
+      return next ? `Q${x},${y} ${(x + next.x) / 2},${(y + next.y) / 2}` : `L${x},${y}`
+    })
+    .join("")
+
+const arrow = (): SVGElement =>
+  svg(
+    "marker",
+    {
+      id: "arrow",
+      viewBox: "0 0 10 10",
+      refX: 9,
+      refY: 5,
+      markerWidth: 10,
+      markerHeight: 10,
+      markerUnits: "userSpaceOnUse",
+      orient: "auto"
+    },
+    svg("path", { d: "M0,0L10,5L0,10z" })
+  )
+
+/** `path` holds the steps taken, the latest first. An edge counts once for each superstep in which it fired. */
+const picture = (drawing: Drawing, path: ReadonlyArray<Step>, cycle: Stop["cycle"]): SVGElement => {
+  const runs = Map.groupBy(
+    path.flatMap(({ ran }) => ran),
+    ({ node }) => node
+  )
+  const reached = new Set(runs.keys())
+
+  const edges = drawing.edges.map(({ chosen, from, points, text, to, x, y }) => {
+    const count = (runs.get(from) ?? []).filter((run) => !chosen || run.to.includes(to)).length
+    if (count > 0) reached.add(to)
+    const repeats = cycle.some((nodes, at) => nodes.includes(from) && cycle[(at + 1) % cycle.length].includes(to))
+    return svg(
+      "g",
+      { class: classes("edge", { chosen, taken: count > 0, cycle: repeats }) },
+      svg("title", {}, `${from} → ${to}: ${count}`),
+      svg("path", { d: curve(points) }),
+      svg("text", { x, y }, `${text} ${count > 0 ? `×${words.number(count)}` : ""}`.trim())
+    )
+  })
+
+  const nodes = drawing.nodes.map(({ height, name, subgraph, text, width, x, y }) => {
+    const now = path.at(0)?.ran.some(({ node }) => node === name) ?? false
+    const rx = name === "__start__" || name === "__end__" ? height / 2 : 5
+    const box = (inset: number) =>
+      svg("rect", {
+        x: x - width / 2 + inset,
+        y: y - height / 2 + inset,
+        width: width - 2 * inset,
+        height: height - 2 * inset,
+        rx
+      })
+    return svg(
+      "g",
+      { class: classes("node", { taken: reached.has(name), now, cycle: cycle.flat().includes(name) }) },
+      svg("title", {}, name),
+      subgraph && box(-4),
+      box(0),
+      svg("text", { x, y }, text)
+    )
+  })
+
+  const { height, width } = drawing
+  const image = svg("svg", { viewBox: `0 0 ${width} ${height}` }, arrow(), ...edges, ...nodes)
+  // It shrinks to fit while its text stays readable, and scrolls beyond that.
+  image.style.width = `clamp(${width * 0.7}px, 100%, ${width * 1.15}px)`
+  return image
+}
+
+/** A subgraph's own steps are not kept in the history, so its drawing shows only a cycle that stopped it. */
+export const drawings = (
+  drawing: Drawing,
+  path: ReadonlyArray<Step>,
+  stop?: Pick<Stop, "cycle" | "path">
+): ReadonlyArray<Child> => [
+  picture(drawing, path, stop === undefined ? [] : stop.path.length === 0 ? stop.cycle : [[stop.path[0]]]),
+  ...drawing.nodes.flatMap(({ name, subgraph }) =>
+    subgraph
+      ? [
+          h("h3", {}, `Inside ${name}`),
+          ...drawings(subgraph, [], stop?.path[0] === name ? { ...stop, path: stop.path.slice(1) } : undefined)
+        ]
+      : []
+  )
+]

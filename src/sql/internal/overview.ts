@@ -1,0 +1,51 @@
+/**
+ * Queries across threads, for a person who looks at a store. They scan, so no turn uses them.
+ */
+import * as Effect from "effect/Effect"
+import { SqlClient } from "effect/sql/SqlClient"
+import type { Status, StoreError } from "../../threads/Checkpointer.ts"
+import type { Summary } from "../../threads/Thread.ts"
+import { storeError } from "./errors.ts"
+
+export interface Filter {
+  readonly graph?: string | undefined
+  readonly status?: Status | undefined
+  /** A part of the id. */
+  readonly search?: string | undefined
+  readonly offset?: number | undefined
+  readonly limit: number
+}
+
+export interface Listed extends Summary {
+  readonly graph: string
+}
+
+export interface Overview {
+  /** Of the threads that pass the filter, apart from its status. */
+  readonly counts: Partial<Record<Status, number>>
+  /** The latest first. */
+  readonly threads: ReadonlyArray<Listed>
+}
+
+export const overview = ({
+  graph,
+  limit,
+  offset = 0,
+  search,
+  status
+}: Filter): Effect.Effect<Overview, StoreError, SqlClient> =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const position = sql.literal(sql.onDialectOrElse({ pg: () => "strpos", orElse: () => "instr" }))
+    const where = sql.and([
+      sql`status is not null`,
+      ...(graph === undefined ? [] : [sql`graph = ${graph}`]),
+      ...(search ? [sql`${position}(id, ${search}) > 0`] : [])
+    ])
+    const counts = yield* sql<{ status: Status; count: number }>`select status, cast(count(*) as integer) as count
+      from stategraph_threads where ${where} group by status`
+    const threads = yield* sql<Listed>`select graph, id, status, updated as "updatedAt" from stategraph_threads
+      where ${where} ${status ? sql`and status = ${status}` : sql.literal("")}
+      order by updated desc, pk desc limit ${limit} offset ${offset}`
+    return { counts: Object.fromEntries(counts.map((row) => [row.status, row.count])), threads }
+  }).pipe(Effect.mapError(storeError))
