@@ -7,6 +7,7 @@ import { join } from "node:path"
 import { json } from "node:stream/consumers"
 import { expect, it, onTestFinished } from "vitest"
 import { answer } from "../../examples/release-brief/standIn.ts"
+import { inspect } from "../cli/command.ts"
 
 const run = (name, settings = {}) =>
   new Promise((resolve) => {
@@ -25,10 +26,18 @@ it("gathers three facts", async () => {
 
 it("shows the agent on a labelled stand-in, the runaway, then a release brief", async () => {
   const { code, stdout } = await run("start")
-  expect(stdout).toMatch(/stand-in.*user.*calls get_weather.*It is 18°C.*GraphRecursionError.*Done with 18 messages/s)
+  expect(stdout).toMatch(
+    /stand-in.*user.*calls get_weather.*It is 18°C.*GraphRecursionError.*Done with 18 messages.*Paused/s
+  )
   expect(stdout).toMatch(/not found in wiki.*completed \(goal\) after 8 rounds/s)
   expect(readFileSync(/Saved as (.*)/.exec(stdout)[1], "utf8")).toContain("- version: 4.12.0")
   expect(code).toBe(0)
+
+  const [, store, file] = /npm run -s cli -- inspect "(.*)" --module (.*)\n$/.exec(stdout)
+  const { url, stop } = await inspect(store, "--module", file)
+  onTestFinished(stop)
+  const graphs = await (await fetch(`${url}/api/graphs`)).json()
+  expect(graphs).toEqual(["searches", "support", "weather"].map((name) => ({ name, runnable: true })))
 })
 
 it("uses an OpenAI-compatible server", async () => {

@@ -1,12 +1,15 @@
-// Starts one PostgreSQL for all test files. Where it is not installed they skip its tests, which CI does not allow.
+// Starts one PostgreSQL for all test files. Tests that need a missing program are skipped, which CI does not allow.
 import { postgresBin, startPostgres } from "../../scripts/postgres.ts"
+import { chromiumPath } from "./chromium.ts"
+
+const missing = (program: string, tests: string) => {
+  if (process.env.CI) throw new Error(`${program} is not installed, and CI may not skip its tests`)
+  console.warn(`${program} is not installed: skipping the tests of ${tests}.`)
+}
 
 export default async function setup() {
-  if (postgresBin === undefined) {
-    if (process.env.CI) throw new Error("PostgreSQL is not installed, and CI may not skip its tests")
-    console.warn("PostgreSQL is not installed: skipping the tests of its store, of the cluster, and its crash drill.")
-    return undefined
-  }
+  if (chromiumPath === undefined) missing("Chromium", "the inspector's page")
+  if (postgresBin === undefined) return missing("PostgreSQL", "its store, of the cluster, and its crash drill")
   const postgres = await startPostgres({ fsync: "off" })
   process.env.TEST_POSTGRES_URL = postgres.url
   return postgres.stop

@@ -4,9 +4,11 @@
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import * as Cause from "effect/Cause"
+import { CliConfig } from "effect/cli/CliConfig"
 import { ShowHelp } from "effect/cli/CliError"
 import * as CliOutput from "effect/cli/CliOutput"
 import * as Command from "effect/cli/Command"
+import { Completions, Help, Version } from "effect/cli/GlobalFlag"
 import * as Effect from "effect/Effect"
 import { LogToStderr } from "effect/Logger"
 import { createRequire } from "node:module"
@@ -17,6 +19,8 @@ import { plain } from "./print.ts"
 const { version } = createRequire(import.meta.url)("../../../package.json") as { readonly version: string }
 
 const report = (thrown: unknown): void => {
+  // Without a subcommand, the help has been shown.
+  if (thrown instanceof ShowHelp && thrown.errors.length === 0) return
   const failure = failureOf(
     thrown instanceof ShowHelp
       ? new UsageError({ message: `${thrown.errors.map(({ message }) => message).join("; ")}. See --help` })
@@ -32,6 +36,7 @@ const report = (thrown: unknown): void => {
 process.stdout.on("error", () => process.exit())
 
 Command.run(command, { version }).pipe(
+  Effect.provideService(CliConfig, { builtIns: [Help, Version, Completions] }),
   Effect.provideService(CliOutput.Presenter, {
     present: (event) => (event._tag === "InvalidInvocation" ? Effect.void : CliOutput.defaultPresenter.present(event))
   }),
