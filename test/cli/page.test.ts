@@ -69,9 +69,9 @@ describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
       "tools → model: 3"
     ])
     await texts(".node.cycle text").toEqual(["model", "tools"])
-    await sees("#step", /took .*Spent 1 toolCalls.*search gaveNothing on page 3/)
+    await sees("#step", /took .*Spent: toolCalls 1.*search gaveNothing on page 3/)
     await page.getByRole("listbox", { name: "History" }).press("ArrowUp")
-    await sees("#step", /Step 5: model.*Spent 1 modelCalls.*Calls search\{\s+"page": 3/s)
+    await sees("#step", /Step 5: model.*Spent: modelCalls 1.*Calls search\{\s+"page": 3/s)
     await texts(".edge title").toContain("tools → model: 2")
     await shoot("light")
 

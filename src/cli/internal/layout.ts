@@ -4,13 +4,22 @@
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from "@dagrejs/dagre"
 import { END, START } from "../../graph/internal/ids.ts"
 import type { Description } from "../../threads/internal/format.ts"
-import type { Drawing } from "./views.ts"
+import type { Drawing, Point } from "./views.ts"
 
 /** The page draws in a monospace font of 13 pixels. */
 const CHARACTER = 8
 const MAX_TEXT = 28
 
 const shorten = (text: string): string => (text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT - 1)}…` : text)
+
+/** dagre leaves room for an edge from a node to itself, but its points for it do not touch the node. */
+const loop = ({ width, x, y }: NodeLabel): ReadonlyArray<Point> =>
+  [
+    [0, -8],
+    [30, -20],
+    [30, 20],
+    [0, 8]
+  ].map(([right, down]) => ({ x: x! + width / 2 + right, y: y! + down }))
 
 export const draw = ({ edges, nodes }: Description): Drawing => {
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>()
@@ -46,7 +55,7 @@ export const draw = ({ edges, nodes }: Description): Drawing => {
     }),
     edges: lines.map((line) => {
       const { points, x, y } = graph.edge(ids.get(line.from)!, ids.get(line.to)!)
-      return { ...line, x: x!, y: y!, points: points! }
+      return { ...line, x: x!, y: y!, points: line.from === line.to ? loop(graph.node(ids.get(line.from)!)) : points! }
     })
   }
 }

@@ -4,19 +4,29 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { SqlClient } from "effect/sql/SqlClient"
-import { statSync } from "node:fs"
-import { postgres, sqlite } from "../../sql/internal/clients.ts"
+import { existsSync } from "node:fs"
+import { type Client, postgres, sqlite } from "../../sql/internal/clients.ts"
 import { storeError } from "../../sql/internal/errors.ts"
 import { tablesVersion } from "../../sql/internal/migrations.ts"
 import * as SqlCheckpointer from "../../sql/SqlCheckpointer.ts"
 import type { Checkpointer, StoreError } from "../../threads/Checkpointer.ts"
 import { UsageError } from "./errors.ts"
 
-const existing = Effect.gen(function* () {
+const clientOf = (location: string, readonly: boolean): Effect.Effect<Client, UsageError> => {
+  if (/^postgres(ql)?:\/\//.test(location)) return Effect.succeed(postgres(location))
+  if (existsSync(location)) return Effect.succeed(sqlite(location, { readonly }))
+  // A URL is not repeated, since it may hold a password.
+  const message = /[@=]/.test(location)
+    ? "A store is a SQLite file or a postgres:// URL"
+    : `There is no file ${location}`
+  return Effect.fail(new UsageError({ message }))
+}
+
+const checkTables = Effect.gen(function* () {
   // So that a server that is down is not taken for an empty database.
   yield* Effect.mapError((yield* SqlClient)`select 1`, storeError)
-  if ((yield* tablesVersion) > 0) return SqlCheckpointer.layer
-  return yield* new UsageError({ message: "This database is not a store: it has no stategraph_ tables" })
+  if ((yield* tablesVersion) === 0)
+    yield* new UsageError({ message: "This database is not a store: it has no stategraph_ tables" })
 })
 
 export const openStore = (
@@ -25,12 +35,8 @@ export const openStore = (
 ): Layer.Layer<Checkpointer | SqlClient, StoreError | UsageError> =>
   Layer.unwrap(
     Effect.gen(function* () {
-      if (/^postgres(ql)?:\/\//.test(location)) return postgres(location)
-      // Without the URL, which may hold a password.
-      if (location.includes("://"))
-        return yield* new UsageError({ message: "A store's URL must start with postgres://" })
-      if (statSync(location, { throwIfNoEntry: false })?.isFile())
-        return sqlite(location, { readonly: !options?.writable })
-      return yield* new UsageError({ message: `There is no file ${location}` })
+      // Read-only, because merely opening a SQLite file for writing changes its journal mode.
+      yield* Effect.provide(checkTables, yield* clientOf(location, true))
+      return Layer.provideMerge(SqlCheckpointer.layer, yield* clientOf(location, !options?.writable))
     })
-  ).pipe((client) => Layer.provideMerge(Layer.unwrap(existing), client))
+  )

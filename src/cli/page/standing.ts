@@ -10,7 +10,7 @@ export const standingOf = (standing: Standing): ReadonlyArray<Child> => {
   const { breakpoints, error, graph, id, next, orphaned, spent, status } = standing
   const notice = (...children: ReadonlyArray<Child>) => h("div", { class: `notice ${status}` }, ...children)
   const total = words.spend(spent)
-  const facts = [graph, next.length > 0 && `next: ${next.join(", ")}`, total && `spent ${total}`]
+  const facts = [graph, next.length > 0 && `next: ${next.join(", ")}`, total && `spent: ${total}`]
   return [
     h(
       "div",

@@ -28,7 +28,7 @@ export const showStep = async (key: Key, step: Step, parent: Step | undefined): 
   const spent = words.spend(step.spent, parent?.spent)
   const facts = [
     `Checkpoint #${step.checkpointId}, ${new Date(step.at).toLocaleString()}${took && `, took ${took}`}`,
-    spent && `Spent ${spent}`,
+    spent && `Spent: ${spent}`,
     step.next.length > 0 && `Next: ${step.next.join(", ")}`,
     step.parentId !== undefined && parent === undefined && "The checkpoints before it were pruned",
     changes.length === 0 && "No change to the state"

@@ -20,7 +20,7 @@ export const spend = (spent: Step["spent"], before: Step["spent"] = {}): string 
   const earlier = new Map(Object.entries(before))
   return Object.entries(spent)
     .filter(([unit, amount]) => amount !== (earlier.get(unit) ?? 0))
-    .map(([unit, amount]) => `${number(amount - (earlier.get(unit) ?? 0))} ${unit}`)
+    .map(([unit, amount]) => `${unit} ${number(amount - (earlier.get(unit) ?? 0))}`)
     .join(", ")
 }
 
