@@ -1,67 +1,129 @@
 /**
- * Tries the package as a user gets it: packed, and installed in an empty folder outside the checkout. The release
- * brief is copied there unchanged, type-checked, and run on its cases.
+ * Tries the package as a user gets it, from `npm pack` and from the last commit's git URL, in empty folders outside the
+ * checkout. The examples are copied there unchanged.
  */
-import { execFileSync } from "node:child_process"
-import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import assert from "node:assert/strict"
+import { spawn, spawnSync } from "node:child_process"
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
+import { createInterface } from "node:readline"
+import { pathToFileURL } from "node:url"
 
 const root = join(import.meta.dirname, "..")
-const folder = mkdtempSync(join(tmpdir(), "effect-stategraph-package-"))
-const example = "examples/release-brief"
-const tests = "test/examples/release-brief"
+const scratch = mkdtempSync(join(tmpdir(), "effect-stategraph-package-"))
+const versions: Record<string, string> = JSON.parse(readFileSync(join(root, "package.json"), "utf8")).devDependencies
+const pinned = (...names: Array<string>) => names.map((name) => `${name}@${versions[name]}`)
 
 // NODE_OPTIONS holds the condition that resolves the package to src/. A user gets dist/.
-const { NODE_OPTIONS: _, ...env } = process.env
+const env = { ...process.env, NODE_OPTIONS: "", TMPDIR: scratch, MODEL_URL: "", MODEL_NAME: "", MODEL_API_KEY: "" }
 
-const run = (cwd: string, command: string, ...args: Array<string>) => {
-  console.log(`> ${command} ${args.join(" ")}`)
-  execFileSync(command, args, { cwd, env, stdio: "inherit" })
+/** Gives all that a program printed, having checked its exit status. */
+const exits = (expected: number, cwd: string, command: string, ...args: Array<string>): string => {
+  console.log(`> ${[command, ...args].join(" ").split("\n")[0]}`)
+  const { error, status, stderr, stdout } = spawnSync(command, args, { cwd, env, encoding: "utf8" })
+  assert.equal(status, expected, `${error?.message ?? ""}${stdout}${stderr}`)
+  return stdout + stderr
 }
-const save = (name: string, value: unknown) => writeFileSync(join(folder, name), JSON.stringify(value, null, 2))
+const run = (cwd: string, command: string, ...args: Array<string>) => exits(0, cwd, command, ...args)
+const install = (cwd: string, ...packages: Array<string>) =>
+  run(cwd, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", ...packages)
+const evaluate = (cwd: string, code: string) => run(cwd, "node", "--input-type=module", "--eval", code)
 
-const versions: Record<string, string> = JSON.parse(readFileSync(join(root, "package.json"), "utf8")).devDependencies
-const packages = ["effect", "@effect/platform-node", "@effect/ai-openai-compat", "typescript", "@types/node"]
+const COMMAND = "node_modules/.bin/effect-stategraph"
+
+const withEffectAlone = (app: string): void => {
+  const loaded = evaluate(
+    app,
+    `import { registerHooks } from "node:module"
+    registerHooks({ load: (url, context, next) => (console.log(url), next(url, context)) })
+    await import("effect-stategraph")`
+  )
+  const packages = loaded
+    .trim()
+    .split("\n")
+    .map((url) => /node_modules\/([^/]+)/.exec(url)?.[1] ?? url)
+  assert.deepEqual(new Set(packages), new Set(["effect-stategraph", "effect"]))
+  assert.match(run(app, "node", "examples/three-facts.ts"), /fact#3/)
+
+  const advice = evaluate(
+    app,
+    `import { Effect, Layer } from "effect"
+    import { SqlCheckpointer as Sql } from "effect-stategraph/sql"
+    for (const layer of [Sql.layerSqlite("runs.db"), Sql.layerPostgres("postgres://")])
+      console.log((await Effect.runPromise(Effect.flip(Layer.launch(layer)))).message)`
+  )
+  assert.match(advice, /npm install @effect\/sql-sqlite-node.*npm install @effect\/sql-pg/s)
+  assert.match(exits(1, app, COMMAND, "--help"), /npm install @effect\/platform-node/)
+}
+
+const withThePeers = async (app: string): Promise<void> => {
+  install(app, ...pinned("@effect/platform-node", "@effect/sql-sqlite-node", "@effect/ai-openai-compat"))
+  const [, store] = /It is 18°C.*inspect "(.*)"/s.exec(run(app, "node", "examples/start.ts"))!
+  assert.match(run(app, COMMAND, "draw", "examples/support/agent.ts"), /^flowchart/)
+  assert.match(run(app, COMMAND, "show", store, "thimble"), /model → tools → model/)
+
+  const inspector = spawn(COMMAND, ["inspect", store, "--module", "examples/tour/threads.ts"], { cwd: app, env })
+  try {
+    const { value: line } = await createInterface(inspector.stdout)[Symbol.asyncIterator]().next()
+    const [url] = /http:\S+\d/.exec(line) ?? assert.fail("The inspector gave no address")
+    for (const path of ["/", "/style.css", "/main.js", "/dom.js", "/api/drawing?graph=support"])
+      assert.equal((await fetch(url + path)).status, 200, path)
+  } finally {
+    inspector.kill()
+  }
+}
+
+/** With declarations, which fail if a type that a user's export needs cannot be named. */
+const withBothCompilers = (app: string): void => {
+  install(app, "typescript5@npm:typescript@5.9", ...pinned("typescript", "@types/node", "express", "@types/express"))
+  const compilerOptions = {
+    strict: true,
+    module: "nodenext",
+    target: "es2024",
+    types: ["node"],
+    allowImportingTsExtensions: true,
+    skipLibCheck: true,
+    declaration: true,
+    noEmit: true
+  }
+  // These need the checkout's scripts or vitest.
+  const exclude = ["examples/cluster/demo.ts", "**/*.test.ts"]
+  writeFileSync(join(app, "tsconfig.json"), JSON.stringify({ compilerOptions, include: ["examples"], exclude }))
+  for (const compiler of ["typescript", "typescript5"]) run(app, "node", `node_modules/${compiler}/bin/tsc`)
+}
+
+const withTheBriefsCases = (app: string): void => {
+  const tests = "test/examples/release-brief"
+  for (const name of ["brief-cases", "cases.ts", "replay.ts"])
+    cpSync(join(root, tests, name), join(app, tests, name), { recursive: true })
+  run(app, "node", `${tests}/replay.ts`)
+}
+
+const tryOut = async (name: string, source: string): Promise<string> => {
+  const app = join(scratch, name)
+  mkdirSync(app)
+  writeFileSync(join(app, "package.json"), JSON.stringify({ private: true, type: "module" }))
+  cpSync(join(root, "examples"), join(app, "examples"), { recursive: true })
+  install(app, source, ...pinned("effect"))
+  withEffectAlone(app)
+  await withThePeers(app)
+  return app
+}
 
 try {
-  run(root, "npm", "pack", "--loglevel=error", "--pack-destination", folder)
-  const [tarball] = readdirSync(folder)
-  save("package.json", { private: true, type: "module" })
-  const wanted = [`./${tarball}`, ...packages.map((name) => `${name}@${versions[name]}`)]
-  run(
-    folder,
-    "npm",
-    "install",
-    "--prefer-offline",
-    "--ignore-scripts",
-    "--no-audit",
-    "--no-fund",
-    "--loglevel=error",
-    ...wanted
+  run(root, "npm", "pack", "--pack-destination", scratch)
+  const tarball = join(
+    scratch,
+    readdirSync(scratch).find((name) => name.endsWith(".tgz"))!
   )
+  run(root, "publint", "run", "--strict", tarball)
+  run(root, "attw", tarball, "--profile", "esm-only")
 
-  for (const path of [example, `${tests}/brief-cases`, `${tests}/cases.ts`, `${tests}/replay.ts`]) {
-    cpSync(join(root, path), join(folder, path), { recursive: true })
-  }
-  save("tsconfig.json", {
-    compilerOptions: {
-      strict: true,
-      module: "nodenext",
-      target: "es2024",
-      types: ["node"],
-      allowImportingTsExtensions: true,
-      skipLibCheck: true,
-      noEmit: true
-    },
-    include: [example]
-  })
-  run(folder, join(folder, "node_modules/.bin/tsc"))
-  run(folder, process.execPath, `${example}/cli.ts`, "--version")
-  run(folder, process.execPath, `${tests}/replay.ts`)
-} catch (error) {
-  console.error(`The package check failed: ${error instanceof Error ? error.message : String(error)}`)
-  process.exitCode = 1
+  const packed = await tryOut("packed", tarball)
+  withBothCompilers(packed)
+  withTheBriefsCases(packed)
+  await tryOut("cloned", `git+${pathToFileURL(root).href}`)
 } finally {
-  rmSync(folder, { recursive: true, force: true })
+  rmSync(scratch, { recursive: true, force: true })
 }

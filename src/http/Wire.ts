@@ -3,20 +3,14 @@
  */
 import * as Schema from "effect/Schema"
 import type { Breakpoint, Question } from "../graph/Checkpoint.ts"
+import { Guard } from "../threads/internal/ending.ts"
 import type * as Thread from "../threads/Thread.ts"
 
 /** A guard stopped the turn, and `reason` is the tag of its error. The thread can be continued. */
 export class TurnStoppedError extends Schema.TaggedError<TurnStoppedError>()(
   "TurnStoppedError",
   {
-    reason: Schema.Literals([
-      "GraphRecursionError",
-      "SafetyCeilingError",
-      "RunAbortedError",
-      "BudgetExceededError",
-      "TurnLimitError",
-      "RepeatError"
-    ]),
+    reason: Guard,
     message: Schema.String
   },
   { httpApiStatus: 422 }

@@ -15,7 +15,10 @@ export const cli = (...args: Array<string>) =>
 export const inspect = async (...args: Array<string>) => {
   const child = spawn(process.execPath, [...bin, "inspect", ...args], { stdio: ["ignore", "pipe", "inherit"] })
   const closed = once(child, "close")
-  const stop = async () => void (child.kill("SIGINT"), await closed)
+  const stop = async () => {
+    child.kill("SIGINT")
+    await closed
+  }
   for await (const line of createInterface(child.stdout)) {
     const url = /http:\/\/[\d.:]+\d/.exec(line)?.[0]
     if (url === undefined) continue

@@ -12,7 +12,7 @@ export const counter = StateGraph.make(
 )
   .addNode("count", ({ gate, log }) =>
     Effect.map(log.length === gate ? Task.ask("Go on?", Schema.Boolean) : Effect.void, (answer) => ({
-      log: [`line ${log.length + 1}${answer === undefined ? "" : `: ${answer}`}`]
+      log: [`line ${log.length + 1}${answer === undefined ? "" : `: ${JSON.stringify(answer)}`}`]
     }))
   )
   .addEdge(START, "count")

@@ -13,6 +13,7 @@ import * as Checkpoint from "../../graph/Checkpoint.ts"
 import { InvalidAnswerError, InvalidInputError, InvalidLimitError } from "../../graph/GraphError.ts"
 import type { Codec } from "../../graph/internal/channel.ts"
 import { StoreError } from "../../threads/Checkpointer.ts"
+import { isGuard } from "../../threads/internal/ending.ts"
 import { ThreadConflictError, ThreadNotFoundError } from "../../threads/ThreadError.ts"
 import { BodyTooLargeError, TurnStoppedError } from "../Wire.ts"
 
@@ -31,7 +32,6 @@ export const writeErrors = [...requestErrors, ThreadConflictError.pipe(status(40
 export const turnErrors = [...writeErrors, InvalidAnswerError.pipe(status(400)), TurnStoppedError] as const
 
 const isRefusal: (error: unknown) => boolean = Schema.is(Schema.Union(writeErrors))
-const isGuard = Schema.is(TurnStoppedError.fields.reason)
 
 export const stoppedBy = (error: { readonly tag: unknown; readonly message: string }): TurnStoppedError | undefined =>
   isGuard(error.tag) ? new TurnStoppedError({ reason: error.tag, message: error.message }) : undefined

@@ -76,7 +76,7 @@ export const encodeError = (codec: ErrorCodec, cause: Cause.Cause<unknown>): Err
 }
 
 /** A run that ends in one of these was stopped by a guard: it has not gone wrong. */
-const GUARDS = new Set([
+export const Guard = Schema.Literals([
   "GraphRecursionError",
   "SafetyCeilingError",
   "RunAbortedError",
@@ -85,12 +85,14 @@ const GUARDS = new Set([
   "RepeatError"
 ])
 
+export const isGuard = Schema.is(Guard)
+
 const STATUS = { Done: "done", Paused: "paused", Suspended: "stopped" } as const
 
 export const endingOf = (codec: ErrorCodec, exit: Exit.Exit<Outcome, unknown>): Ending => {
   if (Exit.isSuccess(exit)) return { status: STATUS[exit.value._tag] }
   const error = encodeError(codec, exit.cause)
-  return { status: GUARDS.has(error.tag) ? "stopped" : "failed", error }
+  return { status: isGuard(error.tag) ? "stopped" : "failed", error }
 }
 
 /** Fails as the run did. */
