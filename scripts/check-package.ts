@@ -65,10 +65,14 @@ const withThePeers = async (app: string): Promise<void> => {
 
   const inspector = spawn(COMMAND, ["inspect", store, "--module", "examples/tour/threads.ts"], { cwd: app, env })
   try {
-    const { value: line } = await createInterface(inspector.stdout)[Symbol.asyncIterator]().next()
-    const [url] = /http:\S+\d/.exec(line) ?? assert.fail("The inspector gave no address")
-    for (const path of ["/", "/style.css", "/main.js", "/dom.js", "/api/drawing?graph=support"])
-      assert.equal((await fetch(url + path)).status, 200, path)
+    for await (const line of createInterface(inspector.stdout)) {
+      const url = /http:\S+\d/.exec(line)?.[0]
+      if (url === undefined) continue
+      for (const path of ["/", "/style.css", "/main.js", "/dom.js", "/api/drawing?graph=support"])
+        assert.equal((await fetch(url + path)).status, 200, path)
+      return
+    }
+    assert.fail("The inspector gave no address")
   } finally {
     inspector.kill()
   }
