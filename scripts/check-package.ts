@@ -4,7 +4,7 @@
  */
 import assert from "node:assert/strict"
 import { spawn, spawnSync } from "node:child_process"
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { cpSync, globSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { createInterface } from "node:readline"
@@ -78,7 +78,7 @@ const withThePeers = async (app: string): Promise<void> => {
   }
 }
 
-/** With declarations, which fail if a type that a user's export needs cannot be named. */
+/** With declarations, in which every type of ours must have a name outside `internal/`. */
 const withBothCompilers = (app: string): void => {
   install(app, "typescript5@npm:typescript@5.9", ...pinned("typescript", "@types/node", "express", "@types/express"))
   const compilerOptions = {
@@ -89,12 +89,19 @@ const withBothCompilers = (app: string): void => {
     allowImportingTsExtensions: true,
     skipLibCheck: true,
     declaration: true,
-    noEmit: true
+    emitDeclarationOnly: true,
+    rootDir: "examples",
+    outDir: "types"
   }
   // These need the checkout's scripts or vitest.
   const exclude = ["examples/cluster/demo.ts", "**/*.test.ts"]
   writeFileSync(join(app, "tsconfig.json"), JSON.stringify({ compilerOptions, include: ["examples"], exclude }))
-  for (const compiler of ["typescript", "typescript5"]) run(app, "node", `node_modules/${compiler}/bin/tsc`)
+  cpSync(join(root, "test/release/consumer.ts"), join(app, "examples/consumer.ts"))
+  for (const compiler of ["typescript", "typescript5"]) {
+    run(app, "node", `node_modules/${compiler}/bin/tsc`)
+    for (const file of globSync(join(app, "types/**/*.d.ts")))
+      assert.equal(/effect-stategraph\/\S*internal[^"]*/.exec(readFileSync(file, "utf8"))?.[0], undefined, file)
+  }
 }
 
 const withTheBriefsCases = (app: string): void => {

@@ -9,6 +9,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { RateLimiter } from "effect/persistence/RateLimiter"
 import { InvalidLimitError } from "../graph/GraphError.ts"
+import { queue } from "./internal/deadline.ts"
 import { type Gate, intercept } from "./internal/intercept.ts"
 import { estimateInput } from "./internal/tokens.ts"
 
@@ -84,7 +85,7 @@ export const layerRateLimit = (
         )
         // Another caller's 429 can arrive during the wait.
         do {
-          if (wait > 0) yield* Effect.sleep(wait)
+          if (wait > 0) yield* queue(wait)
           wait = blockedUntil - (yield* Clock.currentTimeMillis)
         } while (wait > 0)
         return {

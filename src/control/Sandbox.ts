@@ -16,9 +16,9 @@ import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
+import { PermissionDeniedError } from "./Denial.ts"
 import { guardsFor, reguard } from "./internal/confine.ts"
 import * as Grants from "./internal/grants.ts"
-import { PermissionDeniedError } from "./internal/grants.ts"
 import { locate } from "./internal/paths.ts"
 
 export { PermissionDeniedError }
@@ -44,16 +44,19 @@ export interface Policy {
   readonly limits?: Limits | undefined
 }
 
+const TypeId = "~effect-stategraph/Sandbox"
+
 /** The sandbox that `layer` provides. Use it through `call`, `guard` and `narrow`. */
-export class Sandbox extends Context.Service<
-  Sandbox,
-  {
-    /** Runs an Effect under this sandbox, and under any that surrounds it. */
-    readonly confine: <A, E, R>(work: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
-    /** Runs an Effect under a further policy. */
-    readonly narrow: <A, E, R>(work: Effect.Effect<A, E, R>, to: Policy) => Effect.Effect<A, E | InvalidPolicyError, R>
-  }
->()("effect-stategraph/Sandbox") {}
+export class Sandbox extends Context.Service<Sandbox, { readonly [TypeId]: unknown }>()("effect-stategraph/Sandbox") {}
+
+interface Walls {
+  /** Runs an Effect under this sandbox, and under any that surrounds it. */
+  readonly confine: <A, E, R>(work: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
+  /** Runs an Effect under a further policy. */
+  readonly narrow: <A, E, R>(work: Effect.Effect<A, E, R>, to: Policy) => Effect.Effect<A, E | InvalidPolicyError, R>
+}
+
+const walls = Sandbox.useSync((sandbox) => sandbox[TypeId] as Walls)
 
 /** The policy's `key` holds something that is not an origin, a directory or a limit. */
 export class InvalidPolicyError extends Schema.TaggedError<InvalidPolicyError>()("InvalidPolicyError", {
@@ -64,7 +67,7 @@ export class InvalidPolicyError extends Schema.TaggedError<InvalidPolicyError>()
 /** A tool call was interrupted at the time limit. What it had done by then stays done. */
 export class ToolTimeoutError extends Schema.TaggedError<ToolTimeoutError>()("ToolTimeoutError", {
   tool: Schema.String,
-  timeoutMillis: Schema.Finite,
+  millis: Schema.Finite,
   message: Schema.String
 }) {}
 
@@ -161,12 +164,10 @@ export const layer = (
         limits: { timeout: limits?.timeout ?? "60 seconds", maxResultBytes: limits?.maxResultBytes ?? 1024 * 1024 }
       })
       const bound = Grants.contextOf(own)
-      const confine: Sandbox["Service"]["confine"] = (work) => Effect.provideContext(reguard(work), bound)
-      const sandbox = Sandbox.of({
-        confine,
-        narrow: (work, to) =>
-          Effect.flatMap(grantsOf(fs, to), (more) => confine(Effect.provideContext(work, Grants.contextOf(more))))
-      })
+      const confine: Walls["confine"] = (work) => Effect.provideContext(reguard(work), bound)
+      const narrow: Walls["narrow"] = (work, to) =>
+        Effect.flatMap(grantsOf(fs, to), (more) => confine(Effect.provideContext(work, Grants.contextOf(more))))
+      const sandbox = Sandbox.of({ [TypeId]: { confine, narrow } satisfies Walls })
       const services = Context.add(Context.merge(bound, guardsFor(beneath, own)), Sandbox, sandbox)
       return services as Context.Context<Sandbox | FileSystem | HttpClient>
     })
@@ -177,7 +178,7 @@ export const narrow: {
   (policy: Policy): <A, E, R>(work: Effect.Effect<A, E, R>) => Effect.Effect<A, E | InvalidPolicyError, R | Sandbox>
   <A, E, R>(work: Effect.Effect<A, E, R>, policy: Policy): Effect.Effect<A, E | InvalidPolicyError, R | Sandbox>
 } = dual(2, <A, E, R>(work: Effect.Effect<A, E, R>, policy: Policy) =>
-  Sandbox.use((sandbox) => sandbox.narrow(work, policy))
+  Effect.flatMap(walls, ({ narrow }) => narrow(work, policy))
 )
 
 /** The denial behind a `PlatformError` or an `HttpClientError`, or behind an error that has one as its `cause`. */
@@ -214,7 +215,7 @@ export const guard = <A, E, R>(
         duration: timeoutMillis,
         orElse: () => {
           const message = `The tool "${name}" was stopped after ${timeoutMillis} ms, and may have done part of its work`
-          return Effect.fail(new ToolTimeoutError({ tool: name, timeoutMillis, message }))
+          return Effect.fail(new ToolTimeoutError({ tool: name, millis: timeoutMillis, message }))
         }
       })
     )
@@ -223,7 +224,7 @@ export const guard = <A, E, R>(
     const message = `The tool "${name}" ran, but its result of ${bytes} bytes is over the limit of ${limit}`
     return yield* new ResultTooLargeError({ tool: name, bytes, limit, message })
   })
-  return Sandbox.use((sandbox) => sandbox.confine(limited))
+  return Effect.flatMap(walls, ({ confine }) => confine(limited))
 }
 
 const invoke = Effect.fnUntraced(function* (

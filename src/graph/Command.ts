@@ -2,7 +2,7 @@
  * A node's result that both updates the state and says where to go next.
  */
 import { CommandTypeId } from "./internal/ids.ts"
-import type { Settled, Writable } from "./internal/typing.ts"
+import type { Settled, Writable } from "./Typing.ts"
 import type { Send } from "./Send.ts"
 
 /** An update and targets, for the node's own graph or for its parent. */

@@ -60,7 +60,7 @@ export interface RunOptions<S = unknown, Answer = unknown> extends InvokeOptions
 }
 
 /** Refuses the keys of `O` that `Known` does not have, which inference would otherwise let through. */
-export type Exact<O, Known> = O & { readonly [K in Exclude<keyof O, keyof Known>]: never }
+export type Exact<O, Known> = O & { readonly [K in Exclude<keyof O, keyof Known>]: { readonly "Unknown option": K } }
 
 type Option<O, K> = O extends unknown ? (K extends keyof O ? O[K] : undefined) : never
 

@@ -2,7 +2,7 @@
  * Fan-out: one task for each `Send`, with a payload in place of the state.
  */
 import { SendTypeId } from "./internal/ids.ts"
-import type { Writable } from "./internal/typing.ts"
+import type { Writable } from "./Typing.ts"
 
 /** An order to run `node` in the next superstep, with `payload` as its input. */
 export interface Send<out Node extends string = string, out Payload = unknown> {

@@ -7,7 +7,7 @@ import type { Simplify } from "effect/Types"
 import { FieldTypeId, makeChannel, makeField, StateTypeId } from "./internal/channel.ts"
 import { foldEager, lift } from "./internal/eager.ts"
 import { freeze } from "./internal/freeze.ts"
-import type { Settled } from "./internal/typing.ts"
+import type { Settled } from "./Typing.ts"
 
 /** A Schema that needs no services, so that a store can encode and decode it anywhere. */
 type Codec = Schema.Codec<unknown, unknown>

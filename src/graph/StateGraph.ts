@@ -18,7 +18,7 @@ import type {
 } from "./GraphError.ts"
 import { makeBuilder } from "./internal/builder.ts"
 import type { GraphTypeId, START } from "./internal/ids.ts"
-import type * as T from "./internal/typing.ts"
+import type * as T from "./Typing.ts"
 import type { Send } from "./Send.ts"
 import type * as State from "./State.ts"
 import type { Pause, Task } from "./Task.ts"
@@ -144,7 +144,8 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
    */
   addEdge<const From extends N | typeof START | ReadonlyArray<N>, const Allow extends boolean = false>(
     from: From,
-    to: T.Named<D["state"], N, P>,
+    // Not `Named`, so that the compiler's message lists the names.
+    to: Exclude<N | T.End, T.SendOnly<D["state"], P>>,
     options?: { readonly allowIncomplete?: Allow | undefined }
   ): Builder<D, N, P, E | (From extends string ? never : Allow extends true ? never : IncompleteJoinError), R, Tr>
 

@@ -30,7 +30,7 @@ export * from "./Authorization.ts"
 export * from "./Wire.ts"
 
 /** The group of a graph's threads. */
-export type Group<Name extends string, D extends Shape, Input, Emitted, E> = ReturnType<
+export interface Group<Name extends string, D extends Shape, Input, Emitted, E> extends ReturnType<
   typeof makeGroup<
     Name,
     Input,
@@ -39,7 +39,7 @@ export type Group<Name extends string, D extends Shape, Input, Emitted, E> = Ret
     Emitted,
     E
   >
->
+> {}
 
 /** A graph's input as a client sends it: a conversation takes only the text of one user message. */
 export type ClientInput<Input> = {

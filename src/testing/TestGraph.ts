@@ -66,11 +66,14 @@ export const assertPath = <D extends Shape, N extends string, E, R, T>(
       : Effect.fail(new PathError({ expected, actual }))
   })
 
-/** A copy of the graph in which one node or subgraph is this function. Its edges and options stay, and so do its old types. */
-export const replaceNode = <D extends Shape, N extends string, E, R, T, E2 = never, R2 = never>(
+/**
+ * A copy of the graph in which one node or subgraph is this function. Its edges and options stay, and so do its old types.
+ * For the target of a Send, annotate `input` with the payload's type.
+ */
+export const replaceNode = <D extends Shape, N extends string, E, R, T, E2 = never, R2 = never, Input = D["state"]>(
   graph: Compiled<D, N, E, R, T>,
   name: NoInfer<N>,
-  run: (input: D["state"]) => Effect.Effect<D["update"] | Command<D["update"]> | void, E2, R2>
+  run: (input: Input) => Effect.Effect<D["update"] | Command<D["update"]> | void, E2, R2>
 ): Compiled<D, N, E | E2, R | Exclude<R2, Task>, T> => {
   const definition = definitionOf(graph)
   const node = definition.nodes.get(name)
@@ -89,8 +92,8 @@ export interface DrillOptions<R, Services, E> {
   readonly layer: Layer.Layer<Services, E>
   /** Reads the side effects that a trial has had, from a mock in `layer`. */
   readonly sideEffects?: Effect.Effect<unknown, never, NoInfer<Services>> | undefined
-  /** Answers each question. Without it a trial ends at its first, and an unknown outcome is run again. */
-  readonly answer?: ((question: Question) => AnswerOf<R>) | undefined
+  /** Answers each question, unknown outcomes among them. A graph that asks needs it; otherwise those are run again. */
+  readonly answer?: ((question: Question) => NoInfer<AnswerOf<R>>) | undefined
 }
 
 /** A drill gives the number of trials that it ran. */
@@ -98,7 +101,7 @@ export interface Drill<More = unknown> {
   <D extends Shape, N extends string, E, R, T, Services, E2>(
     graph: Compiled<D, N, E, R, T>,
     input: NoInfer<D["input"]>,
-    options: DrillOptions<NoInfer<R>, Services, E2> & More
+    options: DrillOptions<R, Services, E2> & More
   ): Effect.Effect<number, DrillError | E2, Exclude<R, Pause | Services>>
 }
 

@@ -15,6 +15,7 @@ import * as Schema from "effect/Schema"
 import * as Semaphore from "effect/Semaphore"
 import * as Stream from "effect/Stream"
 import { intercept } from "../agent/internal/intercept.ts"
+import { contentOf, salvage } from "../agent/internal/reply.ts"
 import { fingerprint, type Recorded, Recording, recordOf, scrubbed } from "./internal/recording.ts"
 import { fault, flawIn, type Full, parseFailure, streamed, whole } from "./internal/script.ts"
 
@@ -142,14 +143,20 @@ export const layerRecord = (
       const replies: Array<Recorded> = []
       const write = Effect.suspend(() => fs.writeFileString(file, `${scrubbed({ version: 1, replies }, secrets, 2)}\n`))
       const save = (yield* Semaphore.make(1)).withPermits(1)(Effect.orDie(inFile(file)(write)))
-      return intercept(yield* LanguageModel.LanguageModel, (prompt) =>
-        Effect.succeed({
+      const keep = (reply: Recorded) => (replies.push(reply), save)
+      return intercept(yield* LanguageModel.LanguageModel, (given) => {
+        const prompt = fingerprint(given, secrets)
+        return Effect.succeed({
           onReply: (usage, parts) => {
-            replies.push(recordOf(fingerprint(prompt, secrets), parts, usage))
-            return save
+            const reason = parts.find((part) => part.type === "finish")?.reason ?? "unknown"
+            return keep(recordOf(prompt, contentOf(parts), reason, usage))
+          },
+          onError: (error, parts) => {
+            const content = salvage(error, parts)
+            return content.length > 0 ? keep(recordOf(prompt, content, "tool-calls")) : Effect.void
           }
         })
-      )
+      })
     })
   )
 

@@ -16,7 +16,7 @@ export interface Limits {
   readonly recursionLimit?: number | undefined
   readonly maxSupersteps?: number | undefined
   readonly concurrency?: number | undefined
-  /** Limits on what the thread spends over its whole life. For this turn they replace the Layer's, unit by unit. */
+  /** Limits on what the thread spends over its whole life. From this turn on they replace the Layer's, unit by unit. */
   readonly budget?: Amounts | undefined
 }
 

@@ -1,6 +1,6 @@
 import { assert, it } from "@effect/vitest"
 import { Deferred, Effect, Fiber, Schema } from "effect"
-import { Agent, Messages, ToolNode } from "effect-stategraph"
+import { Agent, Checkpoint, Messages, START, State, StateGraph, ToolNode } from "effect-stategraph"
 import { TestModel } from "effect-stategraph/testing"
 import { Tool, Toolkit } from "effect/ai"
 import { Boom, call, calls, question, results, scenario, threadsOf, tool, toolkit } from "./fixtures.ts"
@@ -169,5 +169,71 @@ it.effect("mends a history that is fed to a new run without its results", () =>
     )
     assert.match(results(output)[0], /unknown/)
     assert.lengthOf(yield* TestModel.prompts, 2)
+  })
+)
+
+it.effect("reports an approved call's failure while its siblings still wait", () =>
+  scenario(
+    [calls(call("refund", 1), call("refund", 2))],
+    function* (ran) {
+      const threads = yield* threadsOf(careful)
+      const { questions } = yield* threads.start("t", question)
+      assert.equal((yield* Effect.flip(threads.answer("t", { [questions[0].id]: approve })))._tag, "Boom")
+      assert.deepEqual(ran, ["refund 1"])
+    },
+    { refund: () => Effect.andThen(Effect.yieldNow, Effect.fail(new Boom())) }
+  )
+)
+
+it.effect("starts no call after one has failed", () =>
+  scenario(
+    [calls(call("look", 1), call("refund", 2), call("look", 3))],
+    function* (ran) {
+      yield* Effect.flip(Agent.make({ toolkit, concurrency: 1 }).invoke(question))
+      assert.deepEqual(ran, ["look 1", "refund 2"])
+    },
+    { refund: () => Effect.fail(new Boom()) }
+  )
+)
+
+it.effect("refuses an approval that carries arguments", () =>
+  scenario([calls(call("refund", 900))], function* (ran) {
+    const { checkpoint, questions } = yield* careful.run(question)
+    const answers = { [questions[0].id]: { ...approve, params: { n: 1 } } }
+    assert.deepEqual([(yield* Effect.flip(careful.run(checkpoint, { answers })))._tag, ran], ["InvalidAnswerError", []])
+  })
+)
+
+it.effect("shows an edit in the history, however a call of unknown outcome is closed", () =>
+  scenario(
+    [calls(call("refund", 900)), "done", "done"],
+    function* () {
+      const first = yield* careful.run(question)
+      const answers = { [first.questions[0].id]: { decision: "edit", params: { n: 10 } } }
+      const died = yield* Effect.flip(Effect.sandbox(careful.run(first.checkpoint, { answers })))
+      const { checkpoint, questions } = yield* careful.run(Checkpoint.fromCause(died).value)
+      const found = { [questions[0].id]: { result: { isFailure: false, result: "paid" } } }
+      for (const ended of [
+        careful.invoke(checkpoint, { answers: found }),
+        careful.invoke(question, { after: checkpoint })
+      ])
+        assert.deepEqual((yield* ended).messages[1].content[0].params, { n: 10 })
+    },
+    { refund: () => Effect.die("lost") }
+  )
+)
+
+it.effect("hard case 12: an agent that is a subgraph keeps its finished calls when the user writes again", () =>
+  scenario([calls(call("look", 1)), calls(call("look", 2), call("refund", 3)), "done"], function* () {
+    const around = (inner) =>
+      StateGraph.make(State.make({ messages: Messages.field }))
+        .addSubgraph("inner", inner)
+        .addEdge(START, "inner")
+        .compile()
+    const threads = yield* threadsOf(around(around(careful)))
+    yield* threads.start("t", question)
+    const { output } = yield* threads.start("t", { messages: "never mind" }, { abandon: true })
+    assert.equal(output.messages.map(({ role }) => role).join(" "), "user assistant tool assistant tool user assistant")
+    assert.match(results(output).join(" "), /^1 2 The call was not run/)
   })
 )

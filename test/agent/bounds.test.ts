@@ -258,6 +258,24 @@ it.effect("limits requests a minute across runs", () =>
   )
 )
 
+it.effect("does not count the wait for a rate limit against a call's timeout", () =>
+  scenario(["hi", Effect.delay(Effect.succeed("late"), "1 second"), Effect.never], function* () {
+    const through = yield* limited({ requestsPerMinute: 1 })
+    const run = through(Agent.make({ timeout: "2 seconds", retry: Schedule.recurs(0) }).invoke(question))
+    const runs = yield* Effect.forkChild(
+      Effect.all(
+        [1, 2, 3].map(() => Effect.result(run)),
+        { concurrency: 3 }
+      )
+    )
+    yield* TestClock.adjust("122 seconds")
+    assert.deepEqual(
+      (yield* Fiber.join(runs)).map(({ failure }) => failure?._tag),
+      [undefined, undefined, "ModelTimeoutError"]
+    )
+  })
+)
+
 it.effect("limits tokens a minute by their true count", () =>
   scenario(
     () => ({ text: "hi", usage }),

@@ -190,3 +190,9 @@ it.live("mixes local tools with those of a real MCP server, under the sandbox", 
     )
   )
 )
+
+it.effect("takes a blank reply as no reply", () =>
+  scenario([" \n"], function* () {
+    assert.include(yield* Effect.flip(Agent.make().invoke(question)), { _tag: "IncompleteReplyError", reason: "empty" })
+  })
+)

@@ -11,7 +11,7 @@ import { readFileSync, writeFileSync } from "node:fs"
 import { createServer } from "node:http"
 import { json } from "node:stream/consumers"
 import { freshFile } from "../support/stores.ts"
-import { question, results, scenario, toolkit } from "./fixtures.ts"
+import { calls, question, results, scenario, toolkit } from "./fixtures.ts"
 
 const head = { id: "r", created: 1, model: "m" }
 const chunk = (delta, finish_reason = null) =>
@@ -143,3 +143,13 @@ for (const stream of [false, true]) {
     }).pipe(Effect.provide(NodeFileSystem.layer))
   )
 }
+
+it.live("replays a reply whose arguments were not JSON", () =>
+  scenario([calls({ name: "look", unparsable: "{" }), "done"], function* () {
+    const file = yield* freshFile
+    const run = (layer) => Effect.map(Effect.provide(Agent.make({ toolkit }).invoke(question), layer), results)
+    const live = yield* run(TestModel.layerRecord(file))
+    assert.match(live[0], /not complete JSON/)
+    assert.deepEqual(yield* run(TestModel.layerReplay(file)), live)
+  }).pipe(Effect.provide(NodeFileSystem.layer))
+)

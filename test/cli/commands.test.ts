@@ -40,7 +40,7 @@ describe("a module's graph", () => {
   })
 
   it("must be there, and be one", async () => {
-    await refused("with --export: Counters, Stuck, Tangles, counter", "draw", graphs)
+    await refused("with --export: Counters, Stuck, Tangles, Votes, counter", "draw", graphs)
     await refused("exports no compiled graph", "draw", "test/cli/command.ts")
     await refused("missing.ts did not load", "analyze", "missing.ts")
   })
@@ -177,6 +177,10 @@ describe("the inspector's server", () => {
     expect(await statusOf("/api/turn", { ...asJson, "content-length": 2 ** 21 }, "{")).toBe(413)
     expect(await statusOf("/api/turn", asJson, "[".repeat(1000))).toBe(400)
     expect(await statusOf("/api/turn", asJson, "turn")).toBe(400)
+  })
+
+  it("refuses a module whose threads are in another store", async () => {
+    expect((await cli("inspect", store, "--module", "test/cli/elsewhere.ts")).stderr).toContain("a store of its own")
   })
 
   it("says when its port is taken, or its module has no threads", async () => {

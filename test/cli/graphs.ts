@@ -43,6 +43,18 @@ export const Tangles = Thread.define(
     .compile()
 )
 
+const vote = () => Effect.asVoid(Task.ask("Agreed?", Schema.Boolean))
+
+export const Votes = Thread.define(
+  "votes",
+  StateGraph.make(State.make({}))
+    .addNode("left", vote)
+    .addNode("right", vote)
+    .addEdge(START, "left")
+    .addEdge(START, "right")
+    .compile()
+)
+
 const toolkit = Toolkit.make(Tool.make("look", { success: Schema.String }))
 
 export const Stuck = Thread.define("stuck", Agent.make({ toolkit }))
@@ -54,7 +66,9 @@ export const layer = Layer.merge(
 )
 
 export const threadsOn = (store) =>
-  Layer.mergeAll(Thread.layer(Counters), Thread.layer(Tangles), Thread.layer(Stuck)).pipe(Layer.provide([layer, store]))
+  Layer.mergeAll(Thread.layer(Counters), Thread.layer(Tangles), Thread.layer(Stuck), Thread.layer(Votes)).pipe(
+    Layer.provide([layer, store])
+  )
 
 export const populate = Effect.gen(function* () {
   const [counters, tangles, stuck] = yield* Effect.all([Counters, Tangles, Stuck])

@@ -10,7 +10,7 @@ import * as Refund from "../../examples/tour/refund.ts"
 import * as Runaway from "../../examples/tour/runaway.ts"
 import { chromiumPath } from "../support/chromium.ts"
 import { inspect } from "./command.ts"
-import { Counters, ESCAPES, MARKUP, populate, threadsOn } from "./graphs.ts"
+import { Counters, ESCAPES, MARKUP, populate, threadsOn, Votes } from "./graphs.ts"
 
 describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
   const folder = mkdtempSync(join(tmpdir(), "page-"))
@@ -112,10 +112,32 @@ describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
 
     await choose(/runaway counters/)
     await sees("#standing", "GraphRecursionError")
-    await page.getByLabel("Run at most").fill("2")
+    await page.locator("#actions:not([inert])").getByLabel("Run at most").fill("2")
     await press("Continue")
     await sees("#standing", "limit of 2")
     expect(await log("runaway")).toHaveLength(7)
+  })
+
+  it("takes a double click as one answer", async () => {
+    const { page, runtime, texts } = await visit(
+      Votes.use((threads) => threads.start("vote", {})),
+      { args: ["--module", "test/cli/graphs.ts"] }
+    )
+    await texts("#actions strong").toEqual(["left asks", "right asks"])
+    const { x, y } = await page.getByRole("button", { name: "true" }).first().boundingBox()
+    // A second click in the very moment that the next question has taken the place of the first.
+    await page.evaluate(
+      ([x, y]) =>
+        new MutationObserver(() => document.elementFromPoint(x, y).click()).observe(
+          document.getElementById("actions"),
+          { childList: true }
+        ),
+      [x + 5, y + 5]
+    )
+    await page.mouse.click(x + 5, y + 5)
+    await texts("#actions strong").toEqual(["right asks"])
+    await page.locator("#actions:not([inert])").waitFor()
+    expect((await runtime.runPromise(Votes.use((threads) => threads.state("vote")))).questions).toHaveLength(1)
   })
 
   it("reads without the module, and keeps stored text as text", async () => {
@@ -152,6 +174,9 @@ describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
     await sees("#step", "line 3")
     await page.locator("#steps").press("End")
     await sees("#step", "line 99")
+    await runtime.runPromise(threads.prune("live", { keep: 1 }))
+    await sees("#step", "was pruned")
+    await texts("#steps .number").toEqual(["99"])
     await stop()
     await sees("#problem", "does not answer")
   })

@@ -42,6 +42,10 @@ describe("reserving", () => {
     })
   )
 
+  it.effect.each(["modelcalls", "tool_calls", "token", "Money"])("refuses %s, which would limit nothing", (unit) =>
+    Effect.map(Effect.flip(Budget.make({ [unit]: 1 })), (error) => expect(error.message).toContain("Spell the unit"))
+  )
+
   it.effect.each([-1, NaN, Infinity, "3", null, BigDecimal.make(1n, -400)])("refuses bad amount %#", (bad) =>
     within({ tokens: 1 }, function* () {
       expect(yield* Effect.flip(Budget.make({ money: bad }))).toMatchObject({

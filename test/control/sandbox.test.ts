@@ -88,7 +88,7 @@ describe("call", () => {
       yield* TestClock.adjust(59_999)
       expect(stopped).toBe(false)
       yield* TestClock.adjust(1)
-      expect(yield* Fiber.join(fiber)).toMatchObject({ _tag: "ToolTimeoutError", tool: "work", timeoutMillis: 60_000 })
+      expect(yield* Fiber.join(fiber)).toMatchObject({ _tag: "ToolTimeoutError", tool: "work", millis: 60_000 })
       expect(stopped).toBe(true)
     }).pipe(under({ tools }, () => Effect.onInterrupt(Effect.never, () => Effect.sync(() => (stopped = true)))))
   })

@@ -14,7 +14,7 @@ it("keeps its exports and their types", async () => {
   onTestFinished(() => rmSync(folder, { recursive: true }))
   const flags = ["--emitDeclarationOnly", "--removeComments", "--declarationMap", "false", "--outDir", folder]
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json", ...flags])
-  const files = globSync(["index.d.ts", "*/index.d.ts", "*/[A-Z]*.d.ts", "graph/internal/typing.d.ts"], { cwd: folder })
+  const files = globSync(["index.d.ts", "*/index.d.ts", "*/[A-Z]*.d.ts"], { cwd: folder })
   const declarations = files
     .filter((file) => !file.startsWith("cli"))
     .sort()

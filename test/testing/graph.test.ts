@@ -89,3 +89,18 @@ it.effect("catches state that its Schema does not keep", () =>
     assert.equal((yield* Effect.flip(TestGraph.checkResume(graph, {}, drill))).findings[0].what, "result")
   })
 )
+
+it.effect("does not pass a graph that fails undisturbed", () =>
+  Effect.gen(function* () {
+    for (const check of [TestGraph.checkOrders, TestGraph.checkResume]) {
+      const { message } = yield* Effect.flip(
+        check(
+          diamond(says("l"), () => Effect.die("no script")),
+          {},
+          drill
+        )
+      )
+      assert.match(message, /^undisturbed: .*no script/)
+    }
+  })
+)

@@ -142,6 +142,8 @@ it.effect(
     assert.equal((yield* Effect.flip(threads.continue("t")))._tag, "BudgetExceededError")
     yield* threads.continue("t", { budget: { money: 0.3 } })
     assert.deepEqual((yield* threads.state("t")).spent, { money: 0.3 })
+    yield* threads.fork("t", (yield* threads.history("t")).at(-1).checkpointId)
+    assert.equal((yield* Effect.flip(threads.continue("t"))).limit, 0.3)
   })
 )
 

@@ -35,7 +35,8 @@ export const decide = (call: Prompt.ToolCallPart, parameters: Schema.Codec<unkno
   Task.ask(
     { _tag: "ApprovalRequest", tool: call.name, callId: call.id, params: call.params as Schema.Json },
     Schema.Union([
-      Schema.Struct({ decision: Schema.Literal("approve") }),
+      // Arguments here would be dropped, and the call run with others than the reviewer meant.
+      Schema.Struct({ decision: Schema.Literal("approve"), params: Schema.optionalKey(Schema.Never) }),
       Schema.Struct({ decision: Schema.Literal("edit"), params: parameters }),
       Schema.Struct({ decision: Schema.Literal("reject"), reason: Schema.optional(Schema.String) })
     ]),

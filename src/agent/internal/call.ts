@@ -13,27 +13,17 @@ import * as Stream from "effect/Stream"
 import * as Budget from "../../control/Budget.ts"
 import * as Sandbox from "../../control/Sandbox.ts"
 import * as Task from "../../graph/Task.ts"
+import { Call } from "../Call.ts"
 import { budgetError } from "../Metering.ts"
 import { decide, isNeeded, type Rule } from "./approval.ts"
 import type { Entry } from "./kits.ts"
 import { marksOf } from "./marks.ts"
 import { UNKNOWN_OUTCOME } from "./rounds.ts"
 
-/** The call that a handler is serving. Name it in the tool's `dependencies`. */
-export class Call extends Context.Service<
-  Call,
-  {
-    /** The same whenever this call is run again, and different for every other call. Pass it to the service you call. */
-    readonly idempotencyKey: string
-  }
->()("effect-stategraph/ToolNode/Call") {}
-
 const Recorded = Schema.Struct({
   isFailure: Schema.Boolean,
   result: Schema.Json,
-  modelOutput: Schema.optionalKey(Schema.Array(Prompt.ToolModelOutputPart)),
-  /** The arguments that it ran with, where a reviewer changed them. */
-  params: Schema.optionalKey(Schema.Json)
+  modelOutput: Schema.optionalKey(Schema.Array(Prompt.ToolModelOutputPart))
 })
 
 type Recorded = typeof Recorded.Type
@@ -41,11 +31,14 @@ type Recorded = typeof Recorded.Type
 export interface Settled extends Recorded {
   /** The model's call was at fault. */
   readonly invalid?: true
+  /** The arguments that it ran with, where a reviewer changed them. */
+  readonly params?: Schema.Json
 }
 
 type Step<A> = Effect.Effect<A, unknown, unknown>
 
 const KEY = "call"
+const EDIT = "edit"
 
 export const failure = (result: string): Recorded => ({ isFailure: true, result })
 
@@ -106,14 +99,11 @@ const handle = ({ handlers }: Entry, call: Prompt.ToolCallPart, params: Schema.J
   )
 
 /** Runs the handler at most once. The budget is asked first, so that a call which it refuses has not started. */
-const perform = (entry: Entry, call: Prompt.ToolCallPart, edited: Schema.Json | undefined): Step<Recorded> => {
+const perform = (entry: Entry, call: Prompt.ToolCallPart, params: Schema.Json): Step<Recorded> => {
   const { annotations } = entry.tool
   const repeatable = Context.get(annotations, Tool.Idempotent) || Context.get(annotations, Tool.Readonly)
   const work = (idempotencyKey: string) =>
-    confined(call.name, handle(entry, call, edited ?? (call.params as Schema.Json))).pipe(
-      Effect.map((done) => (edited === undefined ? done : { ...done, params: edited })),
-      Effect.provideService(Call, { idempotencyKey })
-    )
+    Effect.provideService(confined(call.name, handle(entry, call, params)), Call, { idempotencyKey })
   return Effect.flatMap(Effect.serviceOption(Budget.Budget), (budget) => {
     if (Option.isNone(budget)) return Task.once(KEY, Recorded, work, { repeatable })
     return Effect.scopedWith((scope) =>
@@ -148,17 +138,21 @@ export const settle = Effect.fnUntraced(function* (
   if (Result.isFailure(params)) return params.failure
 
   if (!(yield* isNeeded([tool.needsApproval, rules.get(name)], params.success, { toolCallId: call.id, messages }))) {
-    return yield* perform(entry, call, undefined)
+    return yield* perform(entry, call, call.params as Schema.Json)
   }
   const answer = yield* decide(call, parametersOf(tool))
   if (answer.decision === "reject")
     return failure(`The call was not run: a reviewer rejected it${answer.reason ? `. Reason: ${answer.reason}` : ""}`)
-  return yield* perform(
-    entry,
-    call,
-    answer.decision === "edit" ? yield* Schema.encodeEffect(parametersOf(tool))(answer.params) : undefined
-  )
+  if (answer.decision === "approve") return yield* perform(entry, call, call.params as Schema.Json)
+  const edited = () => Schema.encodeEffect(parametersOf(tool))(answer.params)
+  return yield* perform(entry, call, yield* Task.once(EDIT, Schema.Json, edited, { repeatable: true }))
 })
+
+/** Adds a reviewer's edit, which has a record of its own so that it is known however the call ends. */
+export const asEdited = (outcome: Settled): Effect.Effect<Settled, never, Task.Task> =>
+  Effect.map(Task.recorded(EDIT, Schema.Json), (edit) =>
+    Option.isSome(edit) && typeof edit.value === "object" ? { ...outcome, params: edit.value.result } : outcome
+  )
 
 /** What is known of a call whose run was abandoned. */
 export const close: Effect.Effect<Settled, never, Task.Task> = Effect.map(Task.recorded(KEY, Recorded), (known) => {

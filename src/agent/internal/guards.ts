@@ -74,14 +74,16 @@ const alike = (a: Round, b: Round): boolean => {
 }
 
 export const repeats = (messages: History, times: number): RepeatError | undefined => {
+  const rounds: Array<Round | undefined> = []
+  const round = (back: number) => (rounds[back] ??= roundAt(messages, back))
   for (let period = 1; period <= LONGEST_CYCLE && 2 * period * times <= messages.length; period++) {
     let back = 0
     for (; back < period * (times - 1); back++) {
-      const [later, earlier] = [roundAt(messages, back), roundAt(messages, back + period)]
+      const [later, earlier] = [round(back), round(back + period)]
       if (!later || !earlier || !alike(later, earlier)) break
     }
     if (back < period * (times - 1)) continue
-    const cycle = Array.from({ length: period }, (_, index) => roundAt(messages, period - 1 - index)!)
+    const cycle = Array.from({ length: period }, (_, index) => round(period - 1 - index)!)
     return new RepeatError({ times, cycle: cycle.map(({ calls }) => calls.map(({ name }) => name).join(" + ")) })
   }
   return undefined

@@ -12,7 +12,7 @@ import * as Stream from "effect/Stream"
 /** What to do when a call that was let through has ended. Its Scope closes after that, or without it. */
 export interface Watcher {
   readonly onReply: (usage: Response.Usage, parts: ReadonlyArray<Response.AnyPart>) => Effect.Effect<void>
-  readonly onError?: ((error: unknown) => Effect.Effect<void>) | undefined
+  readonly onError?: ((error: unknown, parts: ReadonlyArray<Response.AnyPart>) => Effect.Effect<void>) | undefined
 }
 
 export type Gate = (prompt: Prompt.RawInput) => Effect.Effect<Watcher, AiError.AiError, Scope.Scope>
@@ -33,7 +33,7 @@ export const intercept = (model: LanguageModel.LanguageModel, gate: Gate): Langu
       Effect.scopedWith((scope) =>
         Effect.flatMap(Scope.provide(gate(options.prompt), scope), ({ onError, onReply }) =>
           call(options).pipe(
-            Effect.tapError((error) => onError?.(error) ?? Effect.void),
+            Effect.tapError((error) => onError?.(error, []) ?? Effect.void),
             Effect.tap(({ content, usage }) => onReply(usage, content))
           )
         )
@@ -43,7 +43,7 @@ export const intercept = (model: LanguageModel.LanguageModel, gate: Gate): Langu
       Effect.map(gate(options.prompt), ({ onError, onReply }) => {
         const parts: Array<Response.AnyPart> = []
         return model.streamText(options).pipe(
-          Stream.tapError((error) => onError?.(error) ?? Effect.void),
+          Stream.tapError((error) => onError?.(error, parts) ?? Effect.void),
           Stream.tap((part) => {
             parts.push(part)
             return part.type === "finish" ? onReply(part.usage, parts) : Effect.void

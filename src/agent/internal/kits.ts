@@ -12,6 +12,22 @@ export interface Entry {
   readonly handlers: Effect.Effect<Handlers, never, unknown>
 }
 
+/**
+ * A Toolkit compiles its Schemas again each time that it is yielded, and takes only the tool's handler from the context.
+ * So what it gives is kept for as long as that handler.
+ */
+const handlersOf = (kit: Kit, tool: Tool.Any): Entry["handlers"] => {
+  const resolve = (Effect.isEffect(kit) ? kit : Effect.succeed(kit)) as unknown as Entry["handlers"]
+  if (!("toHandlers" in kit)) return resolve
+  const resolved = new WeakMap<object, Handlers>()
+  return Effect.contextWith(({ mapUnsafe }) => {
+    const handler: object | undefined = mapUnsafe.get(tool.id)
+    const known = handler && resolved.get(handler)
+    if (known) return Effect.succeed(known)
+    return Effect.tap(resolve, (handlers) => Effect.sync(() => handler && resolved.set(handler, handlers)))
+  })
+}
+
 export const listOf = (kits: Kits | undefined): ReadonlyArray<Kit> =>
   kits === undefined ? [] : "tools" in kits ? [kits] : kits
 
@@ -19,10 +35,9 @@ export const listOf = (kits: Kits | undefined): ReadonlyArray<Kit> =>
 export const entriesOf = (kits: Kits | undefined): ReadonlyMap<string, Entry> => {
   const entries = new Map<string, Entry>()
   for (const kit of listOf(kits)) {
-    const handlers = (Effect.isEffect(kit) ? kit : Effect.succeed(kit)) as unknown as Entry["handlers"]
     for (const [name, tool] of Object.entries(kit.tools)) {
       if (entries.has(name)) throw new InvalidGraphError({ problems: [`There are two tools named "${name}"`] })
-      entries.set(name, { tool, handlers })
+      entries.set(name, { tool, handlers: handlersOf(kit, tool) })
     }
   }
   return entries

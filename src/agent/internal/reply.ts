@@ -15,9 +15,10 @@ import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import * as Budget from "../../control/Budget.ts"
 import * as Task from "../../graph/Task.ts"
-import { IncompleteReplyError, ModelTimeoutError } from "../AgentError.ts"
+import { IncompleteReplyError, type ModelTimeoutError } from "../AgentError.ts"
 import type { Event } from "../Events.ts"
 import { budgetError, metered } from "../Metering.ts"
+import { withDeadline } from "./deadline.ts"
 import { mark } from "./marks.ts"
 
 export type ReplyError = AiError.AiError | IncompleteReplyError | ModelTimeoutError
@@ -58,12 +59,13 @@ const optionsOf = ({ prompt, toolChoice, tools }: Request) =>
     toolCallValidation: "deferred"
   }) as const
 
-const contentOf = (parts: ReadonlyArray<Response.AnyPart>): Prompt.AssistantMessage["content"] =>
+export const contentOf = (parts: ReadonlyArray<Response.AnyPart>): Prompt.AssistantMessage["content"] =>
   Prompt.fromResponseParts(parts).content.find((message) => message.role === "assistant")?.content ?? []
 
 const complete = (content: Prompt.AssistantMessage["content"], finish: Response.FinishReason): Reply => {
   const finished = finish === "stop" || finish === "tool-calls"
-  if (finished && content.length > 0) return Effect.succeed(Prompt.makeMessage("assistant", { content }))
+  const said = content.some((part) => (part.type === "text" ? part.text.trim() !== "" : part.type !== "reasoning"))
+  if (finished && said) return Effect.succeed(Prompt.makeMessage("assistant", { content }))
   const text = content.map((part) => (part.type === "text" ? part.text : "")).join("")
   return Effect.fail(new IncompleteReplyError({ reason: finished ? "empty" : finish, text }))
 }
@@ -74,9 +76,9 @@ const isUnparsable = (error: unknown): boolean =>
 const parseJson = Schema.decodeOption(Schema.fromJsonString(Schema.Unknown))
 
 /** Providers fail a whole reply for one call whose arguments are not JSON. Its pieces still tell what each call was. */
-const salvage = (parts: ReadonlyArray<Response.AnyPart>): Prompt.AssistantMessage["content"] => {
+export const salvage = (error: unknown, parts: ReadonlyArray<Response.AnyPart>): Prompt.AssistantMessage["content"] => {
   const calls = new Map<string, { name: string; text: string }>()
-  for (const part of parts) {
+  for (const part of isUnparsable(error) ? parts : []) {
     if (part.type === "tool-params-start") calls.set(part.id, { name: part.name, text: "" })
     else if (part.type === "tool-params-delta" && calls.has(part.id)) calls.get(part.id)!.text += part.delta
   }
@@ -111,7 +113,7 @@ const streamed = (model: LanguageModel.LanguageModel, request: Request, announce
             : (parts.find((part) => part.type === "finish")?.reason ?? "unknown")
         ),
       onFailure: (error) => {
-        const content = isUnparsable(error) ? salvage(parts) : []
+        const content = salvage(error, parts)
         return content.length > 0 ? complete(content, "tool-calls") : Effect.fail(error)
       }
     })
@@ -133,7 +135,7 @@ export const makeReply = ({ retry, stream, timeout }: Policy) => {
   const schedule = Schedule.modifyDelay(retry, ({ duration, input }) =>
     Effect.succeed(Duration.max(duration, (input._tag === "AiError" && input.retryAfter) || Duration.zero))
   )
-  const orElse = () => Effect.fail(new ModelTimeoutError({ millis: Duration.toMillis(timeout) }))
+  const millis = Duration.toMillis(timeout)
 
   return Effect.fnUntraced(function* (
     request: Request
@@ -146,10 +148,7 @@ export const makeReply = ({ retry, stream, timeout }: Policy) => {
     const model = Option.isSome(yield* Effect.serviceOption(Budget.Budget)) ? metered(given) : given
     let attempts = 0
     const attempt = Effect.suspend(() => {
-      const reply = Effect.timeoutOrElse(stream ? streamed(model, request, true) : whole(model, request), {
-        duration: timeout,
-        orElse
-      })
+      const reply = withDeadline(stream ? streamed(model, request, true) : whole(model, request), millis)
       return attempts++ > 0 ? Effect.andThen(emit({ _tag: "ReplyRestart" }), reply) : reply
     })
     return yield* Effect.mapError(Effect.retry(attempt, { schedule, while: mayPass }), budgetError)

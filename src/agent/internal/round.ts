@@ -3,14 +3,15 @@
  */
 import * as Prompt from "effect/ai/Prompt"
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
+import { identity } from "effect/Function"
+import * as Latch from "effect/Latch"
 import { InvalidGraphError } from "../../graph/GraphError.ts"
 import * as Task from "../../graph/Task.ts"
 import type { Kits } from "../Kits.ts"
 import type * as Messages from "../Messages.ts"
 import type { Options } from "../ToolNode.ts"
 import type { Rule } from "./approval.ts"
-import { close, earlier, settle, type Settled } from "./call.ts"
+import { asEdited, close, earlier, settle, type Settled } from "./call.ts"
 import { entriesOf } from "./kits.ts"
 import { mark } from "./marks.ts"
 import { emit } from "./reply.ts"
@@ -25,15 +26,32 @@ export type Builtin = (
 ) => Step<Settled> | undefined
 
 /** Keyed by position, because models repeat call ids. */
-const each = <A, E, R>(
+const each = <E, R>(
   calls: ReadonlyArray<Prompt.ToolCallPart>,
-  work: (call: Prompt.ToolCallPart) => Effect.Effect<A, E, R>,
+  work: (call: Prompt.ToolCallPart) => Effect.Effect<Settled, E, R>,
   concurrency?: Options<Kits>["concurrency"]
-): Effect.Effect<ReadonlyArray<A>, E, R | Task.Task> =>
-  Effect.map(
-    Task.all(Object.fromEntries(calls.map((call, index) => [`call${index}`, work(call)])), { concurrency }),
-    Object.values<A>
-  )
+): Effect.Effect<ReadonlyArray<Settled>, E, R | Task.Task> => {
+  const children = calls.map((call, index) => [`call${index}`, Effect.flatMap(work(call), asEdited)] as const)
+  return Effect.map(Task.all(Object.fromEntries(children), { concurrency }), Object.values<Settled>)
+}
+
+/**
+ * Wraps a round's calls, so that one which fails starts no more and waits for those that run. Interrupting them would
+ * leave their outcomes unknown.
+ */
+const failingGently = (): (<A>(call: Step<A>) => Step<A>) => {
+  const idle = Latch.makeUnsafe()
+  let running = 0
+  let failed = false
+  const leave = Effect.sync(() => --running === 0 && idle.openUnsafe())
+  return (call) =>
+    Effect.suspend(() => {
+      if (failed) return Effect.never
+      running++
+      idle.closeUnsafe()
+      return Effect.tapCause(Effect.ensuring(call, leave), () => ((failed = true), idle.await))
+    })
+}
 
 /** The results in call order, after the reply as it now stands if a reviewer edited one of its calls. */
 const written = (reply: Prompt.Message | undefined, outcomes: ReadonlyArray<Settled>): Messages.WithHistory => {
@@ -69,19 +87,13 @@ export const makeRound = (options: Partial<Options<Kits>>, builtin?: Builtin) =>
       Effect.tap(builtin?.(call, calls) ?? settle(entries, rules, call, messages), ({ isFailure, result }) =>
         emit({ _tag: "ToolResult", id: call.id, name: call.name, isFailure, result })
       )
-    // A call that fails lets its siblings finish. Interrupting them would leave their outcomes unknown.
-    const exits = yield* each(
+    const gently = calls.length > 1 ? failingGently() : identity
+    const outcomes = yield* each(
       calls,
-      (call) => Effect.exit(Effect.flatMap(earlier, (known) => (known ? Effect.succeed(known) : announced(call)))),
+      (call) => gently(Effect.flatMap(earlier, (known) => (known ? Effect.succeed(known) : announced(call)))),
       options.concurrency
     )
-    const failed = exits.find(Exit.isFailure)
-    return failed
-      ? yield* Effect.failCause(failed.cause)
-      : written(
-          messages.at(-1),
-          exits.filter(Exit.isSuccess).map(({ value }) => value)
-        )
+    return written(messages.at(-1), outcomes)
   })
 }
 

@@ -8,7 +8,7 @@ import { schemaBodyJson, schemaSearchParams } from "effect/http/HttpServerReques
 import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import * as Schema from "effect/Schema"
 import { checkBody, MAX_BODY_BYTES, MAX_BODY_DEPTH } from "../../http/internal/body.ts"
-import { overview } from "../../sql/internal/overview.ts"
+import { originOf, overview } from "../../sql/internal/overview.ts"
 import { STATUSES } from "../../threads/internal/format.ts"
 import type * as Thread from "../../threads/Thread.ts"
 import * as browse from "./browse.ts"
@@ -54,8 +54,9 @@ const follow = Effect.fnUntraced(function* (query: {
   // Read first, so that a write during the rest is seen next time.
   const version = yield* browse.versionOf(query)
   if (version === query.version) return undefined
+  const origin = yield* originOf(query)
   const { standing, steps } = yield* browse.thread(query, query.after)
-  return { version, standing, steps } satisfies Followed
+  return { version, origin, standing, steps } satisfies Followed
 })
 
 export const routes = (operations: Operations) => {

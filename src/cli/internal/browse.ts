@@ -70,7 +70,7 @@ const isOrphaned = ({ leasedUntil = 0, status }: Head): Effect.Effect<boolean> =
 /** One cheap read that tells a follower whether to look again. */
 export const versionOf = Effect.fnUntraced(function* (key: Key) {
   const head = yield* headOf(yield* Checkpointer, key)
-  return [head.epoch, head.last, head.status, head.updatedAt, yield* isOrphaned(head)].join()
+  return [head.epoch, head.last, head.status, head.updatedAt, !head.leasedUntil, yield* isOrphaned(head)].join()
 })
 
 /** Where a thread stands, and its checkpoints above `after`. */
@@ -106,10 +106,5 @@ export const stateAt = (key: Key, checkpointId: number) =>
 
 export const changesAt = Effect.fnUntraced(function* (key: Key, checkpointId: number) {
   const { parent, state } = yield* load(key, checkpointId)
-  // The parent may have been pruned.
-  const before =
-    parent === undefined
-      ? {}
-      : yield* Effect.catchTag(stateAt(key, parent), "ThreadNotFoundError", () => Effect.succeed({}))
-  return diff(before, state)
+  return diff(parent === undefined ? {} : yield* stateAt(key, parent), state)
 })

@@ -37,7 +37,7 @@ export const draw = ({ edges, nodes }: Description): Drawing => {
   const lines = [...Map.groupBy(edges, ({ from, to }) => `${ids.get(from)} ${ids.get(to)}`).values()].map((same) => ({
     from: same[0].from,
     to: same[0].to,
-    chosen: same.every(({ kind }) => kind === "router" || kind === "goto"),
+    kind: (["edge", "join"] as const).find((kind) => same.some((edge) => edge.kind === kind)) ?? ("choice" as const),
     text: shorten(same.flatMap(({ kind, label }) => label ?? (kind === "join" ? "join" : [])).join(", "))
   }))
   for (const { from, text, to } of lines) {

@@ -8,6 +8,7 @@ import * as Predicate from "effect/Predicate"
 import { pathToFileURL } from "node:url"
 import { type Definition, definitionOf } from "../../graph/internal/definition.ts"
 import { GraphTypeId } from "../../graph/internal/ids.ts"
+import { Checkpointer, type Service as Store } from "../../threads/Checkpointer.ts"
 import { specOf, ThreadsTypeId } from "../../threads/internal/spec.ts"
 import * as Thread from "../../threads/Thread.ts"
 import { failureOf, UsageError } from "./errors.ts"
@@ -51,20 +52,27 @@ export const loadThreads = Effect.fnUntraced(function* (file: string) {
   if (!Layer.isLayer(layer))
     return yield* new UsageError({ message: `The "layer" that ${file} exports is not a Layer` })
 
-  const given = yield* Effect.catchDefect(
-    Layer.build(layer as unknown as Layer.Layer<never, unknown>),
-    Effect.fail
-  ).pipe(
+  // Every Layer of threads describes its graph to its store, which shows whether that is the command's.
+  const store = yield* Checkpointer
+  const onThisStore = new Set<string>()
+  const describe: Store["describe"] = (graph, text) => (onThisStore.add(graph), store.describe(graph, text))
+  const given = yield* Layer.build(layer as unknown as Layer.Layer<never, unknown, Checkpointer>).pipe(
+    Effect.provideService(Checkpointer, { ...store, describe }),
+    Effect.catchDefect(Effect.fail),
     Effect.mapError(
       (error) => new UsageError({ message: `The layer of ${file} did not start: ${failureOf(error).message}` })
     )
   )
   const operations = new Map<string, Thread.Service>()
   for (const threads of definitions) {
-    const service =
-      Context.getOrUndefined(given, threads) ??
-      Context.get(yield* Effect.provideContext(Layer.build(Thread.layer(threads)), given), threads)
-    operations.set(specOf(threads).name, service as unknown as Thread.Service)
+    const { name } = specOf(threads)
+    const own = Context.getOrUndefined(given, threads)
+    if (own !== undefined && !onThisStore.has(name)) {
+      const message = `The layer of ${file} keeps "${name}" in a store of its own. Export it without its Checkpointer`
+      return yield* new UsageError({ message })
+    }
+    const local = Effect.provideContext(Layer.build(Thread.layer(threads)), Context.add(given, Checkpointer, store))
+    operations.set(name, (own ?? Context.get(yield* local, threads)) as unknown as Thread.Service)
   }
   return operations
 })

@@ -19,7 +19,10 @@ const latestCycle = (store: Store, key: Key): Effect.Effect<ReadonlyArray<string
     (latest) => {
       const input = latest.findIndex(({ source }) => source === "input")
       const turn = (input < 0 ? latest : latest.slice(0, input)).filter(({ source }) => source === "step")
-      return findCycle(turn.map(({ ran }) => label(ran)).reverse(), 0, latest[0].frame.tasks)
+      const due = latest[0].frame.tasks
+      const cycle = findCycle(turn.map(({ ran }) => label(ran)).reverse(), 0, due)
+      // Otherwise the circling was inside the node that is due, where the history does not reach.
+      return cycle.includes(label(due)) ? cycle : []
     }
   )
 
@@ -37,5 +40,6 @@ export const stopOf = Effect.fnUntraced(function* (
     description
   )
   const nodesOf = (step: string) => (graph?.nodes.some(({ name }) => name === step) ? [step] : step.split(TOGETHER))
-  return { tag, message, path, cycle: cycle.map(nodesOf) }
+  // An error class without a message says all in its fields.
+  return { tag, message: message || (JSON.stringify(data) ?? ""), path, cycle: cycle.map(nodesOf) }
 })

@@ -29,6 +29,8 @@ export interface Step extends Omit<Thread.Step, "state" | "ran" | "next"> {
 export interface Followed {
   /** Differs whenever the rest may. */
   readonly version: string
+  /** Differs once the history has been pruned or replaced. */
+  readonly origin: string
   readonly standing: Standing
   /** The checkpoints above the one that was asked for, forks' branches included, oldest first. */
   readonly steps: ReadonlyArray<Step>
@@ -64,8 +66,8 @@ export interface Drawing {
     Point & {
       readonly from: string
       readonly to: string
-      /** It fires only when a router or a Command chooses it. */
-      readonly chosen: boolean
+      /** A `choice` is a router's or a Command's. */
+      readonly kind: "edge" | "join" | "choice"
       readonly text: string
       readonly points: ReadonlyArray<Point>
     }

@@ -42,8 +42,11 @@ const picture = (drawing: Drawing, path: ReadonlyArray<Step>, cycle: Stop["cycle
   )
   const reached = new Set(runs.keys())
 
-  const edges = drawing.edges.map(({ chosen, from, points, text, to, x, y }) => {
-    const count = (runs.get(from) ?? []).filter((run) => !chosen || run.to.includes(to)).length
+  const edges = drawing.edges.map(({ from, kind, points, text, to, x, y }) => {
+    const chosen = kind === "choice"
+    const left = (runs.get(from) ?? []).filter((run) => !chosen || run.to.includes(to)).length
+    // An arrival at a join fires nothing until the others have come.
+    const count = kind === "join" ? Math.min(left, path.filter(({ next }) => next.includes(to)).length) : left
     if (count > 0) reached.add(to)
     const repeats = cycle.some((nodes, at) => nodes.includes(from) && cycle[(at + 1) % cycle.length].includes(to))
     return svg(

@@ -20,18 +20,20 @@ const change = ({ after, before, field }: Change): HTMLElement =>
 
 export const showStep = async (key: Key, step: Step, parent: Step | undefined): Promise<void> => {
   const at = { ...key, checkpointId: step.checkpointId }
+  const pruned = step.parentId !== undefined && parent === undefined
   const [changes, state] = await Promise.all([
-    get<ReadonlyArray<Change>>("changes", at),
+    pruned ? [] : get<ReadonlyArray<Change>>("changes", at),
     byId<HTMLDetailsElement>("whole").open ? get<JsonObject>("state", at) : {}
   ])
   const took = words.took(step)
-  const spent = words.spend(step.spent, parent?.spent)
+  const spent = !pruned && words.spend(step.spent, parent?.spent)
   const facts = [
     `Checkpoint #${step.checkpointId}, ${new Date(step.at).toLocaleString()}${took && `, took ${took}`}`,
     spent && `Spent: ${spent}`,
     step.next.length > 0 && `Next: ${step.next.join(", ")}`,
-    step.parentId !== undefined && parent === undefined && "The checkpoints before it were pruned",
-    changes.length === 0 && "No change to the state"
+    pruned
+      ? "The checkpoint before it was pruned, so its changes are unknown"
+      : changes.length === 0 && "No change to the state"
   ]
   fill(
     byId("step"),

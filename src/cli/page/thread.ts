@@ -19,6 +19,7 @@ interface Open {
   pinned?: number | undefined
   loaded?: {
     readonly version: string
+    readonly origin: string
     readonly standing: Standing
     readonly drawing: Drawing
     readonly runnable: boolean
@@ -36,6 +37,16 @@ const ancestry = (steps: Open["steps"], id: number): ReadonlyArray<Step> => {
   const path: Array<Step> = []
   for (let step = steps.get(id); step !== undefined; step = steps.get(step.parentId ?? 0)) path.push(step)
   return path
+}
+
+const SETTLE_MILLIS = 600
+let settling: ReturnType<typeof setTimeout> | undefined
+
+/** Ignores clicks for a moment, or the second of a double click could approve the next question in its place. */
+const settle = (): void => {
+  const actions = Object.assign(byId("actions"), { inert: true })
+  clearTimeout(settling)
+  settling = setTimeout(() => (actions.inert = false), SETTLE_MILLIS)
 }
 
 export const threadView = (report: (work: Promise<void>) => void): ThreadView => {
@@ -90,11 +101,10 @@ export const threadView = (report: (work: Promise<void>) => void): ThreadView =>
       (await get<ReadonlyArray<Graph>>("graphs")).some((graph) => graph.name === key.graph && graph.runnable)
     if (open !== current) return
 
-    const { standing, version } = news
-    // The thread was deleted, and its id used again.
-    if (standing.checkpointId < after) return view.open(key)
+    const { origin, standing, version } = news
+    if (origin !== (loaded?.origin ?? origin)) return view.open(key)
     for (const step of news.steps) steps.set(step.checkpointId, step)
-    open.loaded = { version, standing, drawing, runnable }
+    open.loaded = { version, origin, standing, drawing, runnable }
     mainLine = new Set(ancestry(steps, standing.checkpointId))
 
     byId("empty").hidden = true
@@ -102,7 +112,10 @@ export const threadView = (report: (work: Promise<void>) => void): ThreadView =>
     byId("fork").hidden = !runnable
     fill(byId("standing"), ...standingOf(standing))
     const controls = JSON.stringify([standing.status, standing.orphaned, standing.questions, standing.breakpoints])
-    if (controls !== open.controls) fill(byId("actions"), ...actionsOf(standing, runnable ? act : undefined))
+    if (controls !== open.controls) {
+      fill(byId("actions"), ...actionsOf(standing, runnable ? act : undefined))
+      if (open.controls !== undefined) settle()
+    }
     open.controls = controls
     paint(open, open.pinned === undefined)
   })
@@ -112,11 +125,12 @@ export const threadView = (report: (work: Promise<void>) => void): ThreadView =>
     const send = async () => {
       await post(route, { ...open.key, ...body() })
       open.pinned = undefined
-      // The control that had the focus is about to go.
-      byId("steps").focus()
       report(refresh())
     }
     tell("refusal")
+    settle()
+    // The control that had the focus cannot keep it.
+    byId("steps").focus()
     send().catch((error) => tell("refusal", messageOf(error)))
   }
 

@@ -7,7 +7,7 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
-import * as Schema from "effect/Schema"
+import { PermissionDeniedError } from "../Denial.ts"
 
 /** One sandbox's policy, checked, with directories as real paths. An absent key restricts nothing. */
 export interface Grants {
@@ -19,13 +19,6 @@ export interface Grants {
   readonly timeoutMillis: number
   readonly maxResultBytes: number
 }
-
-/** The sandbox does not grant `target` (a tool's name, an origin or a path) under the policy's key `grant`. */
-export class PermissionDeniedError extends Schema.TaggedError<PermissionDeniedError>()("PermissionDeniedError", {
-  grant: Schema.Literals(["tools", "network", "read", "write"]),
-  target: Schema.String,
-  message: Schema.String
-}) {}
 
 export const denied = (grant: PermissionDeniedError["grant"], target: string, why?: string): PermissionDeniedError =>
   new PermissionDeniedError({

@@ -30,6 +30,8 @@ export interface Ledger {
 
 const ZERO = BigDecimal.fromBigInt(0n)
 
+const loosely = (unit: string): string => unit.toLowerCase().replace(/[^a-z0-9]|s$/g, "")
+
 /** A number stands for the decimal that it prints as, so 0.1 is one tenth. */
 const decimalOf = (amount: unknown): Decimal | undefined => {
   // Errors and usage report numbers, so an amount must have one.
@@ -40,10 +42,16 @@ const decimalOf = (amount: unknown): Decimal | undefined => {
     : Option.getOrUndefined(BigDecimal.fromNumber(amount))
 }
 
+/** The units that agents charge. A limit on a near miss of one would limit nothing. */
+const UNITS = new Map(["modelCalls", "toolCalls", "tokens", "money"].map((unit) => [loosely(unit), unit]))
+
 export const exact = (amounts: Readonly<Record<string, unknown>>): Effect.Effect<Exact, InvalidLimitError> => {
   const checked = new Map<string, Decimal>()
   for (const [unit, amount] of Object.entries(amounts)) {
     if (amount === undefined) continue
+    const meant = UNITS.get(loosely(unit)) ?? unit
+    if (meant !== unit)
+      return Effect.fail(new InvalidLimitError({ option: unit, message: `Spell the unit "${unit}" as "${meant}"` }))
     const decimal = decimalOf(amount)
     if (decimal === undefined || BigDecimal.isNegative(decimal)) {
       const message = `An amount of ${unit} must be finite and not negative, but is ${Formatter.format(amount)}`

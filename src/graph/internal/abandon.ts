@@ -10,8 +10,9 @@ import { type Erased, lift } from "./eager.ts"
 import { makeRun, unwrap } from "./execute.ts"
 import { none, type Saved } from "./frame.ts"
 import { START } from "./ids.ts"
-import { LiveTask } from "./live.ts"
+import { type Level, LiveTask } from "./live.ts"
 import { open } from "./loop.ts"
+import { collect, handOver } from "./subgraph.ts"
 import { call } from "./task.ts"
 
 /** Keeps only the final write to each last-value field, so that a conflict in dropped work cannot block new input. */
@@ -23,29 +24,54 @@ const lastWins = (channels: Channels, updates: ReadonlyArray<Values>): ReadonlyA
   )
 }
 
+const closesItself = ({ nodes }: Definition): boolean =>
+  [...nodes.values()].some(({ onAbandon, subgraph }) => onAbandon || (subgraph && closesItself(subgraph)))
+
+/** Gives the level's last writes, and leaves it with the state that they make. */
+const close = Effect.fnUntraced(function* (level: Level): Effect.fn.Return<ReadonlyArray<Values>, unknown> {
+  const { definition, frame } = level
+  const { channels } = definition
+  const updates: Array<Values> = []
+  level.live = frame.tasks.map((pending, index) => new LiveTask(level, pending, index))
+  for (const task of level.live) {
+    // Input that no view shows could not be merged, and would fail every later turn too.
+    if (task.toParent || (task.injected && frame.view === undefined)) continue
+    const { onAbandon, subgraph } = task.spec
+    const unfinished = task.updates === undefined
+    if (unfinished && task.nested && closesItself(subgraph!)) {
+      const child = yield* open(level.run, { ...subgraph!, attachments: none }, task.nested, none, undefined, task)
+      const tasks = [{ node: START, updates: yield* close(child) }]
+      yield* handOver(task, { ...child, frame: collect(child, { ...child.frame, tasks }, child.frame) })
+    }
+    for (const update of task.updates ?? none) updates.push(update)
+    if (!unfinished || onAbandon === undefined) continue
+    const update = checkUpdate(channels, task.node, yield* call(task, "", lift(onAbandon(task.input))))
+    if (update instanceof InvalidUpdateError) return yield* update
+    updates.push(update)
+  }
+  const kept = lastWins(channels, updates)
+  level.frame = { ...frame, state: yield* reduce(channels, frame.state, [{ node: START, updates: kept }]) }
+  return kept
+})
+
 /**
  * Drops the pending tasks. The state keeps the writes of those that had finished, and gets the `onAbandon` update of
- * each other one, which can read that task's journal.
+ * each other one, which can read that task's journal. A subgraph with such a node hands over its writes so far.
  */
 export const abandon = (definition: Definition, saved: Saved): Erased<Saved> =>
-  Effect.withFiber((fiber) => {
-    const { channels } = definition
-    const { frame } = saved
-    const run = makeRun(fiber, definition, saved, {})
-    return Effect.gen(function* () {
-      const level = yield* open(run, { ...definition, attachments: none }, frame, none, undefined)
-      const updates: Array<Values> = []
-      for (const [index, pending] of frame.tasks.entries()) {
-        const task = new LiveTask(level, pending, index)
-        // Input that no view shows could not be merged, and would fail every later turn too.
-        if (task.injected && frame.view === undefined) continue
-        for (const update of task.updates ?? none) updates.push(update)
-        if (task.updates !== undefined || task.spec.onAbandon === undefined) continue
-        const update = checkUpdate(channels, task.node, yield* call(task, "", lift(task.spec.onAbandon(task.input))))
-        if (update instanceof InvalidUpdateError) return yield* update
-        updates.push(update)
-      }
-      const state = yield* reduce(channels, frame.state, [{ node: START, updates: lastWins(channels, updates) }])
-      return { ...saved, frame: { ...frame, state, view: undefined, tasks: none, deferred: none, holds: none } }
-    }).pipe(Effect.catchCause((cause) => Effect.failCause(unwrap(cause, checkpointOf(definition, saved)))))
-  })
+  Effect.withFiber((fiber) =>
+    open(
+      makeRun(fiber, definition, saved, {}),
+      { ...definition, attachments: none },
+      saved.frame,
+      none,
+      undefined
+    ).pipe(
+      Effect.tap(close),
+      Effect.map(({ frame }) => ({
+        ...saved,
+        frame: { ...frame, view: undefined, tasks: none, deferred: none, holds: none }
+      })),
+      Effect.catchCause((cause) => Effect.failCause(unwrap(cause, checkpointOf(definition, saved))))
+    )
+  )

@@ -33,8 +33,11 @@ export const turnErrors = [...writeErrors, InvalidAnswerError.pipe(status(400)),
 
 const isRefusal: (error: unknown) => boolean = Schema.is(Schema.Union(writeErrors))
 
-export const stoppedBy = (error: { readonly tag: unknown; readonly message: string }): TurnStoppedError | undefined =>
-  isGuard(error.tag) ? new TurnStoppedError({ reason: error.tag, message: error.message }) : undefined
+export const stoppedBy = (error: { readonly tag: unknown; readonly message: string }): TurnStoppedError | undefined => {
+  // Its own message has the figures.
+  const message = error.tag === "BudgetExceededError" ? "The budget is spent" : error.message
+  return isGuard(error.tag) ? new TurnStoppedError({ reason: error.tag, message }) : undefined
+}
 
 /** Fails with the public form of a Cause, and with nothing else of it. */
 export const makeSanitizer = (declared: ReadonlyArray<Codec>) => {

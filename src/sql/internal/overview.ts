@@ -3,7 +3,7 @@
  */
 import * as Effect from "effect/Effect"
 import { SqlClient } from "effect/sql/SqlClient"
-import type { Status, StoreError } from "../../threads/Checkpointer.ts"
+import type { Key, Status, StoreError } from "../../threads/Checkpointer.ts"
 import type { Summary } from "../../threads/Thread.ts"
 import { storeError } from "./errors.ts"
 
@@ -49,3 +49,10 @@ export const overview = ({
       order by updated desc, pk desc limit ${limit} offset ${offset}`
     return { counts: Object.fromEntries(counts.map((row) => [row.status, row.count])), threads }
   }).pipe(Effect.mapError(storeError))
+
+/** The start of a thread's oldest checkpoint, which holds its run's id and its time. */
+export const originOf = ({ graph, id }: Key): Effect.Effect<string, StoreError, SqlClient> =>
+  SqlClient.use(
+    (sql) => sql<{ start: string }>`select substr(data, 1, 200) as start from stategraph_log where kind = 'full'
+      and thread = (select pk from stategraph_threads where graph = ${graph} and id = ${id}) order by seq limit 1`
+  ).pipe(Effect.mapBoth({ onFailure: storeError, onSuccess: ([row]) => row?.start ?? "" }))

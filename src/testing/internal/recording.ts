@@ -5,12 +5,20 @@ import * as Prompt from "effect/ai/Prompt"
 import * as Response from "effect/ai/Response"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
+import { marksOf } from "../../agent/internal/marks.ts"
 
 const Reply = Schema.Struct({
   /** A fingerprint of the prompt. */
   prompt: Schema.String,
   text: Schema.String,
-  toolCalls: Schema.Array(Schema.Struct({ id: Schema.String, name: Schema.String, params: Schema.Json })),
+  toolCalls: Schema.Array(
+    Schema.Struct({
+      id: Schema.String,
+      name: Schema.String,
+      params: Schema.Json,
+      unparsable: Schema.optional(Schema.String)
+    })
+  ),
   usage: Schema.Struct({ inputTokens: Schema.Int, outputTokens: Schema.Int }),
   finishReason: Response.FinishReason
 })
@@ -54,17 +62,17 @@ export const fingerprint = (prompt: Prompt.RawInput, secrets: Secrets): string =
 
 export const recordOf = (
   prompt: string,
-  parts: ReadonlyArray<Response.AnyPart>,
-  { inputTokens, outputTokens }: Response.Usage
-): Recorded => {
-  const content = Prompt.fromResponseParts(parts).content.find((message) => message.role === "assistant")?.content ?? []
-  return {
-    prompt,
-    text: content.map((part) => (part.type === "text" ? part.text : "")).join(""),
-    toolCalls: content.flatMap((part) =>
-      part.type === "tool-call" ? [{ id: part.id, name: part.name, params: part.params as Schema.Json }] : []
-    ),
-    usage: { inputTokens: inputTokens.total ?? 0, outputTokens: outputTokens.total ?? 0 },
-    finishReason: parts.find((part) => part.type === "finish")?.reason ?? "unknown"
-  }
-}
+  content: Prompt.AssistantMessage["content"],
+  finishReason: Response.FinishReason,
+  usage?: Response.Usage
+): Recorded => ({
+  prompt,
+  text: content.map((part) => (part.type === "text" ? part.text : "")).join(""),
+  toolCalls: content.flatMap((part) =>
+    part.type === "tool-call"
+      ? [{ id: part.id, name: part.name, params: part.params as Schema.Json, unparsable: marksOf(part).unparsable }]
+      : []
+  ),
+  usage: { inputTokens: usage?.inputTokens.total ?? 0, outputTokens: usage?.outputTokens.total ?? 0 },
+  finishReason
+})

@@ -2,6 +2,7 @@
  * The disturbed runs of `TestGraph`'s drills. Each trial is a thread in a memory store, so its state is encoded too.
  */
 import * as Cause from "effect/Cause"
+import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import * as Equal from "effect/Equal"
 import * as Exit from "effect/Exit"
@@ -31,6 +32,8 @@ export interface Trials {
   readonly labels: () => ReadonlyArray<string | undefined>
 }
 
+class Failure extends Data.Class<{ readonly error: string }> {}
+
 const ID = "drill"
 
 const CRASH = new StoreError({ reason: "unavailable", message: "The process died" })
@@ -49,13 +52,14 @@ const play = (graph: Any, input: unknown, store: Store, { answer }: Options, con
       const exit: Exit.Exit<Thread.Outcome, unknown> = yield* Effect.exit(attempt)
       if (Exit.isFailure(exit)) {
         const error = Cause.squash(exit.cause)
-        if (!Equal.equals(error, CRASH))
-          return { error: Predicate.hasProperty(error, "_tag") ? error._tag : String(error) }
+        if (!Equal.equals(error, CRASH)) return new Failure({ error: String(error) })
         request = (yield* Effect.isSuccess(threads.state(ID))) ? {} : { input }
         continue
       }
       const { questions, state } = exit.value.checkpoint
-      if (exit.value._tag === "Done" || (!answer && questions.some(({ kind }) => kind === "ask"))) return state
+      if (exit.value._tag === "Done") return state
+      if (!answer && questions.some(({ kind }) => kind === "ask"))
+        return new Failure({ error: "The graph asks a question, and the drill has no `answer`" })
       const answers = questions.map((question) => [question.id, answer ? answer(question) : "rerun"])
       request = answers.length > 0 ? { answers: Object.fromEntries(answers) } : {}
     }
@@ -135,6 +139,16 @@ export const compare = Effect.fnUntraced(function* (
     })
   const expected = yield* observe(0)
   const findings: Array<Finding> = []
+  // Trials that all fail alike would prove nothing.
+  if (expected.result instanceof Failure) {
+    findings.push({
+      trial: "undisturbed",
+      what: "result",
+      expected: "a final state",
+      actual: expected.result.error
+    })
+    return { findings, trials: 0 }
+  }
   for (const [index, trial = ""] of labels().entries()) {
     const actual = yield* observe(index + 1)
     for (const what of ["result", "side effects"] as const) {

@@ -4,10 +4,11 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Queue from "effect/Queue"
+import { Checkpoints, read } from "../../graph/internal/checkpoint.ts"
 import type { Erased } from "../../graph/internal/eager.ts"
 import type { Outcome } from "../../graph/internal/execute.ts"
 import type { Event } from "../Thread.ts"
-import { restore } from "./ending.ts"
+import { encodeError, restore, restoreError } from "./ending.ts"
 import type { Host } from "./host.ts"
 import { between, decode, headOf, peek, renderStep } from "./reader.ts"
 import type { Listener, Turn } from "./runs.ts"
@@ -87,7 +88,9 @@ export const follow = Effect.fnUntraced(function* (
       const head = yield* headOf(store, key)
       if (!accepted || (Exit.isFailure(exit) && head.status === "running")) continue
       yield* catchUp(head.last)
-      return yield* exit
+      if (Exit.isSuccess(exit)) return exit.value
+      // As it would come from the store, so that the error does not depend on when the caller came.
+      return yield* restoreError(spec.errors, encodeError(spec.errors, exit.cause), read(Checkpoints, exit.cause)[0])
     }
     const head = yield* headOf(store, key)
     yield* catchUp(head.last)

@@ -140,7 +140,7 @@ const MetaData = Schema.Struct({
   v,
   /** The log reaches at least this far. */
   last: Int,
-  /** The limits of a running turn, for whoever takes it over. */
+  /** The limits of the last turn, for whoever takes it over. Its `budget` holds for later turns too. */
   limits: optional(LimitsData),
   error: optional(ErrorData)
 })

@@ -8,10 +8,10 @@ import type { Frame } from "../../graph/internal/frame.ts"
 import { newRunId } from "../../graph/internal/start.ts"
 import type { Key } from "../Checkpointer.ts"
 import { decodeSaved } from "./decode.ts"
-import { FORMAT, printMeta } from "./format.ts"
+import { FORMAT, parseMeta, printMeta } from "./format.ts"
 import type { Host } from "./host.ts"
 import { withLease, type Writer } from "./lease.ts"
-import { checkpointAt, history, replayHead } from "./reader.ts"
+import { checkpointAt, history, reading, replayHead } from "./reader.ts"
 import { Recorder } from "./recorder.ts"
 import { asFull } from "./replay.ts"
 import { CANCELLED } from "./turn.ts"
@@ -41,8 +41,9 @@ export const fork = (host: Host, id: string, checkpointId: number): Erased<void>
       const frame = afresh(
         (yield* checkpointAt(host.store, key, checkpointId, (stored) => decodeSaved(id, host.spec, stored))).frame
       )
-      // The slots are the head's, since going back in time refunds nothing.
-      const recorder = new Recorder(host.spec, writer, yield* Clock.Clock, yield* replayHead(host.store, writer.head))
+      // The slots and limits are the head's, since going back in time refunds nothing.
+      const newest = yield* replayHead(host.store, writer.head)
+      const recorder = new Recorder(host.spec, writer, yield* Clock.Clock, newest)
       recorder.checkpointId = checkpointId
       yield* Effect.try({
         try: () => recorder.checkpoint({ frame, runId: newRunId() }, "fork"),
@@ -50,7 +51,7 @@ export const fork = (host: Host, id: string, checkpointId: number): Erased<void>
       })
       const status = frame.holds.length > 0 ? "paused" : frame.tasks.length > 0 ? "stopped" : "done"
       yield* writer.flush({
-        head: { status, meta: printMeta({ v: FORMAT, last: writer.last }) },
+        head: { status, meta: printMeta({ v: FORMAT, last: writer.last, limits: newest.meta.limits }) },
         release: true,
         dropNotesBefore: writer.last
       })
@@ -82,8 +83,12 @@ export const cancelOrphan = (host: Host, id: string): Erased<void> =>
   leased(host, id, (writer) => {
     if (writer.head.status !== "running") return Effect.void
     const error = { tag: "RunAbortedError", message: `The run was aborted: ${CANCELLED}`, data: CANCELLED }
-    return writer.flush({
-      head: { status: "stopped", meta: printMeta({ v: FORMAT, last: writer.last, error }) },
-      release: true
-    })
+    return Effect.flatMap(
+      reading(id, () => parseMeta(id, "its head", writer.head.meta)),
+      (meta) =>
+        writer.flush({
+          head: { status: "stopped", meta: printMeta({ ...meta, last: writer.last, error }) },
+          release: true
+        })
+    )
   })

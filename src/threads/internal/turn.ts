@@ -111,11 +111,18 @@ const startOf = Effect.fnUntraced(function* (
 })
 
 const limitsOf = Effect.fnUntraced(function* (
-  order: Order
+  order: Order,
+  earlier: MetaData["limits"]
 ): Effect.fn.Return<NonNullable<MetaData["limits"]>, unknown> {
   const { budget, concurrency, recursionLimit } = order
   const maxSupersteps = order._tag === "Update" ? 0 : order.maxSupersteps
-  return { recursionLimit, maxSupersteps, concurrency, budget: budget && Object.fromEntries(yield* exact(budget)) }
+  const given = budget && Object.fromEntries(yield* exact(budget))
+  return {
+    recursionLimit,
+    maxSupersteps,
+    concurrency,
+    budget: (given ?? earlier?.budget) && { ...earlier?.budget, ...given }
+  }
 })
 
 export const takeTurn = Effect.fnUntraced(function* (
@@ -140,7 +147,7 @@ export const takeTurn = Effect.fnUntraced(function* (
       loaded!.checkpoint
     )
   }
-  const limits = (start.resumed ? loaded!.meta.limits : undefined) ?? (yield* limitsOf(order))
+  const limits = (start.resumed ? loaded!.meta.limits : undefined) ?? (yield* limitsOf(order, loaded?.meta.limits))
   if (start.resumed && head.cancelRequested) controls.abort.abort(CANCELLED)
 
   const recorder = new Recorder(spec, writer, yield* Clock.Clock, loaded)

@@ -1,11 +1,11 @@
 /**
  * The compile-time checks of the builder. A failed check is a `Problem`, whose text shows in the compiler's message.
  */
-import type { Command } from "../Command.ts"
-import type { Any, Shape } from "../Compiled.ts"
-import type { InvalidRouteError } from "../GraphError.ts"
-import type { Send } from "../Send.ts"
-import type { END, GraphTypeId } from "./ids.ts"
+import type { Command } from "./Command.ts"
+import type { Any, Shape } from "./Compiled.ts"
+import type { InvalidRouteError } from "./GraphError.ts"
+import type { Send } from "./Send.ts"
+import type { END, GraphTypeId } from "./internal/ids.ts"
 
 export type End = typeof END
 
