@@ -327,3 +327,23 @@ it.live("a bad limit fails the Layer", () =>
     assert.equal(option, "maxBodyDepth")
   )
 )
+
+it.live("applies the rest of its answers when a request is repeated after a 503", () =>
+  Effect.gen(function* () {
+    let failures = 1
+    const outage = new Checkpointer.StoreError({ reason: "unavailable", message: "down" })
+    const backend = Layer.updateService(Thread.layer(Jobs), Checkpointer.Checkpointer, (store) => ({
+      ...store,
+      write: (lease, write) =>
+        JSON.stringify(write).includes('\\"value\\":222') && failures-- > 0
+          ? Effect.fail(outage)
+          : store.write(lease, write)
+    })).pipe(Layer.provide(Checkpointer.layerMemory))
+    const { send } = yield* serve(Jobs, { backend })
+    const both = () => Task.all({ a: ask(), b: ask() }, { concurrency: 1 })
+    const [a, b] = (yield* send("/threads/t/start", { input: job(both) })).json.questions
+    const answer = send("/threads/t/answer", { answers: { [a.id]: 111, [b.id]: 222 }, requestId: "r" })
+    assert.equal((yield* answer).status, 503)
+    assert.deepEqual((yield* answer).json.output.log, [{ a: 111, b: 222 }])
+  })
+)

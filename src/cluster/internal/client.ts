@@ -10,7 +10,7 @@ import type { Erased } from "../../graph/internal/eager.ts"
 import { StoreError } from "../../threads/Checkpointer.ts"
 import { POLL } from "../../threads/internal/follow.ts"
 import type { Host } from "../../threads/internal/host.ts"
-import { makeLocal, orphans } from "../../threads/internal/local.ts"
+import { isStored, makeLocal, orphans } from "../../threads/internal/local.ts"
 import { checkId, headOf } from "../../threads/internal/reader.ts"
 import type { Backend } from "../../threads/internal/service.ts"
 import type { Order } from "../../threads/internal/turn.ts"
@@ -84,8 +84,8 @@ export const makeClient = Effect.fnUntraced(function* (host: Host) {
         reply.last === undefined ? endAs(spec, id, reply, local.follow(id)) : Effect.void
       )
       // While shards move, the runner that has the turn may not be the one that is asked.
-      const stored = Effect.repeat(Effect.delay(Effect.option(store.findRequest(keyOf(id), requestId)), SILENCE), {
-        until: Option.contains("latest")
+      const stored = Effect.repeat(Effect.delay(Effect.option(isStored(host, id, { ...order, requestId })), SILENCE), {
+        until: Option.contains(true)
       })
       yield* Effect.raceAllFirst([refusal, insist(entity(id).Accepted({ requestId })), stored])
       return after

@@ -56,10 +56,12 @@ export const makeGate = (
     yield* read
     const closed = Object.keys(answers).find((key) => !questions.some((one) => one.id === key))
     if (closed === undefined) return yield* take(bounded)
-    // That question could open meanwhile, so its answer must not pass. A repeated request needs only its id.
+    // That question could open meanwhile, so its answer must not pass. A repeated request skips the id ""
+    // as it does any that is closed, and a new one is refused for it.
     const refusal = new InvalidAnswerError({ id: closed, message: `No open question has the id "${closed}"` })
     if (requestId === undefined) return yield* refusal
-    return yield* Effect.mapError(take({ ...bounded, answers: {} }), (error) =>
+    const open = Object.fromEntries(questions.map((one) => [one.id, answers[one.id]]))
+    return yield* Effect.mapError(take({ ...bounded, answers: { "": null, ...open } }), (error) =>
       error instanceof InvalidAnswerError ? refusal : error
     )
   })
@@ -67,7 +69,8 @@ export const makeGate = (
   /** Fails if the turn is refused. A reader who falls behind goes on from the store, so that it cannot hold the turn up. */
   const open = Effect.fnUntraced(function* (id: string, request: Thread.Request) {
     const queue = yield* Queue.dropping<Thread.Event | Thread.Outcome, unknown>(LIVE_BUFFER)
-    let after: number | undefined
+    // New input is committed before any other event.
+    let after = "input" in request ? undefined : (yield* threads.state(id)).checkpointId
     let behind = false
     yield* Stream.runForEachWhile(threads.stream(id, request), (event) =>
       Effect.sync(() => {

@@ -30,13 +30,17 @@ const outcomeNow = ({ spec, store }: Host, id: string): Erased<Outcome | undefin
     return yield* restore(spec.definition, spec.errors, { status: head.status!, error: meta.error }, checkpoint)
   })
 
-/** Tells `listener`, if there is one, of every checkpoint above `after` and of live events, and gives the outcome. */
+/**
+ * Tells `listener`, if there is one, of every checkpoint above `after` and of live events, and gives the outcome. If a
+ * turn in this process leaves the thread unsettled, it does `otherwise`, or else waits on.
+ */
 export const follow = Effect.fnUntraced(function* (
   host: Host,
   active: ReadonlyMap<string, Turn>,
   id: string,
   listener?: Listener,
-  after?: number
+  after?: number,
+  otherwise?: Erased<Outcome>
 ): Effect.fn.Return<Outcome, unknown> {
   const { spec, store } = host
   const key = { graph: spec.name, id }
@@ -86,7 +90,10 @@ export const follow = Effect.fnUntraced(function* (
       // A refused request, or a run that lost its lease or its store, does not say how the thread stands.
       const accepted = Exit.isSuccess(yield* Effect.exit(turn.accepted))
       const head = yield* headOf(store, key)
-      if (!accepted || (Exit.isFailure(exit) && head.status === "running")) continue
+      if (!accepted || (Exit.isFailure(exit) && head.status === "running")) {
+        if (otherwise) return yield* otherwise
+        continue
+      }
       yield* catchUp(head.last)
       if (Exit.isSuccess(exit)) return exit.value
       // As it would come from the store, so that the error does not depend on when the caller came.

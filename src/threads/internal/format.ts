@@ -142,6 +142,8 @@ const MetaData = Schema.Struct({
   last: Int,
   /** The limits of the last turn, for whoever takes it over. Its `budget` holds for later turns too. */
   limits: optional(LimitsData),
+  /** The last turn had a request id. */
+  requested: Flag,
   error: optional(ErrorData)
 })
 

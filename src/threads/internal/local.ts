@@ -13,7 +13,7 @@ import { ThreadConflictError } from "../ThreadError.ts"
 import { follow, POLL } from "./follow.ts"
 import type { Host } from "./host.ts"
 import * as maintain from "./maintain.ts"
-import { headOf } from "./reader.ts"
+import { decode, headOf, peek } from "./reader.ts"
 import { makeRuns, type Turn } from "./runs.ts"
 import type { Backend } from "./service.ts"
 import { CANCELLED, type Order } from "./turn.ts"
@@ -35,6 +35,15 @@ export const orphans = Effect.fnUntraced(function* ({
   }
 })
 
+/** Says whether a request is in the store, whole. Its id is written before the nodes have checked its answers. */
+export const isStored = Effect.fnUntraced(function* ({ spec, store }: Host, id: string, order: Order) {
+  const key = { graph: spec.name, id }
+  if ((yield* store.findRequest(key, order.requestId!)) !== "latest") return false
+  if (order._tag !== "Answer") return true
+  const { questions } = (yield* decode(spec, yield* peek(store, key))).checkpoint
+  return !questions.some((question) => Object.hasOwn(order.answers, question.id))
+})
+
 /** Waits for a turn, and cancels it if the signal fires meanwhile. */
 const awaitTurn = (turn: Turn, signal: AbortSignal | undefined): Turn["result"] => {
   if (signal === undefined) return turn.result
@@ -51,6 +60,10 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
   const services = Context.omit(Scope.Scope)(yield* Effect.context<never>())
   const { active, launch } = makeRuns(host, services, yield* Scope.fork(yield* Scope.Scope, "parallel"))
   const keyOf = (id: string) => ({ graph: spec.name, id })
+
+  /** The lease may be held here for another request, which is about to be refused. */
+  const turnOf = (id: string, { requestId }: Order): Turn | undefined =>
+    active.get(id)?.requestId === requestId ? active.get(id) : undefined
 
   /** A request that is repeated while its turn still runs joins that turn. */
   const orJoin = <A>(id: string, { requestId }: Order, attempt: Erased<A>, join: Erased<A>): Erased<A> =>
@@ -92,21 +105,30 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
       (turn) => Effect.sync(() => listener && turn.listeners.delete(listener))
     )
     // An owner elsewhere may be dead, so the request is tried again until that turn has ended or its lease has.
-    const join = Effect.suspend(() =>
-      active.has(id) ? follow(host, active, id, listener) : Effect.delay(run(id, order, waiting), POLL)
-    )
+    const again = Effect.suspend(() => Effect.delay(run(id, order, waiting), POLL))
+    const join = Effect.suspend(() => {
+      const turn = turnOf(id, order)
+      return turn ? follow(host, new Map([[id, turn]]), id, listener, undefined, again) : again
+    })
     return orJoin(id, order, attempt, join)
+  }
+
+  const submit: Backend["submit"] = (id, order) => {
+    const elsewhere = Effect.flatMap(isStored(host, id, order), (stored) =>
+      stored ? Effect.map(headOf(store, keyOf(id)), ({ last }) => last) : Effect.delay(submit(id, order), POLL)
+    )
+    const attempt = Effect.flatMap(launch(id, order), (turn) => turn.accepted)
+    return orJoin(
+      id,
+      order,
+      attempt,
+      Effect.suspend(() => turnOf(id, order)?.accepted ?? elsewhere)
+    )
   }
 
   return {
     run,
-    submit: (id, order) =>
-      orJoin(
-        id,
-        order,
-        Effect.flatMap(launch(id, order), (turn) => turn.accepted),
-        Effect.map(headOf(store, keyOf(id)), (head) => head.last)
-      ),
+    submit,
     follow: (id, listener, after) => follow(host, active, id, listener, after),
     cancel,
     fork: (id, checkpointId) => maintain.fork(host, id, checkpointId),

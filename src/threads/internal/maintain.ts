@@ -14,7 +14,7 @@ import { withLease, type Writer } from "./lease.ts"
 import { checkpointAt, history, reading, replayHead } from "./reader.ts"
 import { Recorder } from "./recorder.ts"
 import { asFull } from "./replay.ts"
-import { CANCELLED } from "./turn.ts"
+import { CANCELLED, noteRequest } from "./turn.ts"
 
 const leased = <A>(host: Host, id: string, use: (writer: Writer, key: Key) => Erased<A>): Erased<A> => {
   const key = { graph: host.spec.name, id }
@@ -49,11 +49,12 @@ export const fork = (host: Host, id: string, checkpointId: number): Erased<void>
         try: () => recorder.checkpoint({ frame, runId: newRunId() }, "fork"),
         catch: (error) => error
       })
+      noteRequest(writer, undefined, newest.meta)
       const status = frame.holds.length > 0 ? "paused" : frame.tasks.length > 0 ? "stopped" : "done"
       yield* writer.flush({
         head: { status, meta: printMeta({ v: FORMAT, last: writer.last, limits: newest.meta.limits }) },
         release: true,
-        dropNotesBefore: writer.last
+        dropNotesBefore: recorder.checkpointId
       })
     })
   )

@@ -22,6 +22,7 @@ export type Listener = (event: Event) => Effect.Effect<void>
 
 /** A turn in this process. */
 export interface Turn {
+  readonly requestId: string | undefined
   readonly listeners: Set<Listener>
   readonly cancel: (reason: unknown) => void
   /** Ends the turn as a crash would, but gives up its lease, so that another process can go on at once. */
@@ -66,6 +67,7 @@ export const makeRuns = (host: Host, services: Context.Context<never>, scope: Sc
     const abort = new AbortController()
     if (signal?.aborted) abort.abort(signal.reason)
     const turn: Turn = {
+      requestId: order.requestId,
       listeners,
       cancel: (reason) => abort.abort(reason),
       interrupt: Effect.void,

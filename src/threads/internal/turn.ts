@@ -99,15 +99,14 @@ const startOf = Effect.fnUntraced(function* (
     if (update instanceof InvalidUpdateError) return yield* update
     return { saved: { ...saved, runId: newRunId(), frame: inject(saved.frame, as, update) }, injected: true }
   }
-  const releases = checkpoint.breakpoints.length > 0
-  if (order._tag === "Continue") return { saved: resume(saved), releases }
+  if (order._tag === "Continue") return { saved: resume(saved), releases: checkpoint.breakpoints.length > 0 }
 
   const { answers } = order
   const invalid =
     Object.keys(answers).length === 0
       ? new InvalidAnswerError({ id: "", message: "No answer was given" })
       : checkAnswers(saved.frame, answers)
-  return invalid ? yield* invalid : { saved: resume(saved), releases, answers }
+  return invalid ? yield* invalid : { saved, answers }
 })
 
 const limitsOf = Effect.fnUntraced(function* (
@@ -124,6 +123,11 @@ const limitsOf = Effect.fnUntraced(function* (
     budget: (given ?? earlier?.budget) && { ...earlier?.budget, ...given }
   }
 })
+
+/** Work without a request id gets one if it follows a request, whose repeat would otherwise end as this work did. */
+export const noteRequest = (writer: Writer, requestId: string | undefined, before: MetaData | undefined): void => {
+  if (requestId !== undefined || before?.requested) writer.add("request", requestId ?? newRunId())
+}
 
 export const takeTurn = Effect.fnUntraced(function* (
   host: Host,
@@ -151,9 +155,10 @@ export const takeTurn = Effect.fnUntraced(function* (
   if (start.resumed && head.cancelRequested) controls.abort.abort(CANCELLED)
 
   const recorder = new Recorder(spec, writer, yield* Clock.Clock, loaded)
+  const requested = start.resumed ? loaded!.meta.requested : order.requestId === undefined ? undefined : true
   recorder.opening = () => {
-    if (order.requestId !== undefined && seen === "missing") writer.add("request", order.requestId)
-    return { head: { status: "running", meta: printMeta({ v: FORMAT, last: writer.last, limits }) } }
+    if (!start.resumed) noteRequest(writer, order.requestId, loaded?.meta)
+    return { head: { status: "running", meta: printMeta({ v: FORMAT, last: writer.last, limits, requested }) } }
   }
   const exit = yield* Effect.exit(run(host, recorder, start, limits, controls))
   // Nothing is known to be stored, so the head stays as it is.
@@ -165,7 +170,7 @@ export const takeTurn = Effect.fnUntraced(function* (
   const { error, status } = endingFor(spec, order, head.status === "paused", exit)
   if (checkpoint && !writer.failure) yield* recorder.view(savedOf(checkpoint).frame)
   const close = (last: number) => ({
-    head: { status, meta: printMeta({ v: FORMAT, last, limits, error }) },
+    head: { status, meta: printMeta({ v: FORMAT, last, limits, requested, error }) },
     release: true
   })
   const closed = writer.failure
