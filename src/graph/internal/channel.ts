@@ -53,20 +53,18 @@ export const mismatch = (schema: Codec, value: unknown): string | undefined => {
   return Result.isFailure(result) ? result.failure.message : undefined
 }
 
+const isUpdate = (written: unknown): written is Values =>
+  Predicate.isObject(written) &&
+  (Object.getPrototypeOf(written) === Object.prototype ||
+    !(Symbol.iterator in written || Effect.isEffect(written) || Predicate.isPromise(written)))
+
 /** Checks what a node wrote, and gives it frozen. `undefined` is no write, unless the field can hold it. */
 export const checkUpdate = (channels: Channels, node: string, written: unknown): Values | InvalidUpdateError => {
   const refuse = (problem: string, field?: string) =>
     new InvalidUpdateError({ nodes: [node], field, message: `Node "${node}" ${problem}` })
   const update: Record<string, unknown> = {}
   if (written === undefined) return Object.freeze(update)
-  if (
-    !Predicate.isObject(written) ||
-    Symbol.iterator in written ||
-    Effect.isEffect(written) ||
-    Predicate.isPromise(written)
-  ) {
-    return refuse("must succeed with an object of state fields, a Command or nothing")
-  }
+  if (!isUpdate(written)) return refuse("must succeed with an object of state fields, a Command or nothing")
   for (const key of Object.keys(written)) {
     const channel = channels.get(key)
     const value = written[key]
@@ -83,8 +81,22 @@ export interface Writer {
   readonly updates?: ReadonlyArray<Values> | undefined
 }
 
+/** False for an empty update too, which leaves the state the same object. */
+const onlyReplaces = (channels: Channels, update: Values): boolean => {
+  let replaces = false
+  for (const key in update) {
+    if (channels.get(key)!.fold !== undefined) return false
+    replaces = true
+  }
+  return replaces
+}
+
 /** Merges the writers' updates into a state, in the order given, with one fold for each field. */
 export const reduce = (channels: Channels, state: Values, writers: ReadonlyArray<Writer>): Erased<Values> => {
+  // The commonest superstep needs no grouping.
+  const only = writers.length === 1 && writers[0].updates?.length === 1 ? writers[0].updates[0] : undefined
+  if (only !== undefined && onlyReplaces(channels, only)) return Effect.succeed(Object.freeze({ ...state, ...only }))
+
   const keys: Array<string> = []
   const writes: Array<Array<unknown>> = []
   for (const { updates } of writers) {
