@@ -12,7 +12,10 @@ const start = performance.now()
 do await sample()
 while (performance.now() - start < warmUpMillis)
 
+// A process that has waited for its turn is slow at first, so the sample that counts follows one that does not.
+const measure = async () => (suite.rounds === undefined && (await sample()), sample())
+
 // A failed check is an unhandled rejection, which prints the cause and ends the process.
-process.on("message", () => void sample().then((figure) => process.send!(figure)))
+process.on("message", () => void measure().then((figure) => process.send!(figure)))
 process.on("disconnect", () => process.exit())
 process.send!("ready")

@@ -13,10 +13,17 @@ const work = Effect.fnUntraced(function* (threads, number) {
   const order = `order-${number}`
   const tell = ({ _tag, node, path, step }) =>
     _tag === "Committed" || (_tag === "NodeStart" && path.length === 0) ? report(_tag, number, step, node) : Effect.void
+  const take = (request) => Stream.runLast(Stream.tap(threads.stream(order, request), tell))
   for (let request: object = { input: { order }, requestId: order }; ;) {
-    const turn = Stream.runLast(Stream.tap(threads.stream(order, request), tell))
     const outcome = Option.getOrThrow(
-      yield* Effect.retry(turn, { while: ({ reason }) => reason === "busy", schedule: Schedule.spaced(20) })
+      yield* take(request).pipe(
+        // An earlier worker got as far as answering.
+        Effect.catchIf(
+          ({ reason }) => reason === "already-applied",
+          () => take({})
+        ),
+        Effect.retry({ while: ({ reason }) => reason === "busy", schedule: Schedule.spaced(20) })
+      )
     )
     if (outcome._tag === "Done") return
     for (const answer of Object.values(resolve(ledger, outcome.questions)))

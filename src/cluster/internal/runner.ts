@@ -37,6 +37,8 @@ interface Request {
   readonly accepted: Deferred.Deferred<void>
   turn?: Turn
   users: number
+  /** How many of its `Turn` messages are being carried out. */
+  turns: number
 }
 
 interface Watcher {
@@ -61,12 +63,11 @@ const drain = (turn: Turn, millis: number): Effect.Effect<void> => {
 const makeHandlers = ({ leaseMillis, spec, store }: Host, local: Backend, drainMillis: number, id: string) => {
   const requests = new Map<string, Request>()
   const watchers = new Set<Watcher>()
-  let turns = 0
 
   const about = <A>(requestId: string, use: (request: Request) => Effect.Effect<A>): Effect.Effect<A> =>
     Effect.acquireUseRelease(
       Effect.sync(() => {
-        const request = requests.get(requestId) ?? { accepted: Deferred.makeUnsafe(), users: 0 }
+        const request = requests.get(requestId) ?? { accepted: Deferred.makeUnsafe(), users: 0, turns: 0 }
         requests.set(requestId, request)
         request.users++
         return request
@@ -85,6 +86,15 @@ const makeHandlers = ({ leaseMillis, spec, store }: Host, local: Backend, drainM
         const text = audience.length === 0 ? Option.none() : encodeEvent(spec.definition, event)
         if (Option.isSome(text)) for (const { queue } of audience) Queue.offerUnsafe(queue, text.value)
       })
+
+  /** A finished request that is delivered again holds the lease for a moment, and runs nothing. */
+  const anotherRuns = (request: Request): Effect.Effect<boolean> =>
+    [...requests.values()].some((other) => other !== request && other.turns > 0)
+      ? Effect.match(store.head({ graph: spec.name, id }), {
+          onFailure: () => false,
+          onSuccess: Option.exists(({ status }) => status === "running")
+        })
+      : Effect.succeed(false)
 
   const carryOut = Effect.fnUntraced(function* (
     requestId: string,
@@ -106,9 +116,9 @@ const makeHandlers = ({ leaseMillis, spec, store }: Host, local: Backend, drainM
       const error = Cause.squash(exit.cause)
       const conflict = error instanceof ThreadConflictError && error.thread === id ? error.reason : undefined
       if (conflict === "busy") {
-        // Unless another turn is here, the lease may be that of a runner that died on this very message.
+        // Unless another turn runs here, the lease may be that of a runner that died on this very message.
         const now = yield* Clock.currentTimeMillis
-        if (turns > 1 || now > (busyUntil ??= now + leaseMillis)) return yield* exit
+        if ((yield* anotherRuns(request)) || now > (busyUntil ??= now + leaseMillis)) return yield* exit
         yield* Effect.sleep(POLL)
       } else if (
         conflict === "taken-over" ||
@@ -123,7 +133,7 @@ const makeHandlers = ({ leaseMillis, spec, store }: Host, local: Backend, drainM
 
   const takeTurn = (requestId: string, text: string, request: Request): Effect.Effect<string> =>
     Effect.acquireUseRelease(
-      Effect.sync(() => turns++),
+      Effect.sync(() => request.turns++),
       () =>
         Effect.map(Effect.exit(carryOut(requestId, text, request)), (exit) => {
           const accepted = Deferred.isDoneUnsafe(request.accepted)
@@ -133,7 +143,7 @@ const makeHandlers = ({ leaseMillis, spec, store }: Host, local: Backend, drainM
         }),
       // An interrupted message stays unanswered, and goes to the thread's next runner.
       (_, exit) => {
-        turns--
+        request.turns--
         return Exit.isFailure(exit) && request.turn ? drain(request.turn, drainMillis) : Effect.void
       }
     )

@@ -95,7 +95,8 @@ const onlyReplaces = (channels: Channels, update: Values): boolean => {
 export const reduce = (channels: Channels, state: Values, writers: ReadonlyArray<Writer>): Erased<Values> => {
   // The commonest superstep needs no grouping.
   const only = writers.length === 1 && writers[0].updates?.length === 1 ? writers[0].updates[0] : undefined
-  if (only !== undefined && onlyReplaces(channels, only)) return Effect.succeed(Object.freeze({ ...state, ...only }))
+  if (only !== undefined && onlyReplaces(channels, only))
+    return Effect.succeed(Object.freeze(Object.assign({}, state, only)))
 
   const keys: Array<string> = []
   const writes: Array<Array<unknown>> = []
