@@ -55,8 +55,7 @@ export const mismatch = (schema: Codec, value: unknown): string | undefined => {
 
 const isUpdate = (written: unknown): written is Values =>
   Predicate.isObject(written) &&
-  (Object.getPrototypeOf(written) === Object.prototype ||
-    !(Symbol.iterator in written || Effect.isEffect(written) || Predicate.isPromise(written)))
+  !(Symbol.iterator in written || Effect.isEffect(written) || Predicate.isPromise(written))
 
 /** Checks what a node wrote, and gives it frozen. `undefined` is no write, unless the field can hold it. */
 export const checkUpdate = (channels: Channels, node: string, written: unknown): Values | InvalidUpdateError => {
