@@ -99,7 +99,11 @@ const wrap = (
   own: Option.Option<Budget.Service>
 ): LanguageModel.LanguageModel => Object.assign(intercept(model, gate(options, own)), { [METERED]: true })
 
-/** The model, charged to the caller's budget if it is not charged already. */
+/**
+ * The model, charged to the caller's budget if it is not charged already.
+ *
+ * @internal
+ */
 export const metered = (model: LanguageModel.LanguageModel): LanguageModel.LanguageModel =>
   METERED in model ? model : wrap(model, {}, Option.none())
 
