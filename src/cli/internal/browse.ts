@@ -6,9 +6,18 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
 import { breakpoints, emptyFrame, type Frame, openQuestions, unfinished } from "../../graph/internal/frame.ts"
-import { Checkpointer, type Head, type Key } from "../../threads/Checkpointer.ts"
+import { Checkpointer, type Key } from "../../threads/Checkpointer.ts"
 import { type Description, parseDescription } from "../../threads/internal/format.ts"
-import { between, checkId, checkpointAt, headOf, peek, reading, summaryOf } from "../../threads/internal/reader.ts"
+import {
+  between,
+  checkId,
+  checkpointAt,
+  headOf,
+  isOrphaned,
+  peek,
+  reading,
+  summaryOf
+} from "../../threads/internal/reader.ts"
 import type { Stored, StoredFrame } from "../../threads/internal/replay.ts"
 import { spentIn } from "../../threads/internal/spend.ts"
 import { ThreadNotFoundError } from "../../threads/ThreadError.ts"
@@ -29,7 +38,7 @@ export const describe = Effect.fnUntraced(function* (graph: string) {
 
 export const find = Effect.fnUntraced(function* (id: string, graph: string | undefined) {
   yield* checkId("thread id", id)
-  if (graph !== undefined) return { graph, id }
+  if (graph !== undefined) return yield* Effect.as(describe(graph), { graph, id })
   const store = yield* Checkpointer
   const found = yield* Effect.filter(yield* graphs, (graph) => Effect.map(store.head({ graph, id }), Option.isSome))
   if (found.length === 0) return yield* new ThreadNotFoundError({ thread: id })
@@ -64,32 +73,29 @@ const stepOf = ({ data, frame, id, slots }: Stored): Step => ({
   spent: spentIn(slots)
 })
 
-const isOrphaned = ({ leasedUntil = 0, status }: Head): Effect.Effect<boolean> =>
-  Effect.map(Clock.currentTimeMillis, (now) => status === "running" && leasedUntil <= now)
-
 /** One cheap read that tells a follower whether to look again. */
 export const versionOf = Effect.fnUntraced(function* (key: Key) {
   const head = yield* headOf(yield* Checkpointer, key)
-  return [head.epoch, head.last, head.status, head.updatedAt, !head.leasedUntil, yield* isOrphaned(head)].join()
+  const now = yield* Clock.currentTimeMillis
+  return [head.epoch, head.last, head.status, head.updatedAt, !head.leasedUntil, isOrphaned(head, now)].join()
 })
 
 /** Where a thread stands, and its checkpoints above `after`. */
 export const thread = Effect.fnUntraced(function* (key: Key, after: number) {
   const store = yield* Checkpointer
-  const description = yield* describe(key.graph)
   const { head, meta, stored } = yield* peek(store, key)
   const frame = outline(stored.frame)
   const standing: Standing = {
     graph: key.graph,
     ...summaryOf(head),
-    orphaned: yield* isOrphaned(head),
+    orphaned: isOrphaned(head, yield* Clock.currentTimeMillis),
     checkpointId: stored.id,
     step: stored.frame.plan.step,
     next: distinct(unfinished(frame)),
     questions: openQuestions(frame),
     breakpoints: breakpoints(frame),
     spent: spentIn(stored.slots),
-    error: meta.error && (yield* stopOf(store, key, description, meta.error))
+    error: meta.error && (yield* stopOf(store, key, yield* describe(key.graph), meta.error))
   }
   const steps = yield* between(store, key, after, stored.id, stepOf)
   return { standing, steps, state: stored.frame.view ?? stored.frame.state }

@@ -15,7 +15,6 @@ import { STATUSES } from "../../threads/internal/format.ts"
 import * as browse from "./browse.ts"
 import { loadGraph, loadThreads } from "./module.ts"
 import * as print from "./print.ts"
-import { serve } from "./server.ts"
 import { openStore } from "./store.ts"
 
 const optional = <A>(flag: Flag.Flag<A>, description: string): Flag.Flag<A | undefined> =>
@@ -90,6 +89,8 @@ const inspect = Command.make(
   },
   ({ file, port, store }) =>
     Effect.gen(function* () {
+      // Loaded here, so that the other commands start without the server and the layout library.
+      const { serve } = yield* Effect.promise(() => import("./server.ts"))
       const url = yield* serve(port, file === undefined ? new Map() : yield* loadThreads(file))
       yield* Console.log(`The inspector is at ${url}. Stop it with Ctrl-C.`)
       return yield* Effect.never

@@ -13,6 +13,7 @@ import type { Host } from "../../threads/internal/host.ts"
 import { isStored, makeLocal, orphans } from "../../threads/internal/local.ts"
 import { checkId, headOf } from "../../threads/internal/reader.ts"
 import type { Backend } from "../../threads/internal/service.ts"
+import { keyOf } from "../../threads/internal/spec.ts"
 import type { Order } from "../../threads/internal/turn.ts"
 import { entityOf } from "./protocol.ts"
 import { relay, SILENCE } from "./relay.ts"
@@ -34,9 +35,8 @@ export const makeClient = Effect.fnUntraced(function* (host: Host) {
   const { spec, store } = host
   const entity = yield* (yield* entityOf(spec.name)).client
   const local = yield* makeLocal(host)
-  const keyOf = (id: string) => ({ graph: spec.name, id })
   const newest = (id: string) =>
-    Effect.map(store.head(keyOf(id)), Option.match({ onNone: () => 0, onSome: ({ last }) => last }))
+    Effect.map(store.head(keyOf(spec, id)), Option.match({ onNone: () => 0, onSome: ({ last }) => last }))
 
   /** Every turn gets a request id, by which a second delivery of its message finishes it and does not repeat it. */
   const prepare = Effect.fnUntraced(function* (id: string, order: Order, aborted?: boolean) {
@@ -62,7 +62,7 @@ export const makeClient = Effect.fnUntraced(function* (host: Host) {
       : relay<Reply>(host, id, yield* newest(id), listener, {
           watch: entity(id).Watch({ requestId }),
           until,
-          newest: Effect.flatMap(store.findRequest(keyOf(id), requestId), (seen) =>
+          newest: Effect.flatMap(store.findRequest(keyOf(spec, id), requestId), (seen) =>
             seen === "latest" ? newest(id) : Effect.succeed(0)
           )
         })
@@ -92,7 +92,7 @@ export const makeClient = Effect.fnUntraced(function* (host: Host) {
     }),
 
     follow: Effect.fnUntraced(function* (id, listener, after) {
-      const { last, status } = yield* headOf(store, keyOf(id))
+      const { last, status } = yield* headOf(store, keyOf(spec, id))
       if (listener === undefined || status !== "running") return yield* local.follow(id, listener, after)
       const until = Effect.flatMap(Effect.exit(local.follow(id)), (exit) =>
         Effect.map(newest(id), (end) => ({ exit, last: end }))
@@ -107,8 +107,8 @@ export const makeClient = Effect.fnUntraced(function* (host: Host) {
     }),
 
     cancel: Effect.fnUntraced(function* (id) {
-      if ((yield* headOf(store, keyOf(id))).status !== "running") return
-      yield* store.requestCancel(keyOf(id))
+      if ((yield* headOf(store, keyOf(spec, id))).status !== "running") return
+      yield* store.requestCancel(keyOf(spec, id))
       const hurry = Effect.andThen(insist(entity(id).Cancel({ requestId: null })), Effect.never)
       yield* Effect.raceFirst(local.cancel(id), hurry)
     }),

@@ -15,6 +15,7 @@ import { LIVE_BUFFER, PAGE, POLL } from "../../threads/internal/follow.ts"
 import type { Host } from "../../threads/internal/host.ts"
 import { between, renderStep } from "../../threads/internal/reader.ts"
 import type { Listener } from "../../threads/internal/runs.ts"
+import { keyOf } from "../../threads/internal/spec.ts"
 import type { Step } from "../../threads/Thread.ts"
 import { decodeEvent, type Live } from "./events.ts"
 import { READY } from "./protocol.ts"
@@ -88,7 +89,7 @@ export const relay = <A>(
           yield* tell({ _tag: "Committed", ...unsent.shift()! })
         if (read >= checkpointId) return
         const to = Math.min(known, read + PAGE)
-        unsent.push(...(yield* between(store, { graph: spec.name, id }, read, to, renderStep(spec, id))))
+        unsent.push(...(yield* between(store, keyOf(spec, id), read, to, renderStep(spec, id))))
         read = to
       }
     })

@@ -20,6 +20,7 @@ import { type Host, millisOf } from "../../threads/internal/host.ts"
 import { makeLocal } from "../../threads/internal/local.ts"
 import type { Listener, Turn } from "../../threads/internal/runs.ts"
 import type { Backend } from "../../threads/internal/service.ts"
+import { keyOf } from "../../threads/internal/spec.ts"
 import { CANCELLED } from "../../threads/internal/turn.ts"
 import { ThreadConflictError } from "../../threads/ThreadError.ts"
 import type { RunnerOptions } from "../ClusterThreads.ts"
@@ -90,7 +91,7 @@ const makeHandlers = ({ leaseMillis, spec, store }: Host, local: Backend, drainM
   /** A finished request that is delivered again holds the lease for a moment, and runs nothing. */
   const anotherRuns = (request: Request): Effect.Effect<boolean> =>
     [...requests.values()].some((other) => other !== request && other.turns > 0)
-      ? Effect.match(store.head({ graph: spec.name, id }), {
+      ? Effect.match(store.head(keyOf(spec, id)), {
           onFailure: () => false,
           onSuccess: Option.exists(({ status }) => status === "running")
         })
@@ -171,7 +172,7 @@ const makeHandlers = ({ leaseMillis, spec, store }: Host, local: Backend, drainM
       function* ({ payload: { requestId } }: About<string | null>) {
         if (requestId !== null) return requests.get(requestId)?.turn?.cancel(CANCELLED)
         const running = [...requests.values()].map(({ turn }) => turn)
-        const head = yield* store.head({ graph: spec.name, id })
+        const head = yield* store.head(keyOf(spec, id))
         if (Option.isSome(head) && head.value.cancelRequested) for (const turn of running) turn?.cancel(CANCELLED)
       },
       Effect.catch(() => Effect.void)

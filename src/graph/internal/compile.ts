@@ -117,9 +117,6 @@ const structOf = (channels: Channels, pick: (channel: Channel) => Codec): Struct
 /** The Schema of a whole state. */
 export const stateSchema = (channels: Channels): Struct => structOf(channels, ({ schema }) => schema)
 
-/** The Schema of a write to any of the fields. */
-export const updateSchema = (channels: Channels): Struct => structOf(channels, ({ update }) => optionalKey(update))
-
 const makeChannels = (draft: Draft, report: Report): Channels => {
   const channels = new Map<string, Channel>()
   for (const [key, field] of Object.entries(draft.fields)) {

@@ -9,6 +9,7 @@ import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { Event as AgentEvent } from "../../agent/Events.ts"
 import * as Messages from "../../agent/Messages.ts"
+import { ApprovalRequest } from "../../agent/ToolNode.ts"
 import type { Breakpoint, Question } from "../../graph/Checkpoint.ts"
 import type { Values } from "../../graph/internal/channel.ts"
 import { resultText, toAgUi } from "./agUiMessages.ts"
@@ -16,9 +17,7 @@ import type { Exposed, PublicEvent } from "./exposure.ts"
 
 type Out = Generator<AgUiSchema.Event>
 
-export const isApproval = Schema.is(
-  Schema.TaggedStruct("ApprovalRequest", { tool: Schema.String, callId: Schema.String })
-)
+export const isApproval = Schema.is(ApprovalRequest)
 
 export const breakpointId = ({ node, path, when }: Breakpoint): string => `${when}:${[...path, node].join("/")}`
 

@@ -38,7 +38,7 @@ export const makeGate = (
   const turn = Effect.fnUntraced(function* <A, R>(
     id: string,
     request: Request,
-    take: (request: Thread.Request) => Effect.Effect<A, unknown, R>
+    take: (request: Thread.Request, before?: Thread.Snapshot) => Effect.Effect<A, unknown, R>
   ): Effect.fn.Return<A, unknown, R | HttpServerRequest> {
     const { answers, requestId } = request
     const bounded = { ...request, ...limits }
@@ -53,24 +53,24 @@ export const makeGate = (
     const questions =
       read._tag === "Success" ? read.value.questions.filter((one) => Object.hasOwn(answers, one.id)) : []
     yield* permit("answer", id, questions)
-    yield* read
+    const before = yield* read
     const closed = Object.keys(answers).find((key) => !questions.some((one) => one.id === key))
-    if (closed === undefined) return yield* take(bounded)
+    if (closed === undefined) return yield* take(bounded, before)
     // That question could open meanwhile, so its answer must not pass. A repeated request skips the id ""
     // as it does any that is closed, and a new one is refused for it.
     const refusal = new InvalidAnswerError({ id: closed, message: `No open question has the id "${closed}"` })
     if (requestId === undefined) return yield* refusal
     const open = Object.fromEntries(questions.map((one) => [one.id, answers[one.id]]))
-    return yield* Effect.mapError(take({ ...bounded, answers: { "": null, ...open } }), (error) =>
+    return yield* Effect.mapError(take({ ...bounded, answers: { "": null, ...open } }, before), (error) =>
       error instanceof InvalidAnswerError ? refusal : error
     )
   })
 
   /** Fails if the turn is refused. A reader who falls behind goes on from the store, so that it cannot hold the turn up. */
-  const open = Effect.fnUntraced(function* (id: string, request: Thread.Request) {
+  const open = Effect.fnUntraced(function* (id: string, request: Thread.Request, before?: Thread.Snapshot) {
     const queue = yield* Queue.dropping<Thread.Event | Thread.Outcome, unknown>(LIVE_BUFFER)
     // New input is committed before any other event.
-    let after = "input" in request ? undefined : (yield* threads.state(id)).checkpointId
+    let after = "input" in request ? undefined : (before ?? (yield* threads.state(id))).checkpointId
     let behind = false
     yield* Stream.runForEachWhile(threads.stream(id, request), (event) =>
       Effect.sync(() => {
@@ -119,7 +119,7 @@ export const makeGate = (
         return given.answers ? threads.answer(id, given.answers, given) : threads.continue(id, given)
       }),
     submit: (id: string, request: Request) => turn(id, request, (given) => threads.submit(id, given)),
-    stream: (id: string, request: Request) => turn(id, request, (given) => open(id, given)),
+    stream: (id: string, request: Request) => turn(id, request, (given, before) => open(id, given, before)),
     // The state is read first, so that a missing thread is a status and not an event.
     attach: (id: string, after: number | undefined) =>
       permit("attach", id).pipe(

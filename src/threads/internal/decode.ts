@@ -21,7 +21,7 @@ export interface Versioned {
   readonly migrations: ReadonlyArray<Migration>
 }
 
-export const decodeFrame = (thread: string, top: Definition, stored: StoredFrame): Frame => {
+const decodeFrame = (thread: string, top: Definition, stored: StoredFrame): Frame => {
   const mismatch = (problem: string, names?: { node?: string; field?: string }) =>
     new ThreadMismatchError({
       thread,

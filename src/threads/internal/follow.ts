@@ -12,6 +12,7 @@ import { encodeError, restore, restoreError } from "./ending.ts"
 import type { Host } from "./host.ts"
 import { between, decode, headOf, peek, renderStep } from "./reader.ts"
 import type { Listener, Turn } from "./runs.ts"
+import { keyOf } from "./spec.ts"
 
 /** How often a thread that runs elsewhere is looked at. */
 export const POLL = "100 millis"
@@ -25,7 +26,7 @@ export const PAGE = 512
 /** The thread's outcome, or nothing while it runs. */
 const outcomeNow = ({ spec, store }: Host, id: string): Erased<Outcome | undefined> =>
   Effect.gen(function* () {
-    const { checkpoint, head, meta } = yield* decode(spec, yield* peek(store, { graph: spec.name, id }))
+    const { checkpoint, head, meta } = yield* decode(spec, yield* peek(store, keyOf(spec, id)))
     if (head.status === "running") return undefined
     return yield* restore(spec.definition, spec.errors, { status: head.status!, error: meta.error }, checkpoint)
   })
@@ -43,7 +44,7 @@ export const follow = Effect.fnUntraced(function* (
   otherwise?: Erased<Outcome>
 ): Effect.fn.Return<Outcome, unknown> {
   const { spec, store } = host
-  const key = { graph: spec.name, id }
+  const key = keyOf(spec, id)
   let cursor = after
 
   const catchUp = Effect.fnUntraced(function* (to: number) {

@@ -13,14 +13,14 @@ import { ThreadConflictError } from "../ThreadError.ts"
 import { follow, POLL } from "./follow.ts"
 import type { Host } from "./host.ts"
 import * as maintain from "./maintain.ts"
-import { decode, headOf, peek } from "./reader.ts"
+import { decode, headOf, isOrphaned, peek } from "./reader.ts"
 import { makeRuns, type Turn } from "./runs.ts"
 import type { Backend } from "./service.ts"
+import { keyOf } from "./spec.ts"
 import { CANCELLED, type Order } from "./turn.ts"
 
 const isBusy = (error: unknown): boolean => error instanceof ThreadConflictError && error.reason === "busy"
 
-/** The running threads whose lease has run out or was given up. */
 export const orphans = Effect.fnUntraced(function* ({
   spec,
   store
@@ -30,14 +30,14 @@ export const orphans = Effect.fnUntraced(function* ({
     const page: ReadonlyArray<Head> = yield* store.list({ graph: spec.name, status: "running", after, limit: 1000 })
     const now = yield* Clock.currentTimeMillis
     if (page.length === 0) return ids
-    for (const { id, leasedUntil = 0 } of page) if (leasedUntil <= now) ids.push(id)
+    for (const head of page) if (isOrphaned(head, now)) ids.push(head.id)
     after = page.at(-1)!.id
   }
 })
 
 /** Says whether a request is in the store, whole. Its id is written before the nodes have checked its answers. */
 export const isStored = Effect.fnUntraced(function* ({ spec, store }: Host, id: string, order: Order) {
-  const key = { graph: spec.name, id }
+  const key = keyOf(spec, id)
   if ((yield* store.findRequest(key, order.requestId!)) !== "latest") return false
   if (order._tag !== "Answer") return true
   const { questions } = (yield* decode(spec, yield* peek(store, key))).checkpoint
@@ -59,7 +59,6 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
   const { spec, store } = host
   const services = Context.omit(Scope.Scope)(yield* Effect.context<never>())
   const { active, launch } = makeRuns(host, services, yield* Scope.fork(yield* Scope.Scope, "parallel"))
-  const keyOf = (id: string) => ({ graph: spec.name, id })
 
   /** The lease may be held here for another request, which is about to be refused. */
   const turnOf = (id: string, { requestId }: Order): Turn | undefined =>
@@ -70,7 +69,7 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
     requestId === undefined
       ? attempt
       : Effect.catchIf(attempt, isBusy, (busy) =>
-          Effect.flatMap(store.findRequest(keyOf(id), requestId), (seen) =>
+          Effect.flatMap(store.findRequest(keyOf(spec, id), requestId), (seen) =>
             seen === "latest" ? join : Effect.fail(busy)
           )
         )
@@ -80,8 +79,8 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
       const turn = active.get(id)
       turn?.cancel(CANCELLED)
       if (turn) yield* Effect.exit(turn.result)
-      if ((yield* headOf(store, keyOf(id))).status !== "running") return
-      yield* store.requestCancel(keyOf(id))
+      if ((yield* headOf(store, keyOf(spec, id))).status !== "running") return
+      yield* store.requestCancel(keyOf(spec, id))
       // Its owner sees the request when it renews its lease. If it is dead, the lease runs out.
       yield* Effect.catchIf(maintain.cancelOrphan(host, id), isBusy, () => Effect.sleep(POLL))
     }
@@ -115,7 +114,7 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
 
   const submit: Backend["submit"] = (id, order) => {
     const elsewhere = Effect.flatMap(isStored(host, id, order), (stored) =>
-      stored ? Effect.map(headOf(store, keyOf(id)), ({ last }) => last) : Effect.delay(submit(id, order), POLL)
+      stored ? Effect.map(headOf(store, keyOf(spec, id)), ({ last }) => last) : Effect.delay(submit(id, order), POLL)
     )
     const attempt = Effect.flatMap(launch(id, order), (turn) => turn.accepted)
     return orJoin(

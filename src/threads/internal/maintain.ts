@@ -14,10 +14,11 @@ import { withLease, type Writer } from "./lease.ts"
 import { checkpointAt, history, reading, replayHead } from "./reader.ts"
 import { Recorder } from "./recorder.ts"
 import { asFull } from "./replay.ts"
+import { keyOf } from "./spec.ts"
 import { CANCELLED, noteRequest } from "./turn.ts"
 
 const leased = <A>(host: Host, id: string, use: (writer: Writer, key: Key) => Erased<A>): Erased<A> => {
-  const key = { graph: host.spec.name, id }
+  const key = keyOf(host.spec, id)
   return withLease(host.store, key, { millis: host.leaseMillis }, (writer) => use(writer, key))
 }
 

@@ -87,6 +87,10 @@ export const decode = (spec: Spec, replayed: Replayed): Effect.Effect<Loaded, St
     return { ...replayed, saved, checkpoint: checkpointOf(spec.definition, saved) }
   })
 
+/** It is running, and its lease has run out or was given up. */
+export const isOrphaned = ({ leasedUntil = 0, status }: Head, now: number): boolean =>
+  status === "running" && leasedUntil <= now
+
 export const summaryOf = ({ id, status, updatedAt }: Head): Summary => ({ id, status: status!, updatedAt })
 
 export const snapshotOf = ({ checkpoint, head, meta, stored }: Loaded): Snapshot => {

@@ -16,6 +16,7 @@ import type { Event } from "../Thread.ts"
 import type { Host } from "./host.ts"
 import { withLease } from "./lease.ts"
 import { checkId } from "./reader.ts"
+import { keyOf } from "./spec.ts"
 import { CANCELLED, type Controls, type Order, takeTurn } from "./turn.ts"
 
 export type Listener = (event: Event) => Effect.Effect<void>
@@ -93,7 +94,7 @@ export const makeRuns = (host: Host, services: Context.Context<never>, scope: Sc
     }
 
     const options = { millis: host.leaseMillis, create: order._tag === "Start", onStop }
-    const work = withLease(host.store, { graph: host.spec.name, id }, options, (writer) => {
+    const work = withLease(host.store, keyOf(host.spec, id), options, (writer) => {
       takenOver = writer.takenOver()
       cursor = turn.announced = writer.head.last
       active.set(id, turn)

@@ -12,6 +12,7 @@ import type { Event, Request, Service } from "../Thread.ts"
 import type { Host } from "./host.ts"
 import { checkId, decode, history, peek, renderStep, snapshotOf, summaryOf } from "./reader.ts"
 import type { Listener, Waiting } from "./runs.ts"
+import { keyOf } from "./spec.ts"
 import type { Order } from "./turn.ts"
 
 /** Whatever runs the turns. Thread ids have been checked. */
@@ -57,14 +58,13 @@ const orderOf = (request: Request): Effect.Effect<Order, InvalidInputError> => {
 export const makeService = <S>({ spec, store }: Host, backend: Backend): S => {
   const on = <A>(id: string, operation: () => Erased<A>): Erased<A> =>
     Effect.flatMap(checkId("thread id", id), operation)
-  const keyOf = (id: string) => ({ graph: spec.name, id })
   const run = (id: string, request: Request, listener?: Listener) =>
     on(id, () =>
       Effect.flatMap(orderOf(request), (order) => backend.run(id, order, { signal: request.signal, listener }))
     )
   const state = (id: string) =>
     on(id, () =>
-      peek(store, keyOf(id)).pipe(
+      peek(store, keyOf(spec, id)).pipe(
         Effect.flatMap((replayed) => decode(spec, replayed)),
         Effect.map(snapshotOf)
       )
@@ -97,7 +97,7 @@ export const makeService = <S>({ spec, store }: Host, backend: Backend): S => {
     history: (id, options) =>
       on(id, () =>
         Effect.flatMap(pageSize(options?.limit), (limit) =>
-          history(store, keyOf(id), { ...options, limit }, renderStep(spec, id))
+          history(store, keyOf(spec, id), { ...options, limit }, renderStep(spec, id))
         )
       ),
     update: (id, as, values) =>

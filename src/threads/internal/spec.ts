@@ -1,3 +1,4 @@
+import type { Key } from "../Checkpointer.ts"
 import type { Versioned } from "./decode.ts"
 import type { ErrorCodec } from "./ending.ts"
 
@@ -10,3 +11,5 @@ export interface Spec extends Versioned {
 }
 
 export const specOf = (threads: { readonly [ThreadsTypeId]: unknown }): Spec => threads[ThreadsTypeId] as Spec
+
+export const keyOf = ({ name }: Spec, id: string): Key => ({ graph: name, id })
