@@ -73,16 +73,25 @@ export type Resolution<A> = { readonly result: A } | "rerun"
  * Runs a side effect and records its result, so that a retry or a continued run gets the result without running it
  * again. `key` names it within the task. `effect` gets an idempotency key that is the same on every attempt.
  *
- * A typed failure is not recorded, so a retry runs the effect again. If the effect was interrupted, died, or its
- * process did, nobody knows whether it happened. The run then pauses for a `Resolution`, unless it is `repeatable`.
+ * A typed failure says that the side effect did not happen, so a retry runs it again. Nobody knows whether it happened
+ * if it was interrupted, timed out or died, if its process died, or if its result could not be recorded. The next
+ * attempt then pauses for a `Resolution`, unless the effect is `repeatable`.
+ *
+ * `unknownWhen` names further errors that can follow the side effect, such as a lost or unreadable response. They
+ * leave the outcome unknown too.
  */
 export const once = <S extends Codec, E, R, const Repeatable extends boolean = false>(
   key: string,
   schema: S,
   effect: (idempotencyKey: string) => Effect.Effect<S["Type"], E, R>,
-  options?: { readonly repeatable?: Repeatable | undefined }
+  options?: {
+    readonly repeatable?: Repeatable | undefined
+    readonly unknownWhen?: ((error: NoInfer<E>) => boolean) | undefined
+  }
 ): Effect.Effect<S["Type"], E, R | Task | (Repeatable extends true ? never : Pause<Resolution<S["Encoded"]>>)> =>
-  CurrentScope.use((scope) => journal.once(scope, key, schema, effect, options?.repeatable === true))
+  CurrentScope.use((scope) =>
+    journal.once(scope, key, schema, effect, options?.repeatable === true, options?.unknownWhen)
+  )
 
 /**
  * Reads what `once` knows of a side effect, without running it: nothing if it never started, its result,

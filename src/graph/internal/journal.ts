@@ -89,7 +89,8 @@ export const once = Effect.fnUntraced(function* <E, R>(
   name: string,
   schema: Codec,
   effect: (idempotencyKey: string) => Effect.Effect<unknown, E, R>,
-  repeatable: boolean
+  repeatable: boolean,
+  unknownWhen: ((error: E) => boolean) | undefined
 ): Effect.fn.Return<unknown, E, R> {
   const key = keyOf(scope, name)
   const entry = (scope.task.journal?.get(key) ?? { id: scope.idOf(key), starts: 0, open: false }) as Once
@@ -111,6 +112,10 @@ export const once = Effect.fnUntraced(function* <E, R>(
     if (answer !== "rerun") return yield* keep((answer as { readonly result: unknown }).result)
   }
 
+  // A timeout is an interruption that arrives as a typed error, so it says no more than an interruption does.
+  const didNotHappen = (reason: Cause.Reason<E>): boolean =>
+    Cause.isFailReason(reason) && !Cause.isTimeoutError(reason.error) && !unknownWhen?.(reason.error)
+
   const starts = entry.starts + 1
   // Its own scope tells a pause from inside, which restarts it by design, from an interruption from outside.
   const inner = new Scope(scope.task, `${key}/`, scope)
@@ -126,7 +131,7 @@ export const once = Effect.fnUntraced(function* <E, R>(
         )
       )
       if (Exit.isSuccess(exit) && exit.value !== PAUSED) return yield* keep(exit.value)
-      if (Exit.isSuccess(exit) || exit.cause.reasons.every(Cause.isFailReason))
+      if (Exit.isSuccess(exit) || exit.cause.reasons.every(didNotHappen))
         yield* scope.write(key, { id: idempotencyKey, starts, open: false })
       return yield* Exit.isSuccess(exit) ? scope.pause(inner.questions!) : exit
     })
