@@ -16,7 +16,7 @@ import * as Task from "../../graph/Task.ts"
 import { Call } from "../Call.ts"
 import { budgetError } from "../Metering.ts"
 import { decide, isNeeded, type Rule } from "./approval.ts"
-import type { Entry } from "./kits.ts"
+import type { Entry } from "./toolkits.ts"
 import { marksOf } from "./marks.ts"
 import { UNKNOWN_OUTCOME } from "./rounds.ts"
 

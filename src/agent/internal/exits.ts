@@ -11,7 +11,7 @@ import { END } from "../../graph/Endpoints.ts"
 import type { Kit } from "../Kits.ts"
 import type * as Messages from "../Messages.ts"
 import { argumentsOf, invalid } from "./call.ts"
-import type { Builtin } from "./round.ts"
+import type { Builtin } from "./toolStep.ts"
 import { callsOf, resultsOf } from "./rounds.ts"
 
 const ANSWER = "final_answer"
