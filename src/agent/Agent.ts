@@ -34,8 +34,16 @@ export interface Options<K extends Kits, Answer extends Codec, To extends string
   extends ModelNode.Options<K, E1, R1, E2, R2>, Omit<ToolNode.Options<K>, "toolkit"> {
   /** Names the graph in spans and metrics. */
   readonly name?: string | undefined
-  /** The Schema of the final answer. The model gives it by calling a `final_answer` tool, and hears of its mistakes. */
+  /**
+   * The Schema of the final answer. The model gives it by calling a `final_answer` tool, and hears of its mistakes. A
+   * model that answers in prose is reminded twice, and then the run fails with `IncompleteReplyError`.
+   */
   readonly answer?: Answer | undefined
+  /**
+   * With `answer`, makes the provider force a tool call in every reply. It helps small models, and is off by default
+   * because several reasoning models refuse such a request.
+   */
+  readonly forceAnswer?: boolean | undefined
   /**
    * The nodes of the parent graph that the model may hand the conversation to, each with a description. Add the agent
    * with `addSubgraph`, and list them in its `ends`.

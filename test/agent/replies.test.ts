@@ -103,7 +103,14 @@ it.effect("waits for retryAfter, and times each attempt out", () =>
 it.effect("gives a typed answer, after telling the model of a bad one, and stores it", () => {
   const answer = (value) => calls({ name: "final_answer", params: { answer: value } })
   return scenario(
-    [calls(call("look", 1)), answer({ at: "soon" }), answer({ at: "2030-01-02T00:00:00.000Z" }), "just text"],
+    [
+      calls(call("look", 1)),
+      answer({ at: "soon" }),
+      answer({ at: "2030-01-02T00:00:00.000Z" }),
+      "text",
+      "more text",
+      "just text"
+    ],
     function* () {
       const threads = yield* threadsOf(Agent.make({ toolkit, answer: Schema.Struct({ at: Schema.Date }) }))
       const { output } = yield* threads.start("t", question)

@@ -46,6 +46,7 @@ it.live("agent runs end in a valid answer or a typed error, within budget, with 
         const agent = Agent.make({
           toolkit,
           answer,
+          forceAnswer: true,
           stream: seed % 2 === 0,
           maxTurns: 4,
           onTurnLimit: "answer",

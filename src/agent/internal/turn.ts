@@ -53,8 +53,14 @@ const rewrite = (
   return [...before.slice(same).map((message) => Messages.remove(Messages.idOf(message)!)), ...after.slice(same)]
 }
 
-/** With `answerTool`, the model must call a tool on every turn, and that one on the last. */
-export const makeTurn = (options: Options<Kits, unknown, unknown, unknown, unknown>, answerTool?: Tool.Any) => {
+/** How often a model that answers in prose is reminded of the answer tool. */
+const REMINDERS = 2
+
+/** With `answerTool`, every reply must call a tool, and the last one that tool. */
+export const makeTurn = (
+  options: Options<Kits, unknown, unknown, unknown, unknown> & { readonly forceAnswer?: boolean | undefined },
+  answerTool?: Tool.Any
+) => {
   const maxTurns = bound("maxTurns", options.maxTurns ?? 25)
   const maxRepeats = bound("maxRepeats", options.maxRepeats ?? 3, 2)
   const maxBadCalls = bound("maxBadCalls", options.maxBadCalls ?? 3)
@@ -64,10 +70,10 @@ export const makeTurn = (options: Options<Kits, unknown, unknown, unknown, unkno
   const ask = makeReply({ stream: options.stream === true, timeout, retry: options.retry ?? DEFAULT_RETRY })
   const tools = toolsOf(options.toolkit)
   const system = options.system ? [Prompt.makeMessage("system", { content: options.system })] : []
-  const usual = { tools, toolChoice: answerTool ? "required" : "auto" } as const
+  const usual = { tools, toolChoice: answerTool && options.forceAnswer ? "required" : "auto" } as const
   // Some providers refuse a history with tool calls unless the tools are declared, so they stay and are turned off.
   const closing = answerTool
-    ? ({ tools: { [answerTool.name]: answerTool }, toolChoice: "required" } as const)
+    ? ({ tools: { [answerTool.name]: answerTool }, toolChoice: usual.toolChoice } as const)
     : ({ tools, toolChoice: "none" } as const)
 
   return Effect.fnUntraced(function* ({ messages }: Messages.WithHistory) {
@@ -87,7 +93,17 @@ export const makeTurn = (options: Options<Kits, unknown, unknown, unknown, unkno
     const framed =
       system.length === 0 && !lastTurn ? sent : [...system, ...sent, ...(lastTurn ? [Messages.user(LAST_TURN)] : [])]
 
-    const reply = yield* ask({ prompt: Prompt.fromMessages(framed), ...(lastTurn ? closing : usual) })
+    let prompt = framed
+    let reply = yield* ask({ prompt: Prompt.fromMessages(prompt), ...(lastTurn ? closing : usual) })
+    for (let reminded = 0; answerTool && callsOf(reply).length === 0 && reminded < REMINDERS; reminded++) {
+      prompt = [
+        ...prompt,
+        reply,
+        Messages.user(`Give your answer by calling the ${answerTool.name} tool, not as text.`)
+      ]
+      yield* emit({ _tag: "ReplyRestart" })
+      reply = yield* ask({ prompt: Prompt.fromMessages(prompt), ...(lastTurn ? closing : usual) })
+    }
     const calls = callsOf(reply)
     if (answerTool && calls.length === 0)
       return yield* new IncompleteReplyError({ reason: "no-answer", text: Messages.text(reply) })
