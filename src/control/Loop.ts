@@ -24,14 +24,20 @@ import type {
   Shape,
   StateOf
 } from "../graph/Compiled.ts"
-import type * as GraphError from "../graph/GraphError.ts"
-import { annotate, catchTagWith, Checkpoints, read, type Trace } from "../graph/internal/checkpoint.ts"
-import { outputOf } from "../graph/internal/execute.ts"
-import type { GraphTypeId } from "../graph/internal/ids.ts"
-import { checkLimit } from "../graph/internal/start.ts"
+import {
+  annotate,
+  catchTagWith,
+  type CauseAnnotation,
+  checkLimit,
+  Checkpoints,
+  type GraphTypeId,
+  outputOf,
+  readAnnotation
+} from "../graph/internal.ts"
 import type { Pause } from "../graph/Task.ts"
 import { RuntimeSettings } from "./internal/runtime.ts"
 import { type InvalidPlacementError, place, type Placement, type Workers } from "./Workers.ts"
+import type * as GraphError from "../graph/GraphError.ts"
 
 const DEFAULT_MAX_ITERATIONS = 32
 
@@ -132,7 +138,7 @@ interface Mark extends Stop<unknown> {
   readonly loop: object
 }
 
-const Stops: Trace<Mark> = Context.Service<never, () => ReadonlyArray<Mark>>("effect-stategraph/Loop/Stops")
+const Stops: CauseAnnotation<Mark> = Context.Service<never, () => ReadonlyArray<Mark>>("effect-stategraph/Loop/Stops")
 
 type Erased = Compiled<Shape, string, unknown, Pause>
 
@@ -179,7 +185,11 @@ export const make = <S, G extends Any, const Next extends S = S, const Input ext
         checkLimit("concurrency", concurrency) ??
         checkLimit("recursionLimit", recursionLimit)
       return Effect.catchCause(invalid ? Effect.fail(invalid) : Effect.suspend(() => iterate(1)), (cause) => {
-        const mark = { loop, state, checkpoint: (inGraph ? read(Checkpoints, cause)[0] : undefined) ?? checkpoint }
+        const mark = {
+          loop,
+          state,
+          checkpoint: (inGraph ? readAnnotation(Checkpoints, cause)[0] : undefined) ?? checkpoint
+        }
         const bySignal = signal?.aborted === true && Predicate.isTagged(Cause.squash(cause), "RunAbortedError")
         return Effect.failCause(annotate(Stops, bySignal ? Cause.fail(aborted()) : cause, mark))
       })
@@ -191,7 +201,7 @@ export const make = <S, G extends Any, const Next extends S = S, const Input ext
 /** Reads where `loop` stopped from the Cause of its failure. */
 export const fromCause = <S, G extends Any>(cause: Cause.Cause<unknown>, loop: Loop<S, G>): Option.Option<Stop<S>> =>
   Option.map(
-    Option.fromUndefinedOr(read(Stops, cause).find((mark) => mark.loop === loop)),
+    Option.fromUndefinedOr(readAnnotation(Stops, cause).find((mark) => mark.loop === loop)),
     ({ checkpoint, state }) => ({
       state: state as S,
       checkpoint

@@ -8,12 +8,9 @@ import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import * as Semaphore from "effect/Semaphore"
 import type { Any, Compiled, Shape } from "../graph/Compiled.ts"
+import { START } from "../graph/Endpoints.ts"
 import type { InvalidLimitError } from "../graph/GraphError.ts"
-import { definitionOf } from "../graph/internal/definition.ts"
-import { fromDefinition } from "../graph/internal/graph.ts"
-import { START } from "../graph/internal/ids.ts"
-import type { Attachment, Seam } from "../graph/internal/seam.ts"
-import { checkLimit } from "../graph/internal/start.ts"
+import { type Attachment, checkLimit, definitionOf, fromDefinition, type Seam } from "../graph/internal.ts"
 
 /** What a worker offers. */
 export interface Worker<out E = never, out R = never> {

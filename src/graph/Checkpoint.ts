@@ -6,33 +6,14 @@ import type * as Cause from "effect/Cause"
 import type * as Effect from "effect/Effect"
 import { dual } from "effect/Function"
 import * as Option from "effect/Option"
-import type * as Schema from "effect/Schema"
 import type { ExcludeTag, ExtractTag, Tags } from "effect/Types"
 import type { Any, StateOf } from "./Compiled.ts"
-import { belongsTo, catchTagWith, Checkpoints, read } from "./internal/checkpoint.ts"
+import { belongsTo, catchTagWith, Checkpoints, readAnnotation } from "./internal/checkpoint.ts"
 import { definitionOf } from "./internal/definition.ts"
 import type { CheckpointTypeId } from "./internal/ids.ts"
+import type { Breakpoint, Question } from "./Pause.ts"
 
-/** Something that a paused task waits for. */
-export interface Question {
-  /** Name it to answer. No other question of any run has this id. */
-  readonly id: string
-  /** `"ask"` comes from `Task.ask`. `"unknown-outcome"` is a `Task.once` that started and was never recorded. */
-  readonly kind: "ask" | "unknown-outcome"
-  /** The subgraphs that lead to `node`. */
-  readonly path: ReadonlyArray<string>
-  readonly node: string
-  readonly question: Schema.Json
-  /** The JSON Schema of a valid answer, for forms. */
-  readonly answerSchema: Schema.Json
-}
-
-/** A pause before or after a node, set at `compile`. Going on lifts it. */
-export interface Breakpoint {
-  readonly when: "before" | "after"
-  readonly path: ReadonlyArray<string>
-  readonly node: string
-}
+export type { Breakpoint, Question } from "./Pause.ts"
 
 /** Where a run stands. */
 export interface Checkpoint<out S = unknown> {
@@ -57,7 +38,9 @@ export const fromCause: {
   <G extends Any>(cause: Cause.Cause<unknown>, graph: G): Option.Option<Checkpoint<StateOf<G>>>
 } = (cause: Cause.Cause<unknown>, graph?: Any) =>
   Option.fromUndefinedOr(
-    read(Checkpoints, cause).find((checkpoint) => graph === undefined || belongsTo(checkpoint, definitionOf(graph)))
+    readAnnotation(Checkpoints, cause).find(
+      (checkpoint) => graph === undefined || belongsTo(checkpoint, definitionOf(graph))
+    )
   ) as Option.Option<never>
 
 /**

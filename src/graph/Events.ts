@@ -1,7 +1,8 @@
 /**
  * How a run ends, and what it reports on the way. `StateGraph` exports these types.
  */
-import type { Breakpoint, Checkpoint, Question } from "./Checkpoint.ts"
+import type { Checkpoint } from "./Checkpoint.ts"
+import type { Breakpoint, Question } from "./Pause.ts"
 
 /** The run reached its end. */
 export interface Done<out S = unknown, out Output = S> {

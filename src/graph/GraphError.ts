@@ -4,7 +4,8 @@
 import * as Data from "effect/Data"
 import * as Formatter from "effect/Formatter"
 import * as Schema from "effect/Schema"
-import type { Checkpoint, Question } from "./Checkpoint.ts"
+import type { Checkpoint } from "./Checkpoint.ts"
+import type { Question } from "./Pause.ts"
 
 /** Where a run stopped. */
 interface Stopped<S> {

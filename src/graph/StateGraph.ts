@@ -8,6 +8,7 @@ import type * as Result from "effect/Result"
 import type * as Schedule from "effect/Schedule"
 import type * as Schema from "effect/Schema"
 import type { Any, Compiled, Exact, IfGiven, IfOmitted, Shape } from "./Compiled.ts"
+import type { START } from "./Endpoints.ts"
 import type {
   IncompleteJoinError,
   InvalidGraphError,
@@ -17,11 +18,11 @@ import type {
   RepeatError
 } from "./GraphError.ts"
 import { makeBuilder } from "./internal/builder.ts"
-import type { GraphTypeId, START } from "./internal/ids.ts"
-import type * as T from "./Typing.ts"
+import type { GraphTypeId } from "./internal/ids.ts"
 import type { Send } from "./Send.ts"
-import type * as State from "./State.ts"
 import type { Pause, Task } from "./Task.ts"
+import type * as T from "./Typing.ts"
+import type * as State from "./State.ts"
 
 export { type Analysis, analyze, type Cycle, type Edge, toMermaid } from "./Analysis.ts"
 export type { Any, Compiled, InputOf, InvokeOptions, OutputOf, RunOptions, Shape, StateOf } from "./Compiled.ts"

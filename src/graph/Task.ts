@@ -9,7 +9,7 @@ import type * as Schema from "effect/Schema"
 import type { Concurrency } from "effect/Types"
 import { segment } from "./internal/ids.ts"
 import * as journal from "./internal/journal.ts"
-import { CurrentScope, PAUSED, Scope, supervise, TaskKey } from "./internal/scope.ts"
+import { CurrentPauseScope, PAUSED, PauseScope, supervise, TaskKey } from "./internal/pause.ts"
 
 type Codec = Schema.Codec<unknown, unknown>
 
@@ -45,7 +45,7 @@ export const Pause: Context.Service<Pause, Info> = Context.Service<Pause, Info>(
 
 /** Puts an `Emitted` event on the run's stream, waiting while its reader is behind. Without a stream it does nothing. */
 export const emit = (value: unknown): Effect.Effect<void, never, Task> =>
-  CurrentScope.use(
+  CurrentPauseScope.use(
     ({ id, node, path, step, task }) =>
       task.level.run.emit?.({ _tag: "Emitted", path, step, node, taskId: id, value }) ?? Effect.void
   )
@@ -61,7 +61,7 @@ export const ask = <S extends Codec>(
   answer: S,
   options?: { readonly key?: string | undefined }
 ): Effect.Effect<S["Type"], never, Pause<S["Encoded"]>> =>
-  CurrentScope.use((scope) => {
+  CurrentPauseScope.use((scope) => {
     const key = options?.key === undefined ? `ask:${scope.nextQuestion()}` : `ask=${segment(options.key)}`
     return journal.ask(scope, scope.prefix + key, "ask", question, answer)
   })
@@ -89,7 +89,7 @@ export const once = <S extends Codec, E, R, const Repeatable extends boolean = f
     readonly unknownWhen?: ((error: NoInfer<E>) => boolean) | undefined
   }
 ): Effect.Effect<S["Type"], E, R | Task | (Repeatable extends true ? never : Pause<Resolution<S["Encoded"]>>)> =>
-  CurrentScope.use((scope) =>
+  CurrentPauseScope.use((scope) =>
     journal.once(scope, key, schema, effect, options?.repeatable === true, options?.unknownWhen)
   )
 
@@ -101,7 +101,7 @@ export const recorded = <S extends Codec>(
   key: string,
   schema: S
 ): Effect.Effect<Option.Option<{ readonly result: S["Type"] } | "unknown" | "incomplete">, never, Task> =>
-  CurrentScope.use((scope) => journal.recorded(scope, key, schema))
+  CurrentPauseScope.use((scope) => journal.recorded(scope, key, schema))
 
 /**
  * Runs keyed children concurrently, each with its own questions and records. A child that pauses does not stop its
@@ -117,9 +117,9 @@ export const all = <Children extends Readonly<Record<string, Effect.Effect<unkno
   Effect.Error<Children[keyof Children]>,
   Effect.Services<Children[keyof Children]> | Task
 > =>
-  CurrentScope.use((scope) => {
+  CurrentPauseScope.use((scope) => {
     const keys = Object.keys(children)
-    const scopes = keys.map((key) => new Scope(scope.task, `${scope.prefix}${segment(key)}/`, scope))
+    const scopes = keys.map((key) => new PauseScope(scope.task, `${scope.prefix}${segment(key)}/`, scope))
     const concurrency = keys.length === 1 ? 1 : (options?.concurrency ?? "unbounded")
     return Effect.flatMap(
       Effect.forEach(keys, (key, index) => supervise(scopes[index], children[key]), { concurrency }),

@@ -3,9 +3,10 @@
  */
 import type { Command } from "./Command.ts"
 import type { Any, Shape } from "./Compiled.ts"
+import type { END } from "./Endpoints.ts"
 import type { InvalidRouteError } from "./GraphError.ts"
+import type { GraphTypeId } from "./internal/ids.ts"
 import type { Send } from "./Send.ts"
-import type { END, GraphTypeId } from "./internal/ids.ts"
 
 export type End = typeof END
 

@@ -3,7 +3,7 @@
  */
 import * as Schema from "effect/Schema"
 import type { Breakpoint, Question } from "../graph/Checkpoint.ts"
-import { Guard } from "../threads/internal/ending.ts"
+import { Guard } from "../threads/internal.ts"
 import type * as Thread from "../threads/Thread.ts"
 
 /** A guard stopped the turn, and `reason` is the tag of its error. The thread can be continued. */
@@ -28,7 +28,7 @@ export class BodyTooLargeError extends Schema.TaggedError<BodyTooLargeError>()(
 }
 
 /** What a thread waits for. */
-export interface Pending<out S> {
+export interface TaskState<out S> {
   readonly state: S
   readonly next: ReadonlyArray<string>
   readonly questions: ReadonlyArray<Question>
@@ -36,7 +36,7 @@ export interface Pending<out S> {
 }
 
 /** Where a thread stands. */
-export interface Snapshot<out S> extends Thread.Summary, Pending<S> {
+export interface Snapshot<out S> extends Thread.Summary, TaskState<S> {
   readonly checkpointId: number
   readonly step: number
   readonly stoppedBy?: TurnStoppedError | undefined
@@ -50,7 +50,7 @@ export interface Step<out S> extends Omit<Thread.Step<S>, "spent" | "parentId"> 
 /** How a turn ends when it does not fail. */
 export type Outcome<S, Output> =
   | { readonly _tag: "Done"; readonly output: Output }
-  | ({ readonly _tag: "Paused" } & Pending<S>)
+  | ({ readonly _tag: "Paused" } & TaskState<S>)
   | { readonly _tag: "Suspended"; readonly state: S; readonly next: ReadonlyArray<string> }
 
 /** An event of a stream. The last is the outcome. */

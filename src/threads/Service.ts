@@ -1,15 +1,24 @@
 /**
  * The operations on a graph's threads, and what they give. `Thread` exports these types.
  */
+import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Stream from "effect/Stream"
 import type { Amounts } from "../control/Budget.ts"
 import type { Breakpoint, Question } from "../graph/Checkpoint.ts"
 import type { Shape } from "../graph/Compiled.ts"
 import type { Done, Event as GraphEvent, Paused, Suspended } from "../graph/Events.ts"
-import type * as GraphError from "../graph/GraphError.ts"
-import type { Status, StoreError } from "./Checkpointer.ts"
+import type { Status, StoreError } from "./Store.ts"
 import type { RunFailedError, ThreadConflictError, ThreadMismatchError, ThreadNotFoundError } from "./ThreadError.ts"
+import type * as GraphError from "../graph/GraphError.ts"
+
+/** The options of `Thread.layer`. */
+export interface LayerOptions {
+  /** Gives each thread a `Budget` with these limits, for its whole life. It draws on the Layer's own, if there is one. */
+  readonly budget?: Amounts | undefined
+  /** How long after its owner's death a thread can be taken over. 10 seconds by default. */
+  readonly lease?: Duration.Input | undefined
+}
 
 /** The limits of one turn. Whoever takes the turn over gets the same ones, and counts its steps from zero. */
 export interface Limits {

@@ -3,39 +3,28 @@
  * for days, be taken over, and go back in time.
  */
 import * as Context from "effect/Context"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Schema from "effect/Schema"
-import type { Amounts, Budget } from "../control/Budget.ts"
+import type { Budget } from "../control/Budget.ts"
 import type { AnswerOf, Compiled, Exact, IfOmitted, Shape } from "../graph/Compiled.ts"
 import type { InvalidInputError, InvalidLimitError } from "../graph/GraphError.ts"
-import { definitionOf } from "../graph/internal/definition.ts"
+import { definitionOf } from "../graph/internal.ts"
 import type { Pause } from "../graph/Task.ts"
-import type { Checkpointer, StoreError } from "./Checkpointer.ts"
-import { errorCodec } from "./internal/ending.ts"
+import type { Checkpointer } from "./Checkpointer.ts"
 import { makeHost } from "./internal/host.ts"
-import { makeLocal } from "./internal/local.ts"
-import { makeService } from "./internal/service.ts"
+import { errorCodec } from "./internal/log/ending.ts"
+import { makeLocal } from "./internal/operations/local.ts"
+import { makeService } from "./internal/operations/service.ts"
 import { specOf, ThreadsTypeId } from "./internal/spec.ts"
-import type { Service } from "./Service.ts"
+import type { Migration } from "./Migration.ts"
+import type { LayerOptions, Service } from "./Service.ts"
+import type { StoreError } from "./Store.ts"
 
 export type { Status } from "./Checkpointer.ts"
+export type { Migration } from "./Migration.ts"
 export type * from "./Service.ts"
 export * from "./ThreadError.ts"
-
-/** One change of a graph's stored shape. Its functions get and give JSON, as the Schemas encode it. */
-export interface Migration {
-  /** Old node name to new. */
-  readonly nodes?: Readonly<Record<string, string>> | undefined
-  readonly state?: ((state: Schema.JsonObject) => Schema.JsonObject) | undefined
-  /** Changes a write that is stored and not merged yet, such as that of a paused task's finished sibling. */
-  readonly update?: ((update: Schema.JsonObject) => Schema.JsonObject) | undefined
-  /** Changes the payloads of pending Sends, by their target's new name. */
-  readonly payloads?: Readonly<Record<string, (payload: Schema.Json) => Schema.Json>> | undefined
-  /** The changes inside subgraphs, by their node's new name. */
-  readonly subgraphs?: Readonly<Record<string, Migration>> | undefined
-}
 
 /** What an Effect requires when it uses the threads defined under `Name`. */
 export interface Threads<out Name extends string> {
@@ -73,14 +62,6 @@ export const define = <const Name extends string, D extends Shape, N extends str
       services: undefined as R
     }
   })
-
-/** The options of `layer`. */
-export interface LayerOptions {
-  /** Gives each thread a `Budget` with these limits, for its whole life. It draws on the Layer's own, if there is one. */
-  readonly budget?: Amounts | undefined
-  /** How long after its owner's death a thread can be taken over. 10 seconds by default. */
-  readonly lease?: Duration.Input | undefined
-}
 
 /**
  * Runs the threads in this process, with the services that the Layer is given. When the Layer closes, running turns are

@@ -5,21 +5,23 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
-import { breakpoints, emptyFrame, type Frame, openQuestions, unfinished } from "../../graph/internal/frame.ts"
+import { emptyFrame, type Frame, openBreakpoints, openQuestions, unfinished } from "../../graph/internal.ts"
 import { Checkpointer, type Key } from "../../threads/Checkpointer.ts"
-import { type Description, parseDescription } from "../../threads/internal/format.ts"
 import {
   between,
   checkId,
   checkpointAt,
+  type Description,
   headOf,
   isOrphaned,
-  peek,
+  parseDescription,
   reading,
+  readUnleased,
+  spentIn,
+  type Stored,
+  type StoredFrame,
   summaryOf
-} from "../../threads/internal/reader.ts"
-import type { Stored, StoredFrame } from "../../threads/internal/replay.ts"
-import { spentIn } from "../../threads/internal/spend.ts"
+} from "../../threads/internal.ts"
 import { ThreadNotFoundError } from "../../threads/ThreadError.ts"
 import { diff } from "./diff.ts"
 import { UsageError } from "./errors.ts"
@@ -49,7 +51,7 @@ export const find = Effect.fnUntraced(function* (id: string, graph: string | und
 /** Enough of a frame to say what it waits for. */
 const outline = ({ plan, tasks }: StoredFrame): Frame => ({
   ...emptyFrame({}),
-  holds: plan.holds ?? [],
+  breakpoints: plan.holds ?? [],
   tasks: tasks.map(({ finished, journal, nested, node, questions }) => ({
     node,
     finished,
@@ -83,7 +85,7 @@ export const versionOf = Effect.fnUntraced(function* (key: Key) {
 /** Where a thread stands, and its checkpoints above `after`. */
 export const thread = Effect.fnUntraced(function* (key: Key, after: number) {
   const store = yield* Checkpointer
-  const { head, meta, stored } = yield* peek(store, key)
+  const { head, meta, stored } = yield* readUnleased(store, key)
   const frame = outline(stored.frame)
   const standing: Standing = {
     graph: key.graph,
@@ -93,7 +95,7 @@ export const thread = Effect.fnUntraced(function* (key: Key, after: number) {
     step: stored.frame.plan.step,
     next: distinct(unfinished(frame)),
     questions: openQuestions(frame),
-    breakpoints: breakpoints(frame),
+    breakpoints: openBreakpoints(frame),
     spent: spentIn(stored.slots),
     error: meta.error && (yield* stopOf(store, key, yield* describe(key.graph), meta.error))
   }

@@ -2,8 +2,8 @@
  * Places a graph's nodes and edges, with dagre.
  */
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from "@dagrejs/dagre"
-import { END, START } from "../../graph/internal/ids.ts"
-import type { Description } from "../../threads/internal/format.ts"
+import { END, START } from "../../graph/Endpoints.ts"
+import type { Description } from "../../threads/internal.ts"
 import type { Drawing, Point } from "./views.ts"
 
 /** The page draws in a monospace font of 13 pixels. */

@@ -6,12 +6,11 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Predicate from "effect/Predicate"
 import { pathToFileURL } from "node:url"
-import { type Definition, definitionOf } from "../../graph/internal/definition.ts"
-import { GraphTypeId } from "../../graph/internal/ids.ts"
+import { type Definition, definitionOf, GraphTypeId } from "../../graph/internal.ts"
 import { Checkpointer, type Service as Store } from "../../threads/Checkpointer.ts"
-import { specOf, ThreadsTypeId } from "../../threads/internal/spec.ts"
-import * as Thread from "../../threads/Thread.ts"
+import { specOf, ThreadsTypeId } from "../../threads/internal.ts"
 import { failureOf, UsageError } from "./errors.ts"
+import * as Thread from "../../threads/Thread.ts"
 
 const load = (file: string): Effect.Effect<Readonly<Record<string, unknown>>, UsageError> =>
   Effect.tryPromise({

@@ -3,9 +3,9 @@
  */
 import type * as Schema from "effect/Schema"
 import type { Analysis, Cycle } from "../../graph/Analysis.ts"
-import type { Overview } from "../../sql/internal/overview.ts"
-import * as words from "../page/words.ts"
+import type { Overview } from "../../sql/internal.ts"
 import type { Standing, Step } from "./views.ts"
+import * as words from "../page/words.ts"
 
 const LAST_STEPS = 20
 

@@ -3,11 +3,9 @@
  */
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { findCycle, label, LENGTH, TOGETHER } from "../../graph/internal/trail.ts"
+import { findCycle, label, LENGTH, TOGETHER } from "../../graph/internal.ts"
 import type { Key, Service as Store } from "../../threads/Checkpointer.ts"
-import { OutOfSteps } from "../../threads/internal/ending.ts"
-import type { Description, ErrorData } from "../../threads/internal/format.ts"
-import { history, type ReadError } from "../../threads/internal/reader.ts"
+import { type Description, type ErrorData, history, OutOfSteps, type ReadError } from "../../threads/internal.ts"
 import type { Stop } from "./views.ts"
 
 /** These name tools or nothing, so their nodes are found in the history. */

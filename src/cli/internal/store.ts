@@ -5,12 +5,10 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { SqlClient } from "effect/sql/SqlClient"
 import { existsSync } from "node:fs"
-import { type Client, postgres, sqlite } from "../../sql/internal/clients.ts"
-import { storeError } from "../../sql/internal/errors.ts"
-import { tablesVersion } from "../../sql/internal/migrations.ts"
-import * as SqlCheckpointer from "../../sql/SqlCheckpointer.ts"
+import { type Client, postgres, sqlite, storeError, tablesVersion } from "../../sql/internal.ts"
 import type { Checkpointer, StoreError } from "../../threads/Checkpointer.ts"
 import { UsageError } from "./errors.ts"
+import * as SqlCheckpointer from "../../sql/SqlCheckpointer.ts"
 
 const clientOf = (location: string, readonly: boolean): Effect.Effect<Client, UsageError> => {
   if (/^postgres(ql)?:\/\//.test(location)) return Effect.succeed(postgres(location))

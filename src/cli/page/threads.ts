@@ -1,7 +1,7 @@
 /**
  * The list of threads, with its filters.
  */
-import type { Listed, Overview } from "../../sql/internal/overview.ts"
+import type { Listed, Overview } from "../../sql/internal.ts"
 import type { Key, Status } from "../../threads/Checkpointer.ts"
 import type { Graph } from "../internal/views.ts"
 import { byId, h } from "./dom.ts"

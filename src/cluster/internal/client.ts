@@ -5,16 +5,20 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schedule from "effect/Schedule"
 import { RunAbortedError } from "../../graph/GraphError.ts"
-import { stoppedAt } from "../../graph/internal/checkpoint.ts"
-import type { Erased } from "../../graph/internal/eager.ts"
+import { type Erased, stoppedAt } from "../../graph/internal.ts"
 import { StoreError } from "../../threads/Checkpointer.ts"
-import { POLL } from "../../threads/internal/follow.ts"
-import type { Host } from "../../threads/internal/host.ts"
-import { isStored, makeLocal, orphans } from "../../threads/internal/local.ts"
-import { checkId, headOf } from "../../threads/internal/reader.ts"
-import type { Backend } from "../../threads/internal/service.ts"
-import { keyOf } from "../../threads/internal/spec.ts"
-import type { Order } from "../../threads/internal/turn.ts"
+import {
+  type Backend,
+  checkId,
+  headOf,
+  type Host,
+  isStored,
+  keyOf,
+  makeLocal,
+  type Order,
+  orphans,
+  POLL
+} from "../../threads/internal.ts"
 import { entityOf } from "./protocol.ts"
 import { relay, SILENCE } from "./relay.ts"
 import { decodeReply, encodeOrder, endAs, type Reply } from "./wire.ts"

@@ -4,10 +4,8 @@
 import * as Option from "effect/Option"
 import * as Record from "effect/Record"
 import type * as Schema from "effect/Schema"
-import type { Values } from "../../graph/internal/channel.ts"
-import type { Definition } from "../../graph/internal/definition.ts"
-import { stateField, updateField } from "../../threads/internal/codecs.ts"
-import { toJson } from "../../threads/internal/json.ts"
+import type { Definition, Values } from "../../graph/internal.ts"
+import { stateField, toJson, updateField } from "../../threads/internal.ts"
 import type { Event } from "../../threads/Thread.ts"
 
 /** A commit crosses as its id alone, and the reader takes it from the store. */

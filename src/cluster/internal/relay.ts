@@ -10,12 +10,17 @@ import * as Option from "effect/Option"
 import * as Queue from "effect/Queue"
 import * as Schedule from "effect/Schedule"
 import * as Stream from "effect/Stream"
-import type { Erased } from "../../graph/internal/eager.ts"
-import { LIVE_BUFFER, PAGE, POLL } from "../../threads/internal/follow.ts"
-import type { Host } from "../../threads/internal/host.ts"
-import { between, renderStep } from "../../threads/internal/reader.ts"
-import type { Listener } from "../../threads/internal/runs.ts"
-import { keyOf } from "../../threads/internal/spec.ts"
+import type { Erased } from "../../graph/internal.ts"
+import {
+  between,
+  type Host,
+  keyOf,
+  type Listener,
+  LIVE_BUFFER,
+  PAGE,
+  POLL,
+  renderStep
+} from "../../threads/internal.ts"
 import type { Step } from "../../threads/Thread.ts"
 import { decodeEvent, type Live } from "./events.ts"
 import { READY } from "./protocol.ts"

@@ -12,16 +12,20 @@ import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Queue from "effect/Queue"
 import * as Stream from "effect/Stream"
-import type { Erased } from "../../graph/internal/eager.ts"
-import type { Outcome } from "../../graph/internal/execute.ts"
+import type { Erased, Outcome } from "../../graph/internal.ts"
 import { StoreError } from "../../threads/Checkpointer.ts"
-import { LIVE_BUFFER, POLL } from "../../threads/internal/follow.ts"
-import { type Host, millisOf } from "../../threads/internal/host.ts"
-import { makeLocal } from "../../threads/internal/local.ts"
-import type { Listener, Turn } from "../../threads/internal/runs.ts"
-import type { Backend } from "../../threads/internal/service.ts"
-import { keyOf } from "../../threads/internal/spec.ts"
-import { CANCELLED } from "../../threads/internal/turn.ts"
+import {
+  type Backend,
+  CANCELLED,
+  type Host,
+  keyOf,
+  type Listener,
+  LIVE_BUFFER,
+  makeLocal,
+  millisOf,
+  POLL,
+  type Turn
+} from "../../threads/internal.ts"
 import { ThreadConflictError } from "../../threads/ThreadError.ts"
 import type { RunnerOptions } from "../ClusterThreads.ts"
 import { encodeEvent } from "./events.ts"

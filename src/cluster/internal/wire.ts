@@ -5,33 +5,42 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { exact } from "../../control/internal/ledger.ts"
+import { exact } from "../../control/internal.ts"
 import { InvalidAnswerError, InvalidInputError, InvalidUpdateError } from "../../graph/GraphError.ts"
-import { checkUpdate, type Values } from "../../graph/internal/channel.ts"
-import { checkpointOf, Checkpoints, read, savedOf } from "../../graph/internal/checkpoint.ts"
-import type { Definition } from "../../graph/internal/definition.ts"
-import type { Erased } from "../../graph/internal/eager.ts"
-import type { Outcome } from "../../graph/internal/execute.ts"
-import { checkLimits } from "../../graph/internal/graph.ts"
-import { begin } from "../../graph/internal/start.ts"
-import { updateField } from "../../threads/internal/codecs.ts"
-import { decodeSaved } from "../../threads/internal/decode.ts"
-import { encodeFrame, encodeUpdate } from "../../threads/internal/encode.ts"
-import { endingOf, restore, restoreError } from "../../threads/internal/ending.ts"
 import {
+  begin,
+  checkLimits,
+  checkpointOf,
+  Checkpoints,
+  checkUpdate,
+  type Definition,
+  type Erased,
+  type Outcome,
+  readAnnotation,
+  runStateOf,
+  type Values
+} from "../../graph/internal.ts"
+import {
+  applyFrame,
+  decodeRunState,
+  encodeFrame,
+  encodeUpdate,
+  endingOf,
   ErrorData,
   FORMAT,
   FrameJson,
   LimitsData,
+  type Order,
   parser,
+  reading,
+  restore,
+  restoreError,
+  type Spec,
   STATUSES,
+  toJson,
+  updateField,
   Values as JsonValues
-} from "../../threads/internal/format.ts"
-import { toJson } from "../../threads/internal/json.ts"
-import { reading } from "../../threads/internal/reader.ts"
-import { applyFrame } from "../../threads/internal/replay.ts"
-import type { Spec } from "../../threads/internal/spec.ts"
-import type { Order } from "../../threads/internal/turn.ts"
+} from "../../threads/internal.ts"
 
 const v = Schema.Literal(FORMAT)
 
@@ -132,10 +141,10 @@ const ReplyData = Schema.Struct({
 export type Reply = typeof ReplyData.Type
 
 export const encodeReply = (spec: Spec, exit: Exit.Exit<Outcome, unknown>, last: number | undefined): string => {
-  const at = Exit.isSuccess(exit) ? exit.value.checkpoint : read(Checkpoints, exit.cause)[0]
+  const at = Exit.isSuccess(exit) ? exit.value.checkpoint : readAnnotation(Checkpoints, exit.cause)[0]
   // A run can fail because its checkpoint cannot be encoded.
   const checkpoint = Option.liftThrowable(() => {
-    const { frame, runId, slots } = savedOf(at)
+    const { frame, runId, slots } = runStateOf(at)
     return { version: spec.migrations.length, runId, slots, frame: encodeFrame(spec, frame) }
   })()
   const reply: Reply = {
@@ -157,7 +166,7 @@ export const endAs = (spec: Spec, thread: string, reply: Reply, fromStore: Erase
   const { checkpoint, error } = reply
   if (checkpoint === undefined) return error === undefined ? fromStore : restoreError(spec.errors, error)
   return Effect.flatMap(
-    reading(thread, () => decodeSaved(thread, spec, { ...checkpoint, frame: applyFrame(checkpoint.frame) })),
-    (saved) => restore(spec.definition, spec.errors, reply, checkpointOf(spec.definition, saved))
+    reading(thread, () => decodeRunState(thread, spec, { ...checkpoint, frame: applyFrame(checkpoint.frame) })),
+    (runState) => restore(spec.definition, spec.errors, reply, checkpointOf(spec.definition, runState))
   )
 }

@@ -2,18 +2,18 @@
  * Closes pending work that new input replaces.
  */
 import * as Effect from "effect/Effect"
+import { START } from "../Endpoints.ts"
 import { InvalidUpdateError } from "../GraphError.ts"
 import { type Channels, checkUpdate, reduce, type Values } from "./channel.ts"
 import { checkpointOf } from "./checkpoint.ts"
 import type { Definition } from "./definition.ts"
 import { type Erased, lift } from "./eager.ts"
 import { makeRun, unwrap } from "./execute.ts"
-import { none, type Saved } from "./frame.ts"
-import { START } from "./ids.ts"
+import { none, type RunState } from "./frame.ts"
 import { type Level, LiveTask } from "./live.ts"
 import { open } from "./loop.ts"
-import { collect, handOver } from "./subgraph.ts"
-import { call } from "./task.ts"
+import { collect, returnToParent } from "./subgraph.ts"
+import { runUserCode } from "./task.ts"
 
 /** Keeps only the final write to each last-value field, so that a conflict in dropped work cannot block new input. */
 const lastWins = (channels: Channels, updates: ReadonlyArray<Values>): ReadonlyArray<Values> => {
@@ -35,17 +35,17 @@ const close = Effect.fnUntraced(function* (level: Level): Effect.fn.Return<Reado
   level.live = frame.tasks.map((pending, index) => new LiveTask(level, pending, index))
   for (const task of level.live) {
     // Input that no view shows could not be merged, and would fail every later turn too.
-    if (task.toParent || (task.injected && frame.view === undefined)) continue
-    const { onAbandon, subgraph } = task.spec
+    if (task.toParent || (task.injected && frame.partialState === undefined)) continue
+    const { onAbandon, subgraph } = task.nodeSpec
     const unfinished = task.updates === undefined
     if (unfinished && task.nested && closesItself(subgraph!)) {
       const child = yield* open(level.run, { ...subgraph!, attachments: none }, task.nested, none, undefined, task)
       const tasks = [{ node: START, updates: yield* close(child) }]
-      yield* handOver(task, { ...child, frame: collect(child, { ...child.frame, tasks }, child.frame) })
+      yield* returnToParent(task, { ...child, frame: collect(child, { ...child.frame, tasks }, child.frame) })
     }
     for (const update of task.updates ?? none) updates.push(update)
     if (!unfinished || onAbandon === undefined) continue
-    const update = checkUpdate(channels, task.node, yield* call(task, "", lift(onAbandon(task.input))))
+    const update = checkUpdate(channels, task.node, yield* runUserCode(task, "", lift(onAbandon(task.input))))
     if (update instanceof InvalidUpdateError) return yield* update
     updates.push(update)
   }
@@ -58,20 +58,20 @@ const close = Effect.fnUntraced(function* (level: Level): Effect.fn.Return<Reado
  * Drops the pending tasks. The state keeps the writes of those that had finished, and gets the `onAbandon` update of
  * each other one, which can read that task's journal. A subgraph with such a node hands over its writes so far.
  */
-export const abandon = (definition: Definition, saved: Saved): Erased<Saved> =>
+export const abandon = (definition: Definition, runState: RunState): Erased<RunState> =>
   Effect.withFiber((fiber) =>
     open(
-      makeRun(fiber, definition, saved, {}),
+      makeRun(fiber, definition, runState, {}),
       { ...definition, attachments: none },
-      saved.frame,
+      runState.frame,
       none,
       undefined
     ).pipe(
       Effect.tap(close),
       Effect.map(({ frame }) => ({
-        ...saved,
-        frame: { ...frame, view: undefined, tasks: none, deferred: none, holds: none }
+        ...runState,
+        frame: { ...frame, partialState: undefined, tasks: none, deferred: none, breakpoints: none }
       })),
-      Effect.catchCause((cause) => Effect.failCause(unwrap(cause, checkpointOf(definition, saved))))
+      Effect.catchCause((cause) => Effect.failCause(unwrap(cause, checkpointOf(definition, runState))))
     )
   )

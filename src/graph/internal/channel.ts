@@ -75,7 +75,7 @@ export const checkUpdate = (channels: Channels, node: string, written: unknown):
 }
 
 /** Checked updates, with the node that made them. */
-export interface Writer {
+export interface NodeWrites {
   readonly node: string
   readonly updates?: ReadonlyArray<Values> | undefined
 }
@@ -91,7 +91,7 @@ const onlyReplaces = (channels: Channels, update: Values): boolean => {
 }
 
 /** Merges the writers' updates into a state, in the order given, with one fold for each field. */
-export const reduce = (channels: Channels, state: Values, writers: ReadonlyArray<Writer>): Erased<Values> => {
+export const reduce = (channels: Channels, state: Values, writers: ReadonlyArray<NodeWrites>): Erased<Values> => {
   // The commonest superstep needs no grouping.
   const only = writers.length === 1 && writers[0].updates?.length === 1 ? writers[0].updates[0] : undefined
   if (only !== undefined && onlyReplaces(channels, only))
@@ -126,7 +126,7 @@ export const reduce = (channels: Channels, state: Values, writers: ReadonlyArray
   return Effect.mapEager(merged, (values) => Object.freeze(values))
 }
 
-const conflict = (field: string, writers: ReadonlyArray<Writer>): InvalidUpdateError => {
+const conflict = (field: string, writers: ReadonlyArray<NodeWrites>): InvalidUpdateError => {
   const culprits = writers.filter(({ updates }) => updates?.some((update) => Object.hasOwn(update, field)))
   const nodes = [...new Set(culprits.map(({ node }) => node))]
   return new InvalidUpdateError({

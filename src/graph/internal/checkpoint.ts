@@ -7,36 +7,37 @@ import * as Effect from "effect/Effect"
 import * as Inspectable from "effect/Inspectable"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
-import type { Breakpoint, Checkpoint, Question } from "../Checkpoint.ts"
+import type { Checkpoint } from "../Checkpoint.ts"
+import type { Breakpoint, Question } from "../Pause.ts"
 import type { Definition } from "./definition.ts"
-import { breakpoints, openQuestions, type Saved, unfinished } from "./frame.ts"
+import { openBreakpoints, openQuestions, type RunState, unfinished } from "./frame.ts"
 import { CheckpointTypeId } from "./ids.ts"
 
 class CheckpointImpl extends Inspectable.Class implements Checkpoint {
   readonly [CheckpointTypeId] = CheckpointTypeId
   readonly identity: object
-  readonly saved: Saved
+  readonly runState: RunState
 
-  constructor(identity: object, saved: Saved) {
+  constructor(identity: object, runState: RunState) {
     super()
     this.identity = identity
-    this.saved = saved
+    this.runState = runState
   }
 
   get state(): unknown {
-    return this.saved.frame.view ?? this.saved.frame.state
+    return this.runState.frame.partialState ?? this.runState.frame.state
   }
   get step(): number {
-    return this.saved.frame.step
+    return this.runState.frame.step
   }
   get next(): ReadonlyArray<string> {
-    return unfinished(this.saved.frame).map((task) => task.node)
+    return unfinished(this.runState.frame).map((task) => task.node)
   }
   get questions(): ReadonlyArray<Question> {
-    return openQuestions(this.saved.frame)
+    return openQuestions(this.runState.frame)
   }
   get breakpoints(): ReadonlyArray<Breakpoint> {
-    return breakpoints(this.saved.frame)
+    return openBreakpoints(this.runState.frame)
   }
 
   toJSON(): unknown {
@@ -44,12 +45,12 @@ class CheckpointImpl extends Inspectable.Class implements Checkpoint {
   }
 }
 
-export const checkpointOf = (definition: Definition, saved: Saved): Checkpoint =>
-  new CheckpointImpl(definition.identity, saved)
+export const checkpointOf = (definition: Definition, runState: RunState): Checkpoint =>
+  new CheckpointImpl(definition.identity, runState)
 
 export const isCheckpoint = (value: unknown): value is Checkpoint => value instanceof CheckpointImpl
 
-export const savedOf = (checkpoint: Checkpoint): Saved => (checkpoint as CheckpointImpl).saved
+export const runStateOf = (checkpoint: Checkpoint): RunState => (checkpoint as CheckpointImpl).runState
 
 export const belongsTo = (checkpoint: Checkpoint, definition: Definition): boolean =>
   (checkpoint as CheckpointImpl).identity === definition.identity
@@ -67,17 +68,17 @@ export const stoppedAt = (
  * What each run that an error has passed through left on it, outermost first. It is behind a function because
  * combining Causes hashes their annotations, and a state can be large.
  */
-export type Trace<A> = Context.Service<never, () => ReadonlyArray<A>>
+export type CauseAnnotation<A> = Context.Service<never, () => ReadonlyArray<A>>
 
-export const Checkpoints: Trace<Checkpoint> = Context.Service<never, () => ReadonlyArray<Checkpoint>>(
+export const Checkpoints: CauseAnnotation<Checkpoint> = Context.Service<never, () => ReadonlyArray<Checkpoint>>(
   "effect-stategraph/Checkpoints"
 )
 
-export const read = <A>(trace: Trace<A>, cause: Cause.Cause<unknown>): ReadonlyArray<A> =>
+export const readAnnotation = <A>(trace: CauseAnnotation<A>, cause: Cause.Cause<unknown>): ReadonlyArray<A> =>
   Context.getOrUndefined(Cause.annotations(cause), trace)?.() ?? []
 
-export const annotate = <A, E>(trace: Trace<A>, cause: Cause.Cause<E>, value: A): Cause.Cause<E> => {
-  const all = [value, ...read(trace, cause)]
+export const annotate = <A, E>(trace: CauseAnnotation<A>, cause: Cause.Cause<E>, value: A): Cause.Cause<E> => {
+  const all = [value, ...readAnnotation(trace, cause)]
   return Cause.annotate(
     cause,
     Context.make(trace, () => all),

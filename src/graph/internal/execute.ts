@@ -13,11 +13,11 @@ import { mismatch, reduce, type Values } from "./channel.ts"
 import { annotate, checkpointOf, Checkpoints, stoppedAt } from "./checkpoint.ts"
 import type { Definition } from "./definition.ts"
 import type { Erased } from "./eager.ts"
-import type { Frame, Saved } from "./frame.ts"
+import type { Frame, RunState } from "./frame.ts"
 import { type Emit, Fatal, frameOf, type Level, recordTask, type Run } from "./live.ts"
 import { drive, type Halt, open } from "./loop.ts"
 import type { Seam } from "./seam.ts"
-import { type Ending, isTraced, metersOf, runSpan } from "./telemetry.ts"
+import { type OutcomeLabel, isTraced, metersOf, runSpan } from "./telemetry.ts"
 
 export type Outcome = Done | Suspended | Paused
 
@@ -41,7 +41,7 @@ export interface Hooks {
 export const makeRun = (
   fiber: Parameters<typeof isTraced>[0],
   definition: Definition,
-  { runId, slots }: Saved,
+  { runId, slots }: RunState,
   { answers, concurrency, recursionLimit, signal }: Settings,
   emit?: Emit
 ): Run => ({
@@ -61,11 +61,16 @@ export const makeRun = (
   busy: 0
 })
 
-export const execute = (definition: Definition, saved: Saved, settings: Settings, hooks?: Hooks): Erased<Outcome> =>
+export const execute = (
+  definition: Definition,
+  runState: RunState,
+  settings: Settings,
+  hooks?: Hooks
+): Erased<Outcome> =>
   Effect.withFiber((fiber) => {
-    const run = makeRun(fiber, definition, saved, settings, hooks?.emit)
+    const run = makeRun(fiber, definition, runState, settings, hooks?.emit)
     run.meters.runs.updateUnsafe(1, run.context)
-    const opened = open(run, definition, saved.frame, hooks?.seam ? [hooks.seam] : [], settings.maxSupersteps)
+    const opened = open(run, definition, runState.frame, hooks?.seam ? [hooks.seam] : [], settings.maxSupersteps)
     const concluded = Effect.flatMapEager(
       hooks?.onOpen ? Effect.tap(opened, (level) => Effect.sync(() => hooks.onOpen!(level))) : opened,
       (level) =>
@@ -82,7 +87,7 @@ export const execute = (definition: Definition, saved: Saved, settings: Settings
         )
     )
     const counted = Effect.onExitPrimitive(concluded, (exit) => {
-      run.meters.outcomes[endingOf(exit)].updateUnsafe(1, run.context)
+      run.meters.outcomes[outcomeLabelOf(exit)].updateUnsafe(1, run.context)
       return undefined
     })
     return run.traced ? runSpan(counted, definition, run.runId) : counted
@@ -127,15 +132,15 @@ const stop = (level: Level): Effect.Effect<Checkpoint> => {
   const partial = finished.length > 0 && finished.length < frame.tasks.length
   // Input counts as written, also when the run stopped before it was committed.
   const input = frame.tasks[0]?.injected === true
-  const view =
+  const partialState =
     partial || (input && level.live === undefined)
       ? Effect.suspend(() => reduce(level.definition.channels, frame.state, input ? frame.tasks : finished))
       : Effect.succeed(input ? level.live?.[0].preview : undefined)
   // Neither failure may hide the reason for the stop, and both can be made up for by running again.
   return Effect.andThen(
     Effect.exit(flush(level)),
-    Effect.map(Effect.exit(view), (exit) =>
-      checkpointAt(level, { ...frame, view: Exit.isSuccess(exit) ? exit.value : undefined })
+    Effect.map(Effect.exit(partialState), (exit) =>
+      checkpointAt(level, { ...frame, partialState: Exit.isSuccess(exit) ? exit.value : undefined })
     )
   )
 }
@@ -182,10 +187,10 @@ export const outputOf = (outcome: Outcome): Erased<unknown> => {
   )
 }
 
-const ENDINGS = { Done: "done", Paused: "paused", Suspended: "suspended" } as const
+const LABELS = { Done: "done", Paused: "paused", Suspended: "suspended" } as const
 
-const endingOf = (exit: Exit.Exit<Outcome, unknown>): Ending => {
-  if (Exit.isSuccess(exit)) return ENDINGS[exit.value._tag]
+const outcomeLabelOf = (exit: Exit.Exit<Outcome, unknown>): OutcomeLabel => {
+  if (Exit.isSuccess(exit)) return LABELS[exit.value._tag]
   if (Cause.hasInterruptsOnly(exit.cause)) return "interrupted"
   const error = Cause.squash(exit.cause)
   if (Predicate.isTagged(error, "RunAbortedError")) return "aborted"

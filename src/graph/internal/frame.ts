@@ -3,14 +3,14 @@
  * own. All of it is immutable data, which a store can encode with the graph's Schemas.
  */
 import type * as Schema from "effect/Schema"
-import type { Breakpoint, Question } from "../Checkpoint.ts"
+import type { Breakpoint, Question } from "../Pause.ts"
 import type { Values } from "./channel.ts"
 
 /** A node triggered by name, or a Send. */
 export type Target = string | { readonly node: string; readonly payload: unknown }
 
 /** A task of the coming superstep, with whatever it has done so far. */
-export interface Pending {
+export interface TaskState {
   readonly node: string
   readonly send?: { readonly payload: unknown } | undefined
   /** The caller wrote `updates`, as input or as an edit. Merging them is not a superstep. */
@@ -33,25 +33,25 @@ export interface Frame {
   /** The snapshot that the pending tasks read. */
   readonly state: Values
   /** The state with the writes of the tasks that had finished when the run stopped. */
-  readonly view?: Values | undefined
+  readonly partialState?: Values | undefined
   /** Supersteps committed so far. */
   readonly step: number
   /** In merge order. */
-  readonly tasks: ReadonlyArray<Pending>
+  readonly tasks: ReadonlyArray<TaskState>
   /** The sources that have arrived at each waiting join, by the join's key. */
   readonly joins: Readonly<Record<string, ReadonlyArray<string>>>
   /** Deferred nodes that were triggered and wait for their turn. */
   readonly deferred: ReadonlyArray<string>
   /** The pauses before and after nodes that stop the run here. Planned with the step, so a crash cannot skip them. */
-  readonly holds: ReadonlyArray<Omit<Breakpoint, "path">>
+  readonly breakpoints: ReadonlyArray<Omit<Breakpoint, "path">>
   /** A subgraph's writes so far to the reducer fields that it shares with its parent. */
-  readonly outbox: ReadonlyArray<Values>
+  readonly parentUpdates: ReadonlyArray<Values>
   /** The shared fields that a subgraph has written, of which its parent gets only the final value. */
-  readonly touched: ReadonlyArray<string>
+  readonly parentFields: ReadonlyArray<string>
 }
 
 /** A whole checkpoint. */
-export interface Saved {
+export interface RunState {
   /** Unique to a run and kept when it goes on. Question ids and idempotency keys start with it. */
   readonly runId: string
   /** Encoded values that belong to the run as a whole, by name. */
@@ -67,28 +67,30 @@ export const emptyFrame = (state: Values): Frame => ({
   tasks: none,
   joins: {},
   deferred: none,
-  holds: none,
-  outbox: none,
-  touched: none
+  breakpoints: none,
+  parentUpdates: none,
+  parentFields: none
 })
 
 /** Replaces the pending work by a write made as `node`. */
 export const inject = (frame: Frame, node: string, update: Values): Frame => ({
   ...frame,
-  state: frame.view ?? frame.state,
-  view: undefined,
+  state: frame.partialState ?? frame.state,
+  partialState: undefined,
   tasks: [{ node, injected: true, updates: [update] }],
-  holds: none
+  breakpoints: none
 })
 
 /** Lifts the pauses before and after nodes, at every depth. */
-export const release = (frame: Frame): Frame => ({
+export const liftBreakpoints = (frame: Frame): Frame => ({
   ...frame,
-  holds: none,
-  tasks: frame.tasks.map((task) => (task.nested === undefined ? task : { ...task, nested: release(task.nested) }))
+  breakpoints: none,
+  tasks: frame.tasks.map((task) =>
+    task.nested === undefined ? task : { ...task, nested: liftBreakpoints(task.nested) }
+  )
 })
 
-export const unfinished = (frame: Frame): ReadonlyArray<Pending> => frame.tasks.filter((task) => !task.finished)
+export const unfinished = (frame: Frame): ReadonlyArray<TaskState> => frame.tasks.filter((task) => !task.finished)
 
 export const openQuestions = (frame: Frame): ReadonlyArray<Question> =>
   unfinished(frame).flatMap((task) => [
@@ -96,9 +98,9 @@ export const openQuestions = (frame: Frame): ReadonlyArray<Question> =>
     ...(task.nested === undefined ? none : openQuestions(task.nested))
   ])
 
-export const breakpoints = (frame: Frame, path: ReadonlyArray<string> = none): ReadonlyArray<Breakpoint> => [
-  ...frame.holds.map((hold) => ({ ...hold, path })),
+export const openBreakpoints = (frame: Frame, path: ReadonlyArray<string> = none): ReadonlyArray<Breakpoint> => [
+  ...frame.breakpoints.map((breakpoint) => ({ ...breakpoint, path })),
   ...unfinished(frame).flatMap((task) =>
-    task.nested === undefined ? none : breakpoints(task.nested, [...path, task.node])
+    task.nested === undefined ? none : openBreakpoints(task.nested, [...path, task.node])
   )
 ]

@@ -14,7 +14,7 @@ import { isCheckpoint } from "./checkpoint.ts"
 import { type Definition, definitionOf } from "./definition.ts"
 import type { Erased } from "./eager.ts"
 import { execute, type Hooks, type Outcome, outputOf, type Settings } from "./execute.ts"
-import type { Saved } from "./frame.ts"
+import type { RunState } from "./frame.ts"
 import { GraphTypeId } from "./ids.ts"
 import type { Attachment } from "./seam.ts"
 import { begin, checkAnswers, checkLimit, checkOwnLimits, resume, unpack } from "./start.ts"
@@ -32,15 +32,15 @@ export const checkLimits = (definition: Definition, settings: Settings): Invalid
   checkLimit("concurrency", settings.concurrency) ??
   checkOwnLimits(definition)
 
-const startOf = (definition: Definition, input: unknown, after: Checkpoint | undefined): Erased<Saved> => {
+const startOf = (definition: Definition, input: unknown, after: Checkpoint | undefined): Erased<RunState> => {
   if (after === undefined) {
     return isCheckpoint(input) ? Effect.map(unpack(definition, input), resume) : begin(definition, input)
   }
   // Bad input is refused before any `onAbandon` runs.
   return begin(definition, input).pipe(
     Effect.flatMap(() => unpack(definition, after)),
-    Effect.flatMap((saved) => abandon(definition, saved)),
-    Effect.flatMap((saved) => begin(definition, input, saved))
+    Effect.flatMap((runState) => abandon(definition, runState)),
+    Effect.flatMap((runState) => begin(definition, input, runState))
   )
 }
 
@@ -48,9 +48,9 @@ const launch = (definition: Definition, input: unknown, options: Options, hooks?
   Effect.suspend(() => {
     const invalid = checkLimits(definition, options)
     if (invalid) return Effect.fail(invalid)
-    return Effect.flatMapEager(startOf(definition, input, options.after), (saved) => {
-      const unknown = options.answers && checkAnswers(saved.frame, options.answers)
-      return unknown ? Effect.fail(unknown) : execute(definition, saved, options, hooks)
+    return Effect.flatMapEager(startOf(definition, input, options.after), (runState) => {
+      const unknown = options.answers && checkAnswers(runState.frame, options.answers)
+      return unknown ? Effect.fail(unknown) : execute(definition, runState, options, hooks)
     })
   })
 

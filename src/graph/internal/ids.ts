@@ -1,5 +1,3 @@
-export { END, START } from "../Endpoints.ts"
-
 export const CheckpointTypeId = "~effect-stategraph/Checkpoint"
 export const CommandTypeId = "~effect-stategraph/Command"
 export const GraphTypeId = "~effect-stategraph/StateGraph"

@@ -8,12 +8,12 @@ import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
-import type { Question } from "../Checkpoint.ts"
 import { InvalidAnswerError, InvalidUpdateError } from "../GraphError.ts"
+import type { Question } from "../Pause.ts"
 import type { Codec } from "./channel.ts"
 import { segment } from "./ids.ts"
 import { Fatal } from "./live.ts"
-import { PAUSED, Scope, supervise } from "./scope.ts"
+import { PAUSED, PauseScope, supervise } from "./pause.ts"
 
 /** A side effect that has started `starts` times, and is `open` while nobody knows how the last start went. `id` is its idempotency key. */
 type Once = { readonly id: string; readonly starts: number; readonly open: boolean } | { readonly result: Schema.Json }
@@ -25,19 +25,19 @@ const jsonOf = (schema: Codec): Schema.Codec<unknown, Schema.Json> => {
   return codecs.get(schema)!
 }
 
-const refuse = (scope: Scope, problem: string): Effect.Effect<never> =>
+const refuse = (scope: PauseScope, problem: string): Effect.Effect<never> =>
   scope.fail(
     Cause.fail(
       new Fatal(() => new InvalidUpdateError({ nodes: [scope.node], message: `Node "${scope.node}": ${problem}` }))
     )
   )
 
-const decode = (scope: Scope, key: string, schema: Codec, entry: Schema.Json): Effect.Effect<unknown> =>
+const decode = (scope: PauseScope, key: string, schema: Codec, entry: Schema.Json): Effect.Effect<unknown> =>
   Effect.catchEager(Schema.decodeEffect(jsonOf(schema))(entry), (error) =>
     refuse(scope, `the record "${key}" no longer fits its Schema: ${error.message}`)
   )
 
-const encode = (scope: Scope, key: string, schema: Codec, value: unknown): Effect.Effect<Schema.Json> =>
+const encode = (scope: PauseScope, key: string, schema: Codec, value: unknown): Effect.Effect<Schema.Json> =>
   Effect.catchEager(Schema.encodeEffect(jsonOf(schema))(value), (error) =>
     refuse(scope, `"${key}" cannot be recorded: ${error.message}`)
   )
@@ -48,7 +48,7 @@ const jsonSchemaOf = (schema: Codec): Schema.Json => {
 }
 
 export const ask = (
-  scope: Scope,
+  scope: PauseScope,
   key: string,
   kind: Question["kind"],
   question: Schema.Json,
@@ -82,10 +82,10 @@ export const ask = (
   ])
 }
 
-const keyOf = (scope: Scope, name: string): string => `${scope.prefix}once=${segment(name)}`
+const keyOf = (scope: PauseScope, name: string): string => `${scope.prefix}once=${segment(name)}`
 
 export const once = Effect.fnUntraced(function* <E, R>(
-  scope: Scope,
+  scope: PauseScope,
   name: string,
   schema: Codec,
   effect: (idempotencyKey: string) => Effect.Effect<unknown, E, R>,
@@ -118,7 +118,7 @@ export const once = Effect.fnUntraced(function* <E, R>(
 
   const starts = entry.starts + 1
   // Its own scope tells a pause from inside, which restarts it by design, from an interruption from outside.
-  const inner = new Scope(scope.task, `${key}/`, scope)
+  const inner = new PauseScope(scope.task, `${key}/`, scope)
   return yield* Effect.uninterruptibleMask((restore) =>
     Effect.gen(function* () {
       yield* scope.write(key, { id: idempotencyKey, starts, open: true })
@@ -139,7 +139,7 @@ export const once = Effect.fnUntraced(function* <E, R>(
 })
 
 export const recorded = (
-  scope: Scope,
+  scope: PauseScope,
   name: string,
   schema: Codec
 ): Effect.Effect<Option.Option<{ readonly result: unknown } | "unknown" | "incomplete">> => {

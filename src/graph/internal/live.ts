@@ -5,13 +5,14 @@ import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
 import type * as Semaphore from "effect/Semaphore"
-import type { Checkpoint, Question } from "../Checkpoint.ts"
+import type { Checkpoint } from "../Checkpoint.ts"
 import type { Event } from "../Events.ts"
 import type { InvalidAnswerError } from "../GraphError.ts"
+import type { Question } from "../Pause.ts"
 import type { Values } from "./channel.ts"
 import type { Definition, Node } from "./definition.ts"
 import { type Erased, foldEager } from "./eager.ts"
-import type { Frame, Pending, Target } from "./frame.ts"
+import type { Frame, TaskState, Target } from "./frame.ts"
 import type { Progress, Seam } from "./seam.ts"
 import type { Meters } from "./telemetry.ts"
 
@@ -66,12 +67,12 @@ export class Fatal {
 }
 
 /** A task while it runs. It starts as a copy, so that one checkpoint can be continued many times. */
-export class LiveTask implements Pending {
+export class LiveTask implements TaskState {
   readonly level: Level
   readonly index: number
-  readonly spec: Node
+  readonly nodeSpec: Node
   readonly node: string
-  readonly send: Pending["send"]
+  readonly send: TaskState["send"]
   readonly injected: boolean | undefined
   updates: ReadonlyArray<Values> | undefined
   targets: ReadonlyArray<Target> | undefined
@@ -88,10 +89,10 @@ export class LiveTask implements Pending {
   unrecorded = false
   attempt = 0
 
-  constructor(level: Level, pending: Pending, index: number) {
+  constructor(level: Level, pending: TaskState, index: number) {
     this.level = level
     this.index = index
-    this.spec = level.definition.nodes.get(pending.node)!
+    this.nodeSpec = level.definition.nodes.get(pending.node)!
     this.node = pending.node
     this.send = pending.send
     this.injected = pending.injected
@@ -106,14 +107,14 @@ export class LiveTask implements Pending {
 
   get id(): string {
     const { frame, parent } = this.level
-    return `${parent ? `${parent.id}/` : ""}${frame.step + 1}:${this.spec.id}${this.send ? `:${this.index}` : ""}`
+    return `${parent ? `${parent.id}/` : ""}${frame.step + 1}:${this.nodeSpec.id}${this.send ? `:${this.index}` : ""}`
   }
 
   get input(): unknown {
     return this.send === undefined ? this.level.frame.state : this.send.payload
   }
 
-  toPending(): Pending {
+  toState(): TaskState {
     const { finished, injected, journal, node, questions, send, targets, toParent, updates } = this
     const nested = updates !== undefined ? undefined : this.child ? frameOf(this.child) : this.nested
     return { node, send, injected, updates, targets, toParent, finished, journal, questions, nested }
@@ -122,7 +123,7 @@ export class LiveTask implements Pending {
 
 /** A level's frame, with the progress of its running tasks. */
 export const frameOf = ({ frame, live }: Level): Frame =>
-  live === undefined ? frame : { ...frame, tasks: live.map((task) => task.toPending()) }
+  live === undefined ? frame : { ...frame, tasks: live.map((task) => task.toState()) }
 
 /** Calls one hook of every seam, then `adopt`, with no interruption between the store and the memory. */
 export const throughSeams = (
@@ -145,7 +146,7 @@ export const record = (level: Level, progress: Progress, adopt: () => void): Era
 export const recordTask = (task: LiveTask): Erased<void> =>
   task.level.seams.length === 0
     ? Effect.void
-    : record(task.level, { _tag: "Task", index: task.index, task: task.toPending() }, () => {
+    : record(task.level, { _tag: "Task", index: task.index, task: task.toState() }, () => {
         task.unrecorded = false
       })
 

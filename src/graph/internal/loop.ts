@@ -12,7 +12,7 @@ import { type Frame, none } from "./frame.ts"
 import { Fatal, frameOf, type Level, LiveTask, type Run, stepLimit, throughSeams } from "./live.ts"
 import { plan } from "./plan.ts"
 import type { Seam } from "./seam.ts"
-import { collect, enter, handOver } from "./subgraph.ts"
+import { collect, enter, returnToParent } from "./subgraph.ts"
 import { fatal, runTask } from "./task.ts"
 import { findCycle, remember } from "./trail.ts"
 
@@ -27,8 +27,8 @@ export const drive = (level: Level): Erased<Halt> => {
   const { run } = level
   const next = (halt: Halt | undefined): Erased<Halt> => {
     if (halt !== undefined) return Effect.succeed(halt)
-    const { holds, tasks } = level.frame
-    if (holds.length > 0) return Effect.succeed("paused")
+    const { breakpoints, tasks } = level.frame
+    if (breakpoints.length > 0) return Effect.succeed("paused")
     if (tasks.length === 0) return finish(level)
     if (run.signal?.aborted) return Effect.succeed("aborted")
     if (!tasks[0].injected && level.steps >= stepLimit(level)) return outOfSteps(level)
@@ -159,7 +159,7 @@ export const open = (
 
 const runSubgraph = (task: LiveTask): Erased<void> => {
   const { run, seams } = task.level
-  const definition = task.spec.subgraph!
+  const definition = task.nodeSpec.subgraph!
   // A retry goes on where the failed attempt stopped, and its steps count against the same limit.
   if (task.child !== undefined) task.child.frame = frameOf(task.child)
   const opened = task.child
@@ -171,7 +171,7 @@ const runSubgraph = (task: LiveTask): Erased<void> => {
   return Effect.flatMap(opened, (child) => {
     task.child = child
     return Effect.flatMap(drive(child), (halt) =>
-      halt === "done" || halt === "parent" ? handOver(task, child) : Effect.void
+      halt === "done" || halt === "parent" ? returnToParent(task, child) : Effect.void
     )
   })
 }

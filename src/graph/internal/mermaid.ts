@@ -1,5 +1,5 @@
 import type { Analysis } from "../Analysis.ts"
-import { END, START } from "./ids.ts"
+import { END, START } from "../Endpoints.ts"
 
 /** Mermaid reads `#35;` as a character, so nothing in a name can be taken for syntax, Markdown or HTML. */
 const quote = (text: string): string =>

@@ -1,15 +1,15 @@
 /**
  * The pure half of a superstep: from the tasks that have just finished to the next frame.
  */
+import { END } from "../Endpoints.ts"
 import type { Values } from "./channel.ts"
 import type { Definition } from "./definition.ts"
-import { type Frame, none, type Pending } from "./frame.ts"
-import { END } from "./ids.ts"
+import { type Frame, none, type TaskState } from "./frame.ts"
 
 /** Plans the frame that follows `frame`, whose tasks are all finished and whose writes gave `state`. */
 export const plan = (definition: Definition, frame: Frame, state: Values): Frame => {
   const names: Array<string> = []
-  const sends: Array<Pending> = []
+  const sends: Array<TaskState> = []
   let { deferred, joins } = frame
 
   const trigger = (name: string): void => {
@@ -46,7 +46,7 @@ export const plan = (definition: Definition, frame: Frame, state: Values): Frame
     deferred = none
   }
   if (names.length > 1) names.sort()
-  const named = names.map((node): Pending => ({ node }))
+  const named = names.map((node): TaskState => ({ node }))
   const tasks = sends.length === 0 ? named : named.concat(sends)
 
   return {
@@ -55,14 +55,18 @@ export const plan = (definition: Definition, frame: Frame, state: Values): Frame
     tasks,
     joins,
     deferred,
-    holds: definition.hasBreakpoints ? holds(definition, frame.tasks, tasks) : none,
-    outbox: frame.outbox,
-    touched: frame.touched
+    breakpoints: definition.hasBreakpoints ? breakpointsBetween(definition, frame.tasks, tasks) : none,
+    parentUpdates: frame.parentUpdates,
+    parentFields: frame.parentFields
   }
 }
 
-const holds = (definition: Definition, ran: ReadonlyArray<Pending>, due: ReadonlyArray<Pending>): Frame["holds"] => {
-  const nodesOf = (tasks: ReadonlyArray<Pending>) =>
+const breakpointsBetween = (
+  definition: Definition,
+  ran: ReadonlyArray<TaskState>,
+  due: ReadonlyArray<TaskState>
+): Frame["breakpoints"] => {
+  const nodesOf = (tasks: ReadonlyArray<TaskState>) =>
     [...new Set(tasks.filter((task) => !task.injected).map((task) => task.node))].map((name) =>
       definition.nodes.get(name)!
     )

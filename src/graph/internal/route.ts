@@ -3,13 +3,14 @@
  */
 import * as Formatter from "effect/Formatter"
 import * as Predicate from "effect/Predicate"
+import { END } from "../Endpoints.ts"
 import { InvalidRouteError } from "../GraphError.ts"
 import type { Send } from "../Send.ts"
 import { mismatch } from "./channel.ts"
 import type { Definition } from "./definition.ts"
 import type { Target } from "./frame.ts"
 import { freeze } from "./freeze.ts"
-import { END, SendTypeId } from "./ids.ts"
+import { SendTypeId } from "./ids.ts"
 
 /** Where a choice may lead. */
 interface Choices {

@@ -4,7 +4,7 @@
 import type * as Schema from "effect/Schema"
 import type { Definition } from "./definition.ts"
 import type { Erased } from "./eager.ts"
-import type { Frame, Pending } from "./frame.ts"
+import type { Frame, TaskState } from "./frame.ts"
 
 /** Something that happened within a superstep and must outlive a crash. `index` is the task's place in the frame. */
 export type Progress =
@@ -17,7 +17,7 @@ export type Progress =
       readonly answers?: string | undefined
     }
   /** A task has `updates` or new `questions`, and no commit is about to cover them. */
-  | { readonly _tag: "Task"; readonly index: number; readonly task: Pending }
+  | { readonly _tag: "Task"; readonly index: number; readonly task: TaskState }
   | { readonly _tag: "Slot"; readonly name: string; readonly value: Schema.Json }
 
 /**
@@ -26,7 +26,7 @@ export type Progress =
  */
 export interface Seam {
   /** Goes around a node, with all its attempts. Its routers run outside. */
-  readonly wrap?: (<A>(work: Erased<A>, task: Pending, index: number) => Erased<A>) | undefined
+  readonly wrap?: (<A>(work: Erased<A>, task: TaskState, index: number) => Erased<A>) | undefined
   /** Runs uninterruptibly, and the task waits for it. Parallel tasks call it concurrently. */
   readonly record?: ((progress: Progress) => Erased<void>) | undefined
   /** Runs uninterruptibly, before the run adopts `next`. `previous` holds the tasks that led to it, all finished. */

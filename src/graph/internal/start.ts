@@ -4,12 +4,12 @@
 import * as Effect from "effect/Effect"
 import * as Formatter from "effect/Formatter"
 import type { Checkpoint } from "../Checkpoint.ts"
+import { END, START } from "../Endpoints.ts"
 import { InvalidAnswerError, InvalidInputError, InvalidLimitError } from "../GraphError.ts"
 import { mismatch } from "./channel.ts"
-import { belongsTo, isCheckpoint, savedOf } from "./checkpoint.ts"
+import { belongsTo, isCheckpoint, runStateOf } from "./checkpoint.ts"
 import type { Definition } from "./definition.ts"
-import { emptyFrame, type Frame, inject, openQuestions, release, type Saved } from "./frame.ts"
-import { END, START } from "./ids.ts"
+import { emptyFrame, type Frame, inject, liftBreakpoints, openQuestions, type RunState } from "./frame.ts"
 
 /** Gives an error for a limit that is present and not a positive safe integer. */
 export const checkLimit = (option: string, value: unknown): InvalidLimitError | undefined =>
@@ -43,8 +43,8 @@ export const newRunId = (): string => crypto.randomUUID()
 export const begin = (
   definition: Definition,
   input: unknown,
-  after?: Saved
-): Effect.Effect<Saved, InvalidInputError> => {
+  after?: RunState
+): Effect.Effect<RunState, InvalidInputError> => {
   const update = definition.decodeInput(input)
   if (typeof update === "string") return Effect.fail(new InvalidInputError({ message: `Invalid input: ${update}` }))
   const frame = after?.frame ?? emptyFrame(definition.initial)
@@ -52,15 +52,15 @@ export const begin = (
 }
 
 /** Opens a checkpoint. One made by another graph, such as a mended copy, must fit this one. */
-export const unpack = (definition: Definition, checkpoint: Checkpoint): Effect.Effect<Saved, InvalidInputError> => {
+export const unpack = (definition: Definition, checkpoint: Checkpoint): Effect.Effect<RunState, InvalidInputError> => {
   if (!isCheckpoint(checkpoint)) return Effect.fail(new InvalidInputError({ message: "Expected a checkpoint" }))
-  const saved = savedOf(checkpoint)
-  const problem = belongsTo(checkpoint, definition) ? undefined : misfit(definition, saved.frame)
-  if (problem === undefined) return Effect.succeed(saved)
+  const runState = runStateOf(checkpoint)
+  const problem = belongsTo(checkpoint, definition) ? undefined : misfit(definition, runState.frame)
+  if (problem === undefined) return Effect.succeed(runState)
   return Effect.fail(new InvalidInputError({ message: `The checkpoint does not fit this graph: ${problem}` }))
 }
 
-export const resume = (saved: Saved): Saved => ({ ...saved, frame: release(saved.frame) })
+export const resume = (runState: RunState): RunState => ({ ...runState, frame: liftBreakpoints(runState.frame) })
 
 /** Says what in a frame the graph does not know. */
 const misfit = (definition: Definition, frame: Frame, parent?: Definition): string | undefined => {

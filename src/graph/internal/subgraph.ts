@@ -2,12 +2,12 @@
  * What crosses the border between a subgraph and its parent.
  */
 import * as Effect from "effect/Effect"
+import { START } from "../Endpoints.ts"
 import { InvalidInputError, InvalidUpdateError } from "../GraphError.ts"
 import { checkUpdate, mismatch, type Values } from "./channel.ts"
 import type { Definition } from "./definition.ts"
 import type { Erased } from "./eager.ts"
 import { emptyFrame, type Frame, inject, none } from "./frame.ts"
-import { START } from "./ids.ts"
 import type { Level, LiveTask } from "./live.ts"
 import { fatal } from "./task.ts"
 
@@ -36,30 +36,34 @@ export const enter = ({ level, node, send }: LiveTask, definition: Definition): 
 export const collect = ({ definition, parent }: Level, finished: Frame, next: Frame): Frame => {
   const outer = parent!.level.definition.channels
   const added: Array<Values> = []
-  let { touched } = next
+  let { parentFields } = next
   for (const task of finished.tasks) {
     for (const update of task.injected ? none : task.updates!) {
       let shared: Record<string, unknown> | undefined
       for (const key in update) {
         if (!outer.has(key) || (definition.output && !Object.hasOwn(definition.output.fields, key))) continue
         if (outer.get(key)!.fold && definition.channels.get(key)!.fold) (shared ??= {})[key] = update[key]
-        else if (!touched.includes(key)) touched = [...touched, key]
+        else if (!parentFields.includes(key)) parentFields = [...parentFields, key]
       }
       if (shared) added.push(Object.freeze(shared))
     }
   }
-  return { ...next, touched, outbox: added.length === 0 ? next.outbox : [...next.outbox, ...added] }
+  return {
+    ...next,
+    parentFields,
+    parentUpdates: added.length === 0 ? next.parentUpdates : [...next.parentUpdates, ...added]
+  }
 }
 
 /** Makes an ended subgraph's writes, or its Commands to the parent, the result of the task that ran it. */
-export const handOver = (task: LiveTask, { frame, live }: Level): Erased<void> => {
+export const returnToParent = (task: LiveTask, { frame, live }: Level): Erased<void> => {
   const commands = live?.filter(({ toParent }) => toParent) ?? none
   if (commands.length > 0) {
     task.updates = commands.flatMap(({ updates }) => updates!)
     task.targets = commands.flatMap(({ targets }) => targets ?? none)
   } else {
-    const finals = Object.freeze(Object.fromEntries(frame.touched.map((key) => [key, frame.state[key]])))
-    const updates = frame.touched.length === 0 ? frame.outbox : [...frame.outbox, finals]
+    const finals = Object.freeze(Object.fromEntries(frame.parentFields.map((key) => [key, frame.state[key]])))
+    const updates = frame.parentFields.length === 0 ? frame.parentUpdates : [...frame.parentUpdates, finals]
     for (const update of updates) {
       const checked = checkUpdate(task.level.definition.channels, task.node, update)
       if (checked instanceof InvalidUpdateError) return fatal(checked)

@@ -16,7 +16,7 @@ import { none, type Target } from "./frame.ts"
 import { CommandTypeId } from "./ids.ts"
 import { Fatal, type LiveTask, recordTask } from "./live.ts"
 import { resolve } from "./route.ts"
-import { PAUSED, Scope, supervise } from "./scope.ts"
+import { PAUSED, PauseScope, supervise } from "./pause.ts"
 import { nodeSpan } from "./telemetry.ts"
 
 /** Runs a task's subgraph, and sets its result unless it paused. */
@@ -35,9 +35,9 @@ export const runTask = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => 
 }
 
 /** Runs a user's Effect with `Task` provided, and notes its questions if it pauses. */
-export const call = (task: LiveTask, prefix: string, work: Erased<unknown>): Erased<unknown> => {
+export const runUserCode = (task: LiveTask, prefix: string, work: Erased<unknown>): Erased<unknown> => {
   if (Exit.isExit(work)) return work
-  const scope = new Scope(task, prefix)
+  const scope = new PauseScope(task, prefix)
   return Effect.map(supervise(scope, work), (result) => {
     task.questions = scope.questions
     return result
@@ -53,7 +53,7 @@ const observe = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
   if (run.emit) work = Effect.flatMap(Effect.exit(work), (exit) => Effect.andThen(announceEnd(task, exit), exit))
   if (run.traced) work = nodeSpan(work, task)
   // A subgraph holds no permit, or its own nodes could never get one.
-  if (run.permits && !task.spec.subgraph) work = run.permits.withPermits(1)(work)
+  if (run.permits && !task.nodeSpec.subgraph) work = run.permits.withPermits(1)(work)
   for (const { wrap } of seams) if (wrap) work = wrap(work, task, task.index)
   return work
 }
@@ -72,7 +72,7 @@ const announceEnd = (task: LiveTask, exit: Exit.Exit<void, unknown>): Effect.Eff
 }
 
 const attempts = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
-  const { recover, retry, timeout } = task.spec
+  const { recover, retry, timeout } = task.nodeSpec
   const { emit } = task.level.run
   const attempt = (): Erased<void> => {
     task.attempt++
@@ -101,13 +101,13 @@ const attempts = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
 }
 
 const body = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
-  const { input, node, spec } = task
-  if (spec.run === undefined) return subgraph(task)
-  if (spec.hasInput && task.send === undefined && !spec.takesPayload(input)) {
-    const message = `Node "${node}" was triggered without a Send, and the state does not fit its input: ${mismatch(spec.payload, input)}`
+  const { input, node, nodeSpec } = task
+  if (nodeSpec.run === undefined) return subgraph(task)
+  if (nodeSpec.hasInput && task.send === undefined && !nodeSpec.takesPayload(input)) {
+    const message = `Node "${node}" was triggered without a Send, and the state does not fit its input: ${mismatch(nodeSpec.payload, input)}`
     return fatal(new InvalidRouteError({ node, target: node, message }))
   }
-  return perform(task, "", spec.run(input))
+  return perform(task, "", nodeSpec.run(input))
 }
 
 /** A broken contract is not the node's own failure, so it is neither retried nor recovered. */
@@ -118,7 +118,7 @@ const perform = (task: LiveTask, prefix: string, returned: unknown): Erased<void
     const message = `Node "${task.node}" must return an Effect, such as Effect.succeed(update) or Effect.tryPromise(...)`
     return fatal(new InvalidUpdateError({ nodes: [task.node], message }))
   }
-  return Effect.flatMapEager(call(task, prefix, returned as Erased<unknown>), (result) =>
+  return Effect.flatMapEager(runUserCode(task, prefix, returned as Erased<unknown>), (result) =>
     result === PAUSED ? Effect.void : accept(task, result)
   )
 }
@@ -140,7 +140,7 @@ const accept = (task: LiveTask, result: unknown): Erased<void> => {
   if (update instanceof InvalidUpdateError) return fatal(update)
   if (command?.goto !== undefined) {
     const targets: Array<Target> = []
-    const error = resolve(definition, owner.node, "Command", { targets: owner.spec.ends }, command.goto, targets)
+    const error = resolve(definition, owner.node, "Command", { targets: owner.nodeSpec.ends }, command.goto, targets)
     if (error) return fatal(error)
     task.targets = targets
   }
@@ -153,7 +153,7 @@ const accept = (task: LiveTask, result: unknown): Erased<void> => {
 /** Asks the node's routers, on the snapshot with the task's own writes. */
 const route = (task: LiveTask): Erased<void> => {
   const { definition, frame } = task.level
-  const { routers } = task.spec
+  const { routers } = task.nodeSpec
   if (routers.length === 0 || task.toParent) {
     task.finished = true
     return Effect.void
@@ -163,7 +163,7 @@ const route = (task: LiveTask): Erased<void> => {
     if (frame.tasks.length === 1) task.preview = state
     return foldEager(routers, true, (going, router, index) => {
       if (!going) return Effect.succeed(false)
-      return Effect.flatMapEager(call(task, `!router${index}/`, lift(router.pick(state))), (chosen) => {
+      return Effect.flatMapEager(runUserCode(task, `!router${index}/`, lift(router.pick(state))), (chosen) => {
         if (chosen === PAUSED) return Effect.succeed(false)
         const error = resolve(definition, task.node, "router", router, chosen, targets)
         return error ? fatal(error) : Effect.succeed(true)

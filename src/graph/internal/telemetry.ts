@@ -11,12 +11,12 @@ import type { LiveTask } from "./live.ts"
 
 const OUTCOMES = ["done", "paused", "suspended", "limit", "aborted", "failed", "interrupted"] as const
 
-export type Ending = (typeof OUTCOMES)[number]
+export type OutcomeLabel = (typeof OUTCOMES)[number]
 
 export interface Meters {
   readonly runs: Metric.Counter<number>
   readonly supersteps: Metric.Counter<number>
-  readonly outcomes: Readonly<Record<Ending, Metric.Counter<number>>>
+  readonly outcomes: Readonly<Record<OutcomeLabel, Metric.Counter<number>>>
 }
 
 const meters = new WeakMap<object, Meters>()

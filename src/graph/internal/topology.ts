@@ -3,9 +3,9 @@
  */
 import * as Graph from "effect/Graph"
 import type { Analysis, Cycle, Edge } from "../Analysis.ts"
+import { END, START } from "../Endpoints.ts"
 import type { Definition, Node } from "./definition.ts"
 import { emptyFrame, type Frame } from "./frame.ts"
-import { END, START } from "./ids.ts"
 import { SAFETY_CEILING } from "./live.ts"
 import { plan } from "./plan.ts"
 

@@ -1,14 +1,14 @@
 /**
  * Remembers a run's latest supersteps, so that a limit error can name the cycle that kept repeating.
  */
-import type { Pending } from "./frame.ts"
+import type { TaskState } from "./frame.ts"
 
 export const LENGTH = 128
 
 /** Joins the nodes of one superstep. */
 export const TOGETHER = " + "
 
-type Tasks = ReadonlyArray<Pick<Pending, "node">>
+type Tasks = ReadonlyArray<Pick<TaskState, "node">>
 
 export const label = (tasks: Tasks): string =>
   tasks.length === 1 ? tasks[0].node : [...new Set(tasks.map((task) => task.node))].join(TOGETHER)

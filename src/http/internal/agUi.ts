@@ -11,12 +11,12 @@ import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import * as Messages from "../../agent/Messages.ts"
 import { InvalidInputError } from "../../graph/GraphError.ts"
-import type { Values } from "../../graph/internal/channel.ts"
-import type * as Thread from "../../threads/Thread.ts"
+import type { Values } from "../../graph/internal.ts"
 import { breakpointId, isApproval, makeTranslator } from "./agUiEvents.ts"
 import { toAgUi } from "./agUiMessages.ts"
 import type { Exposed, PublicEvent } from "./exposure.ts"
 import type { Events, Gate, Request } from "./gate.ts"
+import type * as Thread from "../../threads/Thread.ts"
 
 const historyOf = (thread: Thread.Snapshot | undefined): Messages.History =>
   (thread?.state as Messages.WithHistory | undefined)?.messages ?? []

@@ -8,12 +8,12 @@ import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { Event as AgentEvent } from "../../agent/Events.ts"
-import * as Messages from "../../agent/Messages.ts"
 import { ApprovalRequest } from "../../agent/ToolNode.ts"
 import type { Breakpoint, Question } from "../../graph/Checkpoint.ts"
-import type { Values } from "../../graph/internal/channel.ts"
+import type { Values } from "../../graph/internal.ts"
 import { resultText, toAgUi } from "./agUiMessages.ts"
 import type { Exposed, PublicEvent } from "./exposure.ts"
+import * as Messages from "../../agent/Messages.ts"
 
 type Out = Generator<AgUiSchema.Event>
 

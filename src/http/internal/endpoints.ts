@@ -8,10 +8,10 @@ import * as HttpApiEndpoint from "effect/http-api/HttpApiEndpoint"
 import * as HttpApiGroup from "effect/http-api/HttpApiGroup"
 import * as HttpApiSchema from "effect/http-api/HttpApiSchema"
 import * as Schema from "effect/Schema"
-import { STATUSES } from "../../threads/internal/format.ts"
+import { STATUSES } from "../../threads/internal.ts"
+import { requestErrors, turnErrors, writeErrors } from "./errors.ts"
 import type * as Thread from "../../threads/Thread.ts"
 import * as Wire from "../Wire.ts"
-import { requestErrors, turnErrors, writeErrors } from "./errors.ts"
 
 type Codec<A> = Schema.Codec<A, unknown>
 

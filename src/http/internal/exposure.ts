@@ -6,13 +6,11 @@ import * as Option from "effect/Option"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { Event as AgentEvent } from "../../agent/Events.ts"
+import { channelOf, type Codec, type Definition, stateSchema, type Struct, type Values } from "../../graph/internal.ts"
+import { stoppedBy } from "./errors.ts"
 import * as Messages from "../../agent/Messages.ts"
-import { channelOf, type Codec, type Values } from "../../graph/internal/channel.ts"
-import { stateSchema } from "../../graph/internal/compile.ts"
-import type { Definition, Struct } from "../../graph/internal/definition.ts"
 import type * as Thread from "../../threads/Thread.ts"
 import type * as Wire from "../Wire.ts"
-import { stoppedBy } from "./errors.ts"
 
 export interface Exposed {
   readonly definition: Definition

@@ -9,10 +9,9 @@ import * as Queue from "effect/Queue"
 import * as Stream from "effect/Stream"
 import type { Question } from "../../graph/Checkpoint.ts"
 import { InvalidAnswerError, InvalidInputError } from "../../graph/GraphError.ts"
-import { LIVE_BUFFER } from "../../threads/internal/follow.ts"
-import { pageSize } from "../../threads/internal/service.ts"
-import type * as Thread from "../../threads/Thread.ts"
+import { LIVE_BUFFER, pageSize } from "../../threads/internal.ts"
 import type { Access, Authorization } from "../Authorization.ts"
+import type * as Thread from "../../threads/Thread.ts"
 
 export type Request = Pick<Thread.Request, "input" | "abandon" | "answers" | "requestId">
 

@@ -18,7 +18,7 @@ import {
   StoreError,
   type Write
 } from "../../threads/Checkpointer.ts"
-import { STATUSES } from "../../threads/internal/format.ts"
+import { STATUSES } from "../../threads/internal.ts"
 import { storeError } from "./errors.ts"
 
 /** Four parameters a row stay far below both databases' limits. */

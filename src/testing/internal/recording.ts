@@ -5,7 +5,7 @@ import * as Prompt from "effect/ai/Prompt"
 import * as Response from "effect/ai/Response"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
-import { marksOf } from "../../agent/internal/marks.ts"
+import { marksOf } from "../../agent/internal.ts"
 
 const Reply = Schema.Struct({
   /** A fingerprint of the prompt. */

@@ -11,14 +11,12 @@ import * as Predicate from "effect/Predicate"
 import * as Random from "effect/Random"
 import type { Question } from "../../graph/Checkpoint.ts"
 import type { Any, Compiled, Shape } from "../../graph/Compiled.ts"
-import type { Erased } from "../../graph/internal/eager.ts"
-import { attach } from "../../graph/internal/graph.ts"
-import type { Seam } from "../../graph/internal/seam.ts"
+import { attach, type Erased, type Seam } from "../../graph/internal.ts"
 import type { Pause } from "../../graph/Task.ts"
 import { Checkpointer, type Service as Store, StoreError, type Write } from "../../threads/Checkpointer.ts"
-import { makeMemory } from "../../threads/internal/memory.ts"
-import * as Thread from "../../threads/Thread.ts"
+import { makeMemory } from "../../threads/internal.ts"
 import type { Finding } from "../TestGraph.ts"
+import * as Thread from "../../threads/Thread.ts"
 
 interface Options {
   readonly layer: Layer.Layer<never, unknown>

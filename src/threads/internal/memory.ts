@@ -2,7 +2,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { Mutable } from "effect/Types"
-import type { Entry, Head, Key, Lease, Service } from "../Checkpointer.ts"
+import type { Entry, Head, Key, Lease, Service } from "../Store.ts"
 
 interface Stored {
   readonly head: Mutable<Omit<Head, "last">>

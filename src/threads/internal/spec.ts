@@ -1,6 +1,6 @@
-import type { Key } from "../Checkpointer.ts"
-import type { Versioned } from "./decode.ts"
-import type { ErrorCodec } from "./ending.ts"
+import type { Key } from "../Store.ts"
+import type { Versioned } from "./log/decode.ts"
+import type { ErrorCodec } from "./log/ending.ts"
 
 export const ThreadsTypeId = "~effect-stategraph/Thread"
 

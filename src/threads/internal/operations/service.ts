@@ -3,17 +3,15 @@
  */
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import { InvalidInputError, InvalidLimitError } from "../../graph/GraphError.ts"
-import type { Erased } from "../../graph/internal/eager.ts"
-import type { Outcome } from "../../graph/internal/execute.ts"
-import { streamOf } from "../../graph/internal/graph.ts"
-import { checkLimit } from "../../graph/internal/start.ts"
-import type { Event, Request, Service } from "../Thread.ts"
-import type { Host } from "./host.ts"
-import { checkId, decode, history, peek, renderStep, snapshotOf, summaryOf } from "./reader.ts"
-import type { Listener, Waiting } from "./runs.ts"
-import { keyOf } from "./spec.ts"
-import type { Order } from "./turn.ts"
+import { InvalidInputError, InvalidLimitError } from "../../../graph/GraphError.ts"
+import { checkLimit, type Erased, type Outcome, streamOf } from "../../../graph/internal.ts"
+import type { Event, Request, Service } from "../../Service.ts"
+import type { Host } from "../host.ts"
+import { checkId, decode, readUnleased, snapshotOf, summaryOf } from "../read/head.ts"
+import { history, renderStep } from "../read/history.ts"
+import { keyOf } from "../spec.ts"
+import type { Order } from "../turn/driver.ts"
+import type { Listener, Waiting } from "../turn/running.ts"
 
 /** Whatever runs the turns. Thread ids have been checked. */
 export interface Backend {
@@ -64,7 +62,7 @@ export const makeService = <S>({ spec, store }: Host, backend: Backend): S => {
     )
   const state = (id: string) =>
     on(id, () =>
-      peek(store, keyOf(spec, id)).pipe(
+      readUnleased(store, keyOf(spec, id)).pipe(
         Effect.flatMap((replayed) => decode(spec, replayed)),
         Effect.map(snapshotOf)
       )

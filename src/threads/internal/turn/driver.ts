@@ -7,28 +7,39 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
-import * as Budget from "../../control/Budget.ts"
-import { exact } from "../../control/internal/ledger.ts"
-import { InvalidAnswerError, InvalidUpdateError, RunAbortedError } from "../../graph/GraphError.ts"
-import { abandon } from "../../graph/internal/abandon.ts"
-import { checkUpdate } from "../../graph/internal/channel.ts"
-import { Checkpoints, read, savedOf } from "../../graph/internal/checkpoint.ts"
-import type { Erased } from "../../graph/internal/eager.ts"
-import { execute, type Outcome } from "../../graph/internal/execute.ts"
-import { inject, type Saved } from "../../graph/internal/frame.ts"
-import { START } from "../../graph/internal/ids.ts"
-import { type Emit, type Level, setSlot } from "../../graph/internal/live.ts"
-import { begin, checkAnswers, newRunId, resume } from "../../graph/internal/start.ts"
-import type { Event, Limits, Step } from "../Thread.ts"
-import { ThreadConflictError } from "../ThreadError.ts"
-import { type Ending, endingOf, restore } from "./ending.ts"
-import { FORMAT, type MetaData, printMeta } from "./format.ts"
-import type { Host } from "./host.ts"
-import type { Writer } from "./lease.ts"
-import { decode, type Loaded, replayHead } from "./reader.ts"
-import type { Spec } from "./spec.ts"
+import * as Budget from "../../../control/Budget.ts"
+import { exact } from "../../../control/internal.ts"
+import { START } from "../../../graph/Endpoints.ts"
+import { InvalidAnswerError, InvalidUpdateError, RunAbortedError } from "../../../graph/GraphError.ts"
+import {
+  abandon,
+  begin,
+  checkAnswers,
+  Checkpoints,
+  checkUpdate,
+  type Emit,
+  type Erased,
+  execute,
+  inject,
+  type Level,
+  newRunId,
+  type Outcome,
+  readAnnotation,
+  resume,
+  type RunState,
+  runStateOf,
+  setSlot
+} from "../../../graph/internal.ts"
+import type { Event, Limits, Step } from "../../Service.ts"
+import { ThreadConflictError } from "../../ThreadError.ts"
+import type { Host } from "../host.ts"
+import { type Ending, endingOf, restore } from "../log/ending.ts"
+import { FORMAT, type MetaData, printMeta } from "../log/format.ts"
+import { openBudget, SPEND_SLOT } from "../log/spend.ts"
+import { decode, type Loaded, replayHead } from "../read/head.ts"
+import type { Spec } from "../spec.ts"
+import type { LogWriter } from "./lease.ts"
 import { Recorder } from "./recorder.ts"
-import { openBudget, SPEND_SLOT } from "./spend.ts"
 
 /** What a turn is asked to do. */
 export type Order = Limits & { readonly requestId?: string | undefined } & (
@@ -52,7 +63,7 @@ export interface Controls {
 
 /** Where a turn starts. */
 interface Start {
-  readonly saved: Saved
+  readonly runState: RunState
   /** `saved` has a write that is not stored yet. */
   readonly injected?: boolean
   /** The turn lifts the breakpoints. */
@@ -71,23 +82,25 @@ const startOf = Effect.fnUntraced(function* (
   repeated: boolean
 ): Effect.fn.Return<Start | undefined, unknown> {
   if (loaded === undefined)
-    return { saved: yield* begin(definition, order._tag === "Start" ? order.input : undefined), injected: true }
-  const { checkpoint, head, meta, saved } = loaded
+    return { runState: yield* begin(definition, order._tag === "Start" ? order.input : undefined), injected: true }
+  const { checkpoint, head, meta, runState } = loaded
 
   if (repeated || order._tag === "Recover") {
     const open = new Set(checkpoint.questions.map(({ id }) => id))
     const answers = Object.entries(order._tag === "Answer" ? order.answers : {}).filter(([id]) => open.has(id))
     const cutShort = head.status === "running" || (repeated && meta.error?.tag === "StoreError")
-    return cutShort || answers.length > 0 ? { saved, answers: Object.fromEntries(answers), resumed: true } : undefined
+    return cutShort || answers.length > 0
+      ? { runState, answers: Object.fromEntries(answers), resumed: true }
+      : undefined
   }
 
   if (order._tag === "Start") {
-    const pending = saved.frame.tasks.length > 0
+    const pending = runState.frame.tasks.length > 0
     if (pending && !order.abandon) return yield* new ThreadConflictError({ thread, reason: "pending-work" })
     // Bad input is refused before any `onAbandon` runs.
     if (pending) yield* begin(definition, order.input)
     return {
-      saved: yield* begin(definition, order.input, pending ? yield* abandon(definition, saved) : saved),
+      runState: yield* begin(definition, order.input, pending ? yield* abandon(definition, runState) : runState),
       injected: true
     }
   }
@@ -97,16 +110,16 @@ const startOf = Effect.fnUntraced(function* (
       return yield* new InvalidUpdateError({ nodes: [as], message: `There is no node "${as}" to update as` })
     const update = checkUpdate(definition.channels, as, values)
     if (update instanceof InvalidUpdateError) return yield* update
-    return { saved: { ...saved, runId: newRunId(), frame: inject(saved.frame, as, update) }, injected: true }
+    return { runState: { ...runState, runId: newRunId(), frame: inject(runState.frame, as, update) }, injected: true }
   }
-  if (order._tag === "Continue") return { saved: resume(saved), releases: checkpoint.breakpoints.length > 0 }
+  if (order._tag === "Continue") return { runState: resume(runState), releases: checkpoint.breakpoints.length > 0 }
 
   const { answers } = order
   const invalid =
     Object.keys(answers).length === 0
       ? new InvalidAnswerError({ id: "", message: "No answer was given" })
-      : checkAnswers(saved.frame, answers)
-  return invalid ? yield* invalid : { saved, answers }
+      : checkAnswers(runState.frame, answers)
+  return invalid ? yield* invalid : { runState, answers }
 })
 
 const limitsOf = Effect.fnUntraced(function* (
@@ -125,13 +138,13 @@ const limitsOf = Effect.fnUntraced(function* (
 })
 
 /** Work without a request id gets one if it follows a request, whose repeat would otherwise end as this work did. */
-export const noteRequest = (writer: Writer, requestId: string | undefined, before: MetaData | undefined): void => {
+export const noteRequest = (writer: LogWriter, requestId: string | undefined, before: MetaData | undefined): void => {
   if (requestId !== undefined || before?.requested) writer.add("request", requestId ?? newRunId())
 }
 
 export const takeTurn = Effect.fnUntraced(function* (
   host: Host,
-  writer: Writer,
+  writer: LogWriter,
   order: Order,
   controls: Controls
 ): Effect.fn.Return<Outcome, unknown> {
@@ -166,9 +179,9 @@ export const takeTurn = Effect.fnUntraced(function* (
     return yield* exit
   if (writer.failure && host.repeats) return yield* writer.failure
 
-  const checkpoint = Exit.isSuccess(exit) ? exit.value.checkpoint : read(Checkpoints, exit.cause)[0]
+  const checkpoint = Exit.isSuccess(exit) ? exit.value.checkpoint : readAnnotation(Checkpoints, exit.cause)[0]
   const { error, status } = endingFor(spec, order, head.status === "paused", exit)
-  if (checkpoint && !writer.failure) yield* recorder.view(savedOf(checkpoint).frame)
+  if (checkpoint && !writer.failure) yield* recorder.view(runStateOf(checkpoint).frame)
   const close = (last: number) => ({
     head: { status, meta: printMeta({ v: FORMAT, last, limits, requested, error }) },
     release: true
@@ -195,11 +208,11 @@ const endingFor = ({ errors }: Spec, order: Order, wasPaused: boolean, exit: Exi
 const run = Effect.fnUntraced(function* (
   { budget: defaults, spec }: Host,
   recorder: Recorder,
-  { answers, injected = false, releases, saved }: Start,
+  { answers, injected = false, releases, runState }: Start,
   limits: NonNullable<MetaData["limits"]>,
   controls: Controls
 ): Effect.fn.Return<Outcome, unknown> {
-  const seam = yield* Effect.try({ try: () => recorder.seam(saved, injected), catch: (error) => error })
+  const seam = yield* Effect.try({ try: () => recorder.seam(runState, injected), catch: (error) => error })
   let announced: (() => Step) | undefined
   const announce = (): Effect.Effect<void> => {
     if (recorder.latest === announced) return Effect.void
@@ -229,10 +242,10 @@ const run = Effect.fnUntraced(function* (
     })
   const budgeted =
     defaults !== undefined || limits.budget !== undefined || Option.isSome(yield* Effect.serviceOption(Budget.Budget))
-  const budget = budgeted ? yield* openBudget({ ...defaults, ...limits.budget }, saved.slots, storeSpend) : undefined
+  const budget = budgeted ? yield* openBudget({ ...defaults, ...limits.budget }, runState.slots, storeSpend) : undefined
 
   const settings = { ...limits, answers, signal: controls.abort.signal }
-  const running: Erased<Outcome> = execute(spec.definition, saved, settings, {
+  const running: Erased<Outcome> = execute(spec.definition, runState, settings, {
     seam,
     emit,
     onOpen: (opened) => (level = opened)

@@ -4,8 +4,8 @@
  */
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
-import type { Edge } from "../../graph/Analysis.ts"
-import { StoreError } from "../Checkpointer.ts"
+import type { Edge } from "../../../graph/Analysis.ts"
+import { StoreError } from "../../Store.ts"
 
 export const FORMAT = 1
 

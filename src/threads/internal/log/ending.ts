@@ -8,18 +8,24 @@ import * as Formatter from "effect/Formatter"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
-import { BudgetExceededError } from "../../control/Budget.ts"
-import { InvalidPlacementError } from "../../control/Workers.ts"
-import type { Checkpoint } from "../../graph/Checkpoint.ts"
-import * as GraphError from "../../graph/GraphError.ts"
-import type { Codec, Values } from "../../graph/internal/channel.ts"
-import { annotate, Checkpoints, stoppedAt } from "../../graph/internal/checkpoint.ts"
-import type { Definition } from "../../graph/internal/definition.ts"
-import type { Erased } from "../../graph/internal/eager.ts"
-import { type Outcome, project } from "../../graph/internal/execute.ts"
-import { type Status, StoreError } from "../Checkpointer.ts"
-import { RunFailedError, ThreadConflictError, ThreadMismatchError, ThreadNotFoundError } from "../ThreadError.ts"
+import { BudgetExceededError } from "../../../control/Budget.ts"
+import { InvalidPlacementError } from "../../../control/Workers.ts"
+import type { Checkpoint } from "../../../graph/Checkpoint.ts"
+import {
+  annotate,
+  Checkpoints,
+  type Codec,
+  type Definition,
+  type Erased,
+  type Outcome,
+  project,
+  stoppedAt,
+  type Values
+} from "../../../graph/internal.ts"
+import { type Status, StoreError } from "../../Store.ts"
+import { RunFailedError, ThreadConflictError, ThreadMismatchError, ThreadNotFoundError } from "../../ThreadError.ts"
 import type { ErrorData } from "./format.ts"
+import * as GraphError from "../../../graph/GraphError.ts"
 
 export interface Ending {
   readonly status: Status

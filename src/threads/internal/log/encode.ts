@@ -1,10 +1,8 @@
 /**
  * From the engine's frames to the stored format. The functions throw `InvalidUpdateError` for what cannot be stored.
  */
-import { InvalidUpdateError } from "../../graph/GraphError.ts"
-import type { Values } from "../../graph/internal/channel.ts"
-import type { Definition } from "../../graph/internal/definition.ts"
-import type { Frame, Pending } from "../../graph/internal/frame.ts"
+import { InvalidUpdateError } from "../../../graph/GraphError.ts"
+import type { Definition, Frame, TaskState, Values } from "../../../graph/internal.ts"
 import { payloadOf, stateField, updateField } from "./codecs.ts"
 import type { Change, Changes, FrameData, JsonValues, TaskData, TaskResult } from "./format.ts"
 
@@ -61,7 +59,7 @@ const encodePayload = (definition: Definition, node: string, payload: unknown) =
 
 const filled = <A>(list: ReadonlyArray<A>): ReadonlyArray<A> | undefined => (list.length === 0 ? undefined : list)
 
-export const encodeResult = (place: Place, task: Pending): TaskResult => {
+export const encodeResult = (place: Place, task: TaskState): TaskResult => {
   const owner = task.toParent ? place.parent!.definition : place.definition
   return {
     updates: task.updates?.map((update) => encodeUpdate(owner, update, [task.node])),
@@ -76,7 +74,7 @@ export const encodeResult = (place: Place, task: Pending): TaskResult => {
   }
 }
 
-const encodeTask = (place: Place, state: Values, task: Pending): TaskData => {
+const encodeTask = (place: Place, state: Values, task: TaskState): TaskData => {
   const { definition } = place
   const { subgraph } = definition.nodes.get(task.node)!
   return {
@@ -105,14 +103,14 @@ export const encodeFrame = (place: Place, frame: Frame, before?: Frame, onChange
     step: frame.step,
     inherit,
     changes: encodeChanges(definition, base, frame.state, onChange),
-    view: frame.view && encodeChanges(definition, frame.state, frame.view),
+    view: frame.partialState && encodeChanges(definition, frame.state, frame.partialState),
     tasks: frame.tasks.map((task) => encodeTask(place, frame.state, task)),
     joins: Object.keys(frame.joins).length === 0 ? undefined : frame.joins,
     deferred: filled(frame.deferred),
-    holds: filled(frame.holds),
+    holds: filled(frame.breakpoints),
     outbox: filled(
-      frame.outbox.slice(before?.outbox.length ?? 0).map((update) => encodeUpdate(definition, update, []))
+      frame.parentUpdates.slice(before?.parentUpdates.length ?? 0).map((update) => encodeUpdate(definition, update, []))
     ),
-    touched: filled(frame.touched)
+    touched: filled(frame.parentFields)
   }
 }

@@ -3,7 +3,7 @@
  */
 import * as Predicate from "effect/Predicate"
 import type * as Schema from "effect/Schema"
-import { type Entry, StoreError } from "../Checkpointer.ts"
+import { type Entry, StoreError } from "../../Store.ts"
 import {
   type Change,
   type Changes,

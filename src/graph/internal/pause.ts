@@ -8,22 +8,22 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import type * as Schema from "effect/Schema"
-import type { Question } from "../Checkpoint.ts"
+import type { Question } from "../Pause.ts"
 import type { Info } from "../Task.ts"
 import { type LiveTask, record, stepLimit } from "./live.ts"
 
 export const TaskKey = "effect-stategraph/Task"
 
 /** The public `Task` service, seen from inside. */
-export const CurrentScope: Context.Service<never, Scope> = Context.Service<never, Scope>(TaskKey)
+export const CurrentPauseScope: Context.Service<never, PauseScope> = Context.Service<never, PauseScope>(TaskKey)
 
 /** What `supervise` gives for work that paused. */
 export const PAUSED: unique symbol = Symbol("paused")
 
 /** A node's attempt, a router's call, or a keyed child of one of them. */
-export class Scope implements Info {
+export class PauseScope implements Info {
   readonly task: LiveTask
-  readonly parent: Scope | undefined
+  readonly parent: PauseScope | undefined
   /** What the journal keys of this scope start with. */
   readonly prefix: string
   /** Questions asked without a key so far, by prefix. Only the outermost scope counts. */
@@ -33,7 +33,7 @@ export class Scope implements Info {
   failure: Cause.Cause<unknown> | undefined = undefined
   fiber: Fiber.Fiber<unknown, unknown> | undefined = undefined
 
-  constructor(task: LiveTask, prefix: string, parent?: Scope) {
+  constructor(task: LiveTask, prefix: string, parent?: PauseScope) {
     this.task = task
     this.prefix = prefix
     this.parent = parent
@@ -107,12 +107,14 @@ export class Scope implements Info {
 
 /** Runs work in a scope, and waits for its cleanup however it ends. */
 export const supervise = <A, E, R>(
-  scope: Scope,
+  scope: PauseScope,
   work: Effect.Effect<A, E, R>
 ): Effect.Effect<A | typeof PAUSED, E, R> =>
   Effect.uninterruptibleMask((restore) =>
     Effect.withFiber((parent) => {
-      const fiber = Effect.runForkWith(Context.add(parent.context, CurrentScope, scope) as Context.Context<R>)(work)
+      const fiber = Effect.runForkWith(Context.add(parent.context, CurrentPauseScope, scope) as Context.Context<R>)(
+        work
+      )
       const exit = fiber.pollUnsafe()
       if (exit !== undefined) return settle(scope, exit)
       scope.fiber = fiber
@@ -124,7 +126,7 @@ export const supervise = <A, E, R>(
     })
   )
 
-const settle = <A, E>(scope: Scope, exit: Exit.Exit<A, E>): Exit.Exit<A | typeof PAUSED, E> => {
+const settle = <A, E>(scope: PauseScope, exit: Exit.Exit<A, E>): Exit.Exit<A | typeof PAUSED, E> => {
   if (scope.failure !== undefined) return Exit.failCause(scope.failure as Cause.Cause<never>)
   // A finalizer that dies during a pause is still a defect.
   return scope.questions === undefined || Exit.hasDies(exit) ? exit : Exit.succeed(PAUSED)

@@ -1,5 +1,5 @@
 import type * as Schema from "effect/Schema"
-import type { Migration } from "../Thread.ts"
+import type { Migration } from "../../Migration.ts"
 import type { JsonValues } from "./format.ts"
 import type { StoredFrame, StoredTask } from "./replay.ts"
 

@@ -4,9 +4,9 @@
 import * as BigDecimal from "effect/BigDecimal"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import * as Budget from "../../control/Budget.ts"
-import { accountOf, ledgerOf } from "../../control/internal/ledger.ts"
-import type { InvalidLimitError } from "../../graph/GraphError.ts"
+import * as Budget from "../../../control/Budget.ts"
+import { accountOf, ledgerOf } from "../../../control/internal.ts"
+import type { InvalidLimitError } from "../../../graph/GraphError.ts"
 import type { JsonValues } from "./format.ts"
 
 export const SPEND_SLOT = "budget"

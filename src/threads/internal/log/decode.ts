@@ -4,12 +4,18 @@
  */
 import * as Result from "effect/Result"
 import type * as Schema from "effect/Schema"
-import type { Values } from "../../graph/internal/channel.ts"
-import type { Definition, Node } from "../../graph/internal/definition.ts"
-import { type Frame, none, type Pending, type Saved } from "../../graph/internal/frame.ts"
-import { END } from "../../graph/internal/ids.ts"
-import type { Migration } from "../Thread.ts"
-import { ThreadMismatchError } from "../ThreadError.ts"
+import { END } from "../../../graph/Endpoints.ts"
+import {
+  type Definition,
+  type Frame,
+  type Node,
+  none,
+  type RunState,
+  type TaskState,
+  type Values
+} from "../../../graph/internal.ts"
+import type { Migration } from "../../Migration.ts"
+import { ThreadMismatchError } from "../../ThreadError.ts"
 import { payloadOf, stateField, updateField } from "./codecs.ts"
 import type { JsonValues } from "./format.ts"
 import { migrate } from "./migrate.ts"
@@ -63,7 +69,7 @@ const decodeFrame = (thread: string, top: Definition, stored: StoredFrame): Fram
     return fitting(`the payload for "${node}"`, { node }, () => payloadOf(definition, node).decode(json))
   }
 
-  const taskOf = (definition: Definition, parent: Definition | undefined, task: StoredTask): Pending => {
+  const taskOf = (definition: Definition, parent: Definition | undefined, task: StoredTask): TaskState => {
     const { name: node, subgraph } = nodeOf(definition, task.node)
     const owner = task.toParent ? parent! : definition
     if (task.nested && !subgraph) throw mismatch(`it stopped inside "${node}", which is no longer a subgraph`, { node })
@@ -96,25 +102,25 @@ const decodeFrame = (thread: string, top: Definition, stored: StoredFrame): Fram
     const started = !tasks[0]?.injected
     return {
       state: stateOf(definition, state, started),
-      view: view && stateOf(definition, view, started),
+      partialState: view && stateOf(definition, view, started),
       step: plan.step,
       tasks: tasks.map((task) => taskOf(definition, parent, task)),
       joins: plan.joins ?? {},
       deferred: plan.deferred?.map((node) => nodeOf(definition, node).name) ?? none,
-      holds: plan.holds ?? none,
-      outbox: outbox.map((update) => valuesOf(definition, update, updateField)),
-      touched: plan.touched ?? none
+      breakpoints: plan.holds ?? none,
+      parentUpdates: outbox.map((update) => valuesOf(definition, update, updateField)),
+      parentFields: plan.touched ?? none
     }
   }
 
   return frameOf(top, undefined, stored)
 }
 
-export const decodeSaved = (
+export const decodeRunState = (
   thread: string,
   { definition, migrations }: Versioned,
   stored: Pick<Stored, "version" | "runId" | "slots" | "frame">
-): Saved => {
+): RunState => {
   const refuse = (problem: string) => new ThreadMismatchError({ thread, message: `Thread "${thread}" ${problem}` })
   if (stored.version > migrations.length) {
     throw refuse(

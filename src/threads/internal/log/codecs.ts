@@ -1,8 +1,7 @@
 /**
  * The codecs of one graph, made once from its Schemas.
  */
-import type { Codec } from "../../graph/internal/channel.ts"
-import type { Definition } from "../../graph/internal/definition.ts"
+import type { Codec, Definition } from "../../../graph/internal.ts"
 import { type FieldCodec, fieldCodec, type JsonCodec, jsonCodec } from "./field.ts"
 
 const memo = <A>(make: (schema: Codec) => A): ((schema: Codec) => A) => {

@@ -4,15 +4,14 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Queue from "effect/Queue"
-import { Checkpoints, read } from "../../graph/internal/checkpoint.ts"
-import type { Erased } from "../../graph/internal/eager.ts"
-import type { Outcome } from "../../graph/internal/execute.ts"
-import type { Event } from "../Thread.ts"
-import { encodeError, restore, restoreError } from "./ending.ts"
-import type { Host } from "./host.ts"
-import { between, decode, headOf, peek, renderStep } from "./reader.ts"
-import type { Listener, Turn } from "./runs.ts"
-import { keyOf } from "./spec.ts"
+import { Checkpoints, type Erased, type Outcome, readAnnotation } from "../../../graph/internal.ts"
+import type { Event } from "../../Service.ts"
+import type { Host } from "../host.ts"
+import { encodeError, restore, restoreError } from "../log/ending.ts"
+import { decode, headOf, readUnleased } from "../read/head.ts"
+import { between, renderStep } from "../read/history.ts"
+import { keyOf } from "../spec.ts"
+import type { Listener, Turn } from "../turn/running.ts"
 
 /** How often a thread that runs elsewhere is looked at. */
 export const POLL = "100 millis"
@@ -26,7 +25,7 @@ export const PAGE = 512
 /** The thread's outcome, or nothing while it runs. */
 const outcomeNow = ({ spec, store }: Host, id: string): Erased<Outcome | undefined> =>
   Effect.gen(function* () {
-    const { checkpoint, head, meta } = yield* decode(spec, yield* peek(store, keyOf(spec, id)))
+    const { checkpoint, head, meta } = yield* decode(spec, yield* readUnleased(store, keyOf(spec, id)))
     if (head.status === "running") return undefined
     return yield* restore(spec.definition, spec.errors, { status: head.status!, error: meta.error }, checkpoint)
   })
@@ -98,7 +97,11 @@ export const follow = Effect.fnUntraced(function* (
       yield* catchUp(head.last)
       if (Exit.isSuccess(exit)) return exit.value
       // As it would come from the store, so that the error does not depend on when the caller came.
-      return yield* restoreError(spec.errors, encodeError(spec.errors, exit.cause), read(Checkpoints, exit.cause)[0])
+      return yield* restoreError(
+        spec.errors,
+        encodeError(spec.errors, exit.cause),
+        readAnnotation(Checkpoints, exit.cause)[0]
+      )
     }
     const head = yield* headOf(store, key)
     yield* catchUp(head.last)

@@ -4,15 +4,15 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Semaphore from "effect/Semaphore"
-import type { Entry, Head, Key, Lease, Service as Store, StoreError, Write } from "../Checkpointer.ts"
-import { ThreadConflictError, ThreadNotFoundError } from "../ThreadError.ts"
+import type { Entry, Head, Key, Lease, Service as Store, StoreError, Write } from "../../Store.ts"
+import { ThreadConflictError, ThreadNotFoundError } from "../../ThreadError.ts"
 
 export type WriteError = StoreError | ThreadConflictError
 
 /** A lease is renewed this many times in its length, so that it outlasts a few slow or failed renewals. */
 const RENEWALS = 5
 
-export class Writer {
+export class LogWriter {
   readonly store: Store
   readonly lease: Lease
   /** The head as it was when the lease was granted. */
@@ -86,22 +86,22 @@ export const withLease = <A, E, R>(
   store: Store,
   key: Key,
   { create = false, millis, onStop }: LeaseOptions,
-  use: (writer: Writer) => Effect.Effect<A, E, R>
+  use: (writer: LogWriter) => Effect.Effect<A, E, R>
 ): Effect.Effect<A, E | WriteError | ThreadNotFoundError, R> => {
   const acquire = Effect.suspend(() => {
     const owner = crypto.randomUUID()
     return Effect.flatMap(
       store.acquire(key, { owner, millis, create }),
-      (head): Effect.Effect<Writer, WriteError | ThreadNotFoundError> => {
+      (head): Effect.Effect<LogWriter, WriteError | ThreadNotFoundError> => {
         if (head === "held") return Effect.fail(new ThreadConflictError({ thread: key.id, reason: "busy" }))
         return head === "missing"
           ? Effect.fail(new ThreadNotFoundError({ thread: key.id }))
-          : Effect.succeed(new Writer(store, head, owner))
+          : Effect.succeed(new LogWriter(store, head, owner))
       }
     )
   })
 
-  const keepAlive = (writer: Writer): Effect.Effect<never> =>
+  const keepAlive = (writer: LogWriter): Effect.Effect<never> =>
     Effect.sleep(millis / RENEWALS).pipe(
       Effect.andThen(Effect.exit(Effect.suspend(() => store.renew(writer.lease, millis)))),
       Effect.map(
@@ -110,7 +110,7 @@ export const withLease = <A, E, R>(
       Effect.forever
     )
 
-  const release = (writer: Writer): Effect.Effect<void> => {
+  const release = (writer: LogWriter): Effect.Effect<void> => {
     if (writer.released) return Effect.void
     // A thread whose first input was refused never existed. If this fails, the lease runs out by itself.
     const unborn = writer.head.status === undefined && writer.last === 0

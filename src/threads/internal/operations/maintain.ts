@@ -3,21 +3,20 @@
  */
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import type { Erased } from "../../graph/internal/eager.ts"
-import type { Frame } from "../../graph/internal/frame.ts"
-import { newRunId } from "../../graph/internal/start.ts"
-import type { Key } from "../Checkpointer.ts"
-import { decodeSaved } from "./decode.ts"
-import { FORMAT, parseMeta, printMeta } from "./format.ts"
-import type { Host } from "./host.ts"
-import { withLease, type Writer } from "./lease.ts"
-import { checkpointAt, history, reading, replayHead } from "./reader.ts"
-import { Recorder } from "./recorder.ts"
-import { asFull } from "./replay.ts"
-import { keyOf } from "./spec.ts"
-import { CANCELLED, noteRequest } from "./turn.ts"
+import { type Erased, type Frame, newRunId } from "../../../graph/internal.ts"
+import type { Key } from "../../Store.ts"
+import type { Host } from "../host.ts"
+import { decodeRunState } from "../log/decode.ts"
+import { FORMAT, parseMeta, printMeta } from "../log/format.ts"
+import { asFull } from "../log/replay.ts"
+import { reading, replayHead } from "../read/head.ts"
+import { checkpointAt, history } from "../read/history.ts"
+import { keyOf } from "../spec.ts"
+import { CANCELLED, noteRequest } from "../turn/driver.ts"
+import { type LogWriter, withLease } from "../turn/lease.ts"
+import { Recorder } from "../turn/recorder.ts"
 
-const leased = <A>(host: Host, id: string, use: (writer: Writer, key: Key) => Erased<A>): Erased<A> => {
+const leased = <A>(host: Host, id: string, use: (writer: LogWriter, key: Key) => Erased<A>): Erased<A> => {
   const key = keyOf(host.spec, id)
   return withLease(host.store, key, { millis: host.leaseMillis }, (writer) => use(writer, key))
 }
@@ -25,7 +24,7 @@ const leased = <A>(host: Host, id: string, use: (writer: Writer, key: Key) => Er
 /** The frame as it was planned, before any of its tasks ran. */
 const afresh = (frame: Frame): Frame => ({
   ...frame,
-  view: undefined,
+  partialState: undefined,
   tasks: frame.tasks.map(({ injected, node, send, updates }) => ({
     node,
     send,
@@ -40,7 +39,7 @@ export const fork = (host: Host, id: string, checkpointId: number): Erased<void>
     id,
     Effect.fnUntraced(function* (writer, key) {
       const frame = afresh(
-        (yield* checkpointAt(host.store, key, checkpointId, (stored) => decodeSaved(id, host.spec, stored))).frame
+        (yield* checkpointAt(host.store, key, checkpointId, (stored) => decodeRunState(id, host.spec, stored))).frame
       )
       // The slots and limits are the head's, since going back in time refunds nothing.
       const newest = yield* replayHead(host.store, writer.head)
@@ -51,7 +50,7 @@ export const fork = (host: Host, id: string, checkpointId: number): Erased<void>
         catch: (error) => error
       })
       noteRequest(writer, undefined, newest.meta)
-      const status = frame.holds.length > 0 ? "paused" : frame.tasks.length > 0 ? "stopped" : "done"
+      const status = frame.breakpoints.length > 0 ? "paused" : frame.tasks.length > 0 ? "stopped" : "done"
       yield* writer.flush({
         head: { status, meta: printMeta({ v: FORMAT, last: writer.last, limits: newest.meta.limits }) },
         release: true,

@@ -7,17 +7,17 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
-import type { Erased } from "../../graph/internal/eager.ts"
-import type { Head, StoreError } from "../Checkpointer.ts"
-import { ThreadConflictError } from "../ThreadError.ts"
+import type { Erased } from "../../../graph/internal.ts"
+import type { Head, StoreError } from "../../Store.ts"
+import { ThreadConflictError } from "../../ThreadError.ts"
+import type { Host } from "../host.ts"
+import { decode, headOf, isOrphaned, readUnleased } from "../read/head.ts"
+import { keyOf } from "../spec.ts"
+import { CANCELLED, type Order } from "../turn/driver.ts"
+import { makeRuns, type Turn } from "../turn/running.ts"
 import { follow, POLL } from "./follow.ts"
-import type { Host } from "./host.ts"
-import * as maintain from "./maintain.ts"
-import { decode, headOf, isOrphaned, peek } from "./reader.ts"
-import { makeRuns, type Turn } from "./runs.ts"
 import type { Backend } from "./service.ts"
-import { keyOf } from "./spec.ts"
-import { CANCELLED, type Order } from "./turn.ts"
+import * as maintain from "./maintain.ts"
 
 const isBusy = (error: unknown): boolean => error instanceof ThreadConflictError && error.reason === "busy"
 
@@ -40,7 +40,7 @@ export const isStored = Effect.fnUntraced(function* ({ spec, store }: Host, id: 
   const key = keyOf(spec, id)
   if ((yield* store.findRequest(key, order.requestId!)) !== "latest") return false
   if (order._tag !== "Answer") return true
-  const { questions } = (yield* decode(spec, yield* peek(store, key))).checkpoint
+  const { questions } = (yield* decode(spec, yield* readUnleased(store, key))).checkpoint
   return !questions.some((question) => Object.hasOwn(order.answers, question.id))
 })
 

@@ -3,18 +3,17 @@
  */
 import type { Clock } from "effect/Clock"
 import * as Effect from "effect/Effect"
-import type { InvalidUpdateError } from "../../graph/GraphError.ts"
-import type { Erased } from "../../graph/internal/eager.ts"
-import type { Frame, Pending, Saved } from "../../graph/internal/frame.ts"
-import { START } from "../../graph/internal/ids.ts"
-import type { Progress, Seam } from "../../graph/internal/seam.ts"
-import type { Write } from "../Checkpointer.ts"
-import type { Step } from "../Thread.ts"
-import { encodeChanges, encodeFrame, encodeResult, type Place } from "./encode.ts"
-import { type CheckpointData, FORMAT, type JsonValues, type NoteData } from "./format.ts"
-import type { Writer } from "./lease.ts"
-import { type Loaded, stepOf } from "./reader.ts"
-import type { Spec } from "./spec.ts"
+import { START } from "../../../graph/Endpoints.ts"
+import type { InvalidUpdateError } from "../../../graph/GraphError.ts"
+import type { Erased, Frame, Progress, RunState, Seam, TaskState } from "../../../graph/internal.ts"
+import type { Step } from "../../Service.ts"
+import type { Write } from "../../Store.ts"
+import { encodeChanges, encodeFrame, encodeResult, type Place } from "../log/encode.ts"
+import { type CheckpointData, FORMAT, type JsonValues, type NoteData } from "../log/format.ts"
+import type { Loaded } from "../read/head.ts"
+import { stepOf } from "../read/history.ts"
+import type { Spec } from "../spec.ts"
+import type { LogWriter } from "./lease.ts"
 
 /** A full checkpoint is written once loading would read this many times the state, plus the slack. */
 const CHAIN_FACTOR = 2
@@ -25,7 +24,7 @@ const DEAD_NOTES = 64
 
 type Note = NoteData extends infer N ? (N extends NoteData ? Omit<N, "v"> : never) : never
 
-const ranOf = (tasks: ReadonlyArray<Pending>): CheckpointData["ran"] =>
+const ranOf = (tasks: ReadonlyArray<TaskState>): CheckpointData["ran"] =>
   [...Map.groupBy(tasks, (task) => task.node)].map(([node, group]) => {
     const to = new Set(
       group.flatMap(({ targets = [] }) => targets.map((target) => (typeof target === "string" ? target : target.node)))
@@ -33,12 +32,12 @@ const ranOf = (tasks: ReadonlyArray<Pending>): CheckpointData["ran"] =>
     return { node, tasks: group.length > 1 ? group.length : undefined, to: to.size > 0 ? [...to] : undefined }
   })
 
-const sourceOf = ([first]: ReadonlyArray<Pending>): CheckpointData["source"] =>
+const sourceOf = ([first]: ReadonlyArray<TaskState>): CheckpointData["source"] =>
   !first.injected ? "step" : first.node === START ? "input" : "update"
 
 export class Recorder {
   private readonly spec: Spec
-  readonly writer: Writer
+  readonly writer: LogWriter
   private readonly clock: Clock
   /** The newest checkpoint, which the next can be a change to. */
   private base: { readonly frame: Frame; readonly runId: string; readonly chain: number } | undefined
@@ -58,9 +57,9 @@ export class Recorder {
 
   constructor(
     spec: Spec,
-    writer: Writer,
+    writer: LogWriter,
     clock: Clock,
-    loaded?: Pick<Loaded, "stored"> & Partial<Pick<Loaded, "saved">>
+    loaded?: Pick<Loaded, "stored"> & Partial<Pick<Loaded, "runState">>
   ) {
     this.spec = spec
     this.writer = writer
@@ -74,7 +73,9 @@ export class Recorder {
       stored?.version === spec.migrations.length &&
       Object.keys(spec.definition.initial).every((key) => Object.hasOwn(stored.frame.state, key))
     this.base =
-      intact && loaded?.saved ? { frame: loaded.saved.frame, runId: stored.runId, chain: stored.chain } : undefined
+      intact && loaded?.runState
+        ? { frame: loaded.runState.frame, runId: stored.runId, chain: stored.chain }
+        : undefined
     this.sizes = new Map(
       Object.entries(this.base ? stored!.frame.state : {}).map(([key, value]) => [key, JSON.stringify(value).length])
     )
@@ -82,9 +83,9 @@ export class Recorder {
 
   /** Queues a checkpoint. It throws, and changes nothing, if the frame cannot be stored. */
   checkpoint(
-    { frame, runId }: Pick<Saved, "frame" | "runId">,
+    { frame, runId }: Pick<RunState, "frame" | "runId">,
     source: CheckpointData["source"],
-    ran: ReadonlyArray<Pending> = []
+    ran: ReadonlyArray<TaskState> = []
   ): void {
     let state = 0
     for (const size of this.sizes.values()) state += size
@@ -121,7 +122,7 @@ export class Recorder {
   }
 
   /** Queues the state that a stopped run shows. Without it the state shown is the last checkpoint's, which is no loss. */
-  view({ state, view }: Frame): Effect.Effect<void> {
+  view({ state, partialState: view }: Frame): Effect.Effect<void> {
     return view === undefined
       ? Effect.void
       : Effect.ignore(Effect.try(() => this.note({ view: encodeChanges(this.spec.definition, state, view) })))
@@ -141,16 +142,16 @@ export class Recorder {
   }
 
   /** The seam of a run that starts from `saved`, which is either the stored head or a write injected into it. */
-  seam(saved: Saved, injected: boolean): Seam {
-    this.runId = saved.runId
+  seam(runState: RunState, injected: boolean): Seam {
+    this.runId = runState.runId
     // Notes need the frame that they are about. As a rule an injected write is merged before there are any.
     let missing = injected || this.base === undefined
     const ensure = (): void => {
-      if (missing) this.checkpoint(saved, injected ? sourceOf(saved.frame.tasks) : "migration")
+      if (missing) this.checkpoint(runState, injected ? sourceOf(runState.frame.tasks) : "migration")
       missing = false
     }
     if (!injected) ensure()
-    return this.level({ definition: this.spec.definition }, [], saved.frame, ensure, (next, { tasks }) => {
+    return this.level({ definition: this.spec.definition }, [], runState.frame, ensure, (next, { tasks }) => {
       this.checkpoint({ frame: next, runId: this.runId }, sourceOf(tasks), tasks)
       missing = false
     })

@@ -5,8 +5,7 @@
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import type * as SchemaAST from "effect/SchemaAST"
-import type { Codec, Values } from "../../graph/internal/channel.ts"
-import { freeze } from "../../graph/internal/freeze.ts"
+import { type Codec, freeze, type Values } from "../../../graph/internal.ts"
 import type { Change } from "./format.ts"
 
 export interface JsonCodec {

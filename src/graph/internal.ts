@@ -1,0 +1,39 @@
+/**
+ * All that other folders may use of `graph` beyond its public modules. It is not published.
+ */
+export { abandon } from "./internal/abandon.ts"
+export { channelOf, checkUpdate, type Codec, type Values } from "./internal/channel.ts"
+export {
+  annotate,
+  catchTagWith,
+  type CauseAnnotation,
+  checkpointOf,
+  Checkpoints,
+  readAnnotation,
+  runStateOf,
+  stoppedAt
+} from "./internal/checkpoint.ts"
+export { stateSchema } from "./internal/compile.ts"
+export { type Definition, definitionOf, type Node, type Struct } from "./internal/definition.ts"
+export { type Erased, foldEager } from "./internal/eager.ts"
+export { execute, type Outcome, outputOf, project } from "./internal/execute.ts"
+export {
+  emptyFrame,
+  type Frame,
+  inject,
+  none,
+  openBreakpoints,
+  openQuestions,
+  type RunState,
+  type TaskState,
+  unfinished
+} from "./internal/frame.ts"
+export { freeze } from "./internal/freeze.ts"
+export { attach, checkLimits, fromDefinition, streamOf } from "./internal/graph.ts"
+export { GraphTypeId } from "./internal/ids.ts"
+export { type Emit, type Level, setSlot } from "./internal/live.ts"
+export { toMermaid } from "./internal/mermaid.ts"
+export type { Attachment, Progress, Seam } from "./internal/seam.ts"
+export { begin, checkAnswers, checkLimit, newRunId, resume } from "./internal/start.ts"
+export { analyze } from "./internal/topology.ts"
+export { findCycle, label, LENGTH, TOGETHER } from "./internal/trail.ts"

@@ -1,0 +1,7 @@
+/**
+ * All that other folders may use of `sql` beyond its public modules. It is not published.
+ */
+export { type Client, postgres, sqlite } from "./internal/clients.ts"
+export { storeError } from "./internal/errors.ts"
+export { tablesVersion } from "./internal/migrations.ts"
+export { type Listed, originOf, type Overview, overview } from "./internal/overview.ts"

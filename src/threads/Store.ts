@@ -1,0 +1,116 @@
+/**
+ * What a store of threads must do, and the data that it keeps. `Checkpointer` exports all of it.
+ */
+import type * as Effect from "effect/Effect"
+import type * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+
+/** Names a thread. Both parts are well-formed text without NUL, of at most 255 UTF-16 code units. */
+export interface Key {
+  readonly graph: string
+  readonly id: string
+}
+
+/** How a thread's last run stands. `"stopped"` is by a limit, a budget or `cancel`. */
+export type Status = "running" | "paused" | "stopped" | "failed" | "done"
+
+/** What a store knows of a thread besides its log. Times are milliseconds on the `Clock`. */
+export interface Head extends Key {
+  /** Absent until the first write that gives one. Such a thread is not listed. */
+  readonly status: Status | undefined
+  /** The text of the last write that gave one, at first empty. */
+  readonly meta: string
+  /** Grows by one with each lease. */
+  readonly epoch: number
+  /** When the lease runs out. Absent once it is released. */
+  readonly leasedUntil: number | undefined
+  readonly cancelRequested: boolean
+  /** The highest `seq` in the log, or 0. */
+  readonly last: number
+  /** The time of the last write that gave a status. */
+  readonly updatedAt: number
+}
+
+/** The right to write to a thread. It holds until it is released or another is granted, even past its time. */
+export interface Lease extends Key {
+  readonly epoch: number
+  /** Unique to this lease, so that it stays void if the thread is deleted and its epochs start again. */
+  readonly owner: string
+}
+
+/** One entry of a thread's log. */
+export interface Entry {
+  /** Chosen by the writer, and greater than any in the log. */
+  readonly seq: number
+  /**
+   * `full` and `delta` are checkpoints: whole, or as changes to the one before. A `note` is progress since the last
+   * checkpoint. A `request` holds a request id, which follows the rules of a `Key`'s parts.
+   */
+  readonly kind: "full" | "delta" | "note" | "request"
+  /** Well-formed text without NUL, of any length. */
+  readonly data: string
+}
+
+/** One atomic write. */
+export interface Write {
+  readonly entries?: ReadonlyArray<Entry> | undefined
+  readonly head?: { readonly status: Status; readonly meta: string } | undefined
+  /** Ends the lease, and clears `cancelRequested` if `head` is given. */
+  readonly release?: boolean | undefined
+  /** Deletes the notes below this `seq`. */
+  readonly dropNotesBefore?: number | undefined
+  /** Deletes the checkpoints and notes below this entry, and replaces the one with its `seq` by it. Requests stay. */
+  readonly truncateAt?: Entry | undefined
+}
+
+/** The store could not be reached, refused the operation, or holds something that it should not. */
+export class StoreError extends Schema.TaggedError<StoreError>()("StoreError", {
+  /** `"unavailable"` may pass by itself. `"newer-format"` needs a newer release of this library. */
+  reason: Schema.Literals(["unavailable", "damaged", "newer-format"]),
+  message: Schema.String,
+  cause: Schema.optional(Schema.Defect())
+}) {}
+
+/** A store. An operation that takes a `Lease` does nothing once the lease is void, and says so. */
+export interface Service {
+  /**
+   * Grants a lease for `millis`, unless one that has not run out is held. The head is the one after the grant. A missing
+   * thread is made if `create` is set.
+   */
+  readonly acquire: (
+    key: Key,
+    options: { readonly owner: string; readonly millis: number; readonly create: boolean }
+  ) => Effect.Effect<Head | "held" | "missing", StoreError>
+  /** Makes the lease run out `millis` from now. */
+  readonly renew: (lease: Lease, millis: number) => Effect.Effect<"renewed" | "cancel-requested" | "void", StoreError>
+  /** Applies all of a write or none of it, durably. */
+  readonly write: (lease: Lease, write: Write) => Effect.Effect<"written" | "void", StoreError>
+  /** Deletes the thread with its whole log. */
+  readonly delete: (lease: Lease) => Effect.Effect<"deleted" | "void", StoreError>
+  /** Sets `cancelRequested` on a thread whose status is `"running"`. */
+  readonly requestCancel: (key: Key) => Effect.Effect<void, StoreError>
+
+  readonly head: (key: Key) => Effect.Effect<Option.Option<Head>, StoreError>
+  /**
+   * One consistent read of the log, in order: from the last `full` entry at or below `from` (else from the log's start)
+   * up to `to`. Both default to the log's end.
+   */
+  readonly read: (
+    key: Key,
+    range?: { readonly from?: number | undefined; readonly to?: number | undefined }
+  ) => Effect.Effect<ReadonlyArray<Entry>, StoreError>
+  /** Says whether a request id is in the log, and whether another request came after it. */
+  readonly findRequest: (key: Key, requestId: string) => Effect.Effect<"latest" | "earlier" | "missing", StoreError>
+  /** A graph's threads in the store's own fixed order of ids, from the one after `after`. */
+  readonly list: (options: {
+    readonly graph: string
+    readonly status?: Status | undefined
+    readonly after?: string | undefined
+    readonly limit: number
+  }) => Effect.Effect<ReadonlyArray<Head>, StoreError>
+
+  /** Keeps the latest description of a graph, so that tools can show its threads without its code. */
+  readonly describe: (graph: string, description: string) => Effect.Effect<void, StoreError>
+  /** The descriptions, by graph. */
+  readonly descriptions: Effect.Effect<ReadonlyMap<string, string>, StoreError>
+}

@@ -1,0 +1,109 @@
+/**
+ * Reads where a thread stands. Nothing here takes a lease or writes.
+ */
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import type { Checkpoint } from "../../../graph/Checkpoint.ts"
+import { InvalidInputError } from "../../../graph/GraphError.ts"
+import { checkpointOf, type RunState } from "../../../graph/internal.ts"
+import type { Snapshot, Summary } from "../../Service.ts"
+import { type Head, type Key, type Service as Store, StoreError } from "../../Store.ts"
+import { ThreadMismatchError, ThreadNotFoundError } from "../../ThreadError.ts"
+import { decodeRunState } from "../log/decode.ts"
+import { damaged, type MetaData, parseMeta } from "../log/format.ts"
+import { replay, type Stored } from "../log/replay.ts"
+import { spentIn } from "../log/spend.ts"
+import type { Spec } from "../spec.ts"
+
+export type ReadError = StoreError | ThreadMismatchError | ThreadNotFoundError
+
+const MAX_ID_LENGTH = 255
+
+/** Refuses text that a database would change or reject. */
+export const checkId = (field: string, id: unknown): Effect.Effect<void, InvalidInputError> =>
+  typeof id === "string" && id.length > 0 && id.length <= MAX_ID_LENGTH && id.isWellFormed() && !id.includes("\0")
+    ? Effect.void
+    : Effect.fail(
+        new InvalidInputError({
+          field,
+          message: `A ${field} must be 1 to ${MAX_ID_LENGTH} characters of well-formed text without NUL`
+        })
+      )
+
+/** Runs a replay or a decoder, which throw. */
+export const reading = <A>(thread: string, read: () => A): Effect.Effect<A, StoreError | ThreadMismatchError> =>
+  Effect.try({
+    try: read,
+    catch: (error) =>
+      error instanceof StoreError || error instanceof ThreadMismatchError ? error : damaged(thread, String(error))
+  })
+
+export interface Replayed {
+  readonly head: Head
+  readonly meta: MetaData
+  readonly stored: Stored
+}
+
+/** The newest checkpoint of a thread that has a status, with the progress since. */
+export const replayHead = (store: Store, head: Head): Effect.Effect<Replayed, StoreError | ThreadMismatchError> =>
+  Effect.flatMap(store.read(head), (entries) =>
+    reading(head.id, () => {
+      const meta = parseMeta(head.id, "its head", head.meta)
+      const stored = replay(head.id, entries, { progress: true })
+      if (stored === undefined) throw damaged(head.id, "it has no checkpoint")
+      if (entries.at(-1)!.seq < meta.last) throw damaged(head.id, `entry ${meta.last} is missing`)
+      spentIn(stored.slots)
+      return { head, meta, stored }
+    })
+  )
+
+export const headOf = (store: Store, key: Key): Effect.Effect<Head, StoreError | ThreadNotFoundError> =>
+  Effect.flatMap(store.head(key), (head) =>
+    Option.isSome(head) && head.value.status !== undefined
+      ? Effect.succeed(head.value)
+      : Effect.fail(new ThreadNotFoundError({ thread: key.id }))
+  )
+
+/** Reads without a lease. If a turn began or ended meanwhile, the head no longer describes the log, so it reads again. */
+export const readUnleased = (store: Store, key: Key): Effect.Effect<Replayed, ReadError> =>
+  Effect.gen(function* () {
+    for (let head = yield* headOf(store, key); ;) {
+      const replayed = yield* Effect.exit(replayHead(store, head))
+      const now = yield* headOf(store, key)
+      if (now.status === head.status && now.meta === head.meta) return yield* replayed
+      head = now
+    }
+  })
+
+export interface Loaded extends Replayed {
+  readonly runState: RunState
+  readonly checkpoint: Checkpoint
+}
+
+export const decode = (spec: Spec, replayed: Replayed): Effect.Effect<Loaded, StoreError | ThreadMismatchError> =>
+  reading(replayed.head.id, () => {
+    const runState = decodeRunState(replayed.head.id, spec, replayed.stored)
+    return { ...replayed, runState, checkpoint: checkpointOf(spec.definition, runState) }
+  })
+
+/** It is running, and its lease has run out or was given up. */
+export const isOrphaned = ({ leasedUntil = 0, status }: Head, now: number): boolean =>
+  status === "running" && leasedUntil <= now
+
+export const summaryOf = ({ id, status, updatedAt }: Head): Summary => ({ id, status: status!, updatedAt })
+
+export const snapshotOf = ({ checkpoint, head, meta, stored }: Loaded): Snapshot => {
+  const { breakpoints, next, questions, state, step } = checkpoint
+  const error = meta.error && { tag: meta.error.tag, message: meta.error.message }
+  return {
+    ...summaryOf(head),
+    checkpointId: stored.id,
+    step,
+    state,
+    next,
+    questions,
+    breakpoints,
+    spent: spentIn(stored.slots),
+    error
+  }
+}
