@@ -68,8 +68,15 @@ export class StoreError extends Schema.TaggedError<StoreError>()("StoreError", {
   /** `"unavailable"` may pass by itself. `"newer-format"` needs a newer release of this library. */
   reason: Schema.Literals(["unavailable", "damaged", "newer-format"]),
   message: Schema.String,
+  /** The store is reachable and will always refuse this operation, such as text that its encoding cannot hold. */
+  permanent: Schema.optional(Schema.Boolean),
   cause: Schema.optional(Schema.Defect())
-}) {}
+}) {
+  /** Whether trying again later may succeed. */
+  get isRetryable(): boolean {
+    return this.reason === "unavailable" && this.permanent !== true
+  }
+}
 
 /** A store. An operation that takes a `Lease` does nothing once the lease is void, and says so. */
 export interface Service {
@@ -87,8 +94,8 @@ export interface Service {
   readonly write: (lease: Lease, write: Write) => Effect.Effect<"written" | "void", StoreError>
   /** Deletes the thread with its whole log. */
   readonly delete: (lease: Lease) => Effect.Effect<"deleted" | "void", StoreError>
-  /** Sets `cancelRequested` on a thread whose status is `"running"`. */
-  readonly requestCancel: (key: Key) => Effect.Effect<void, StoreError>
+  /** Sets `cancelRequested` on a thread whose status is `"running"`, and whose epoch is `epoch` if that is given. */
+  readonly requestCancel: (key: Key, epoch?: number) => Effect.Effect<void, StoreError>
 
   readonly head: (key: Key) => Effect.Effect<Option.Option<Head>, StoreError>
   /**

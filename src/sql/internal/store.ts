@@ -169,8 +169,11 @@ export const makeStore = (client: SqlClient): Service => {
         guarded
       ),
 
-    requestCancel: (key) =>
-      guarded(Effect.asVoid(sql`update stategraph_threads set cancel = 1 where ${thread(key)} and status = 'running'`)),
+    requestCancel: (key, epoch) =>
+      guarded(
+        Effect.asVoid(sql`update stategraph_threads set cancel = 1 where ${thread(key)} and status = 'running'
+        ${epoch === undefined ? sql.literal("") : sql`and epoch = ${epoch}`}`)
+      ),
 
     head: (key) => guarded(Effect.map(heads(thread(key)), ([head]) => Option.fromUndefinedOr(head))),
 

@@ -78,10 +78,10 @@ export const makeMemory = (): Service => {
         return "deleted"
       }),
 
-    requestCancel: (key) =>
+    requestCancel: (key, epoch) =>
       Effect.sync(() => {
         const head = find(key)?.head
-        if (head?.status === "running") head.cancelRequested = true
+        if (head?.status === "running" && head.epoch === (epoch ?? head.epoch)) head.cancelRequested = true
       }),
 
     head: (key) => Effect.sync(() => Option.map(Option.fromUndefinedOr(find(key)), headOf)),
