@@ -3,7 +3,6 @@
  */
 import * as AiError from "effect/ai/AiError"
 import * as LanguageModel from "effect/ai/LanguageModel"
-import type * as Response from "effect/ai/Response"
 import * as BigDecimal from "effect/BigDecimal"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -13,11 +12,22 @@ import * as Budget from "../control/Budget.ts"
 import { InvalidLimitError } from "../graph/GraphError.ts"
 import { type Gate, intercept } from "./internal/intercept.ts"
 import { estimateInput } from "./internal/tokens.ts"
+import { type BilledTokens, billedTokens, isCount } from "./internal/usage.ts"
 
 /** The options of `layerBudget`. */
 export interface BudgetOptions {
   /** The price of a million tokens, in the unit of the budget's `money`. */
-  readonly prices?: { readonly input: Budget.Amount; readonly output: Budget.Amount } | undefined
+  readonly prices?:
+    | {
+        readonly input: Budget.Amount
+        /** Reasoning tokens count as output. */
+        readonly output: Budget.Amount
+        /** For input that the provider read from its prompt cache. `input` by default. */
+        readonly cacheRead?: Budget.Amount | undefined
+        /** For input that the provider wrote to its prompt cache: the whole price, not the surcharge. `input` by default. */
+        readonly cacheWrite?: Budget.Amount | undefined
+      }
+    | undefined
   /** The output tokens to reserve for each call. With the model's own cap here, output cannot overshoot. 0 by default. */
   readonly outputTokens?: number | undefined
 }
@@ -27,16 +37,16 @@ const METERED = "~effect-stategraph/metered"
 
 const MODULE = "effect-stategraph/Budget"
 
-const refusal = (reason: AiError.AiErrorReason): AiError.AiError =>
+const meteringError = (reason: AiError.AiErrorReason): AiError.AiError =>
   AiError.make({ module: MODULE, method: "reserve", reason })
 
 /** A model can only fail with an `AiError`, so a spent budget travels inside one. */
-const hide = ({ asked, limit, message, reserved, spent, unit }: Budget.BudgetExceededError): AiError.AiError =>
-  refusal(
+const toAiError = ({ asked, limit, message, reserved, spent, unit }: Budget.BudgetExceededError): AiError.AiError =>
+  meteringError(
     new AiError.UnknownError({ description: message, metadata: { budget: { unit, limit, spent, reserved, asked } } })
   )
 
-const Hidden = Schema.Struct({
+const BudgetMetadata = Schema.Struct({
   budget: Schema.Struct({
     unit: Schema.String,
     limit: Schema.Finite,
@@ -52,8 +62,8 @@ const Hidden = Schema.Struct({
  */
 export const budgetError = <E>(error: E): E | Budget.BudgetExceededError => {
   if (!AiError.isAiError(error) || error.module !== MODULE || error.reason._tag !== "UnknownError") return error
-  const hidden: unknown = error.reason.metadata
-  return Schema.is(Hidden)(hidden) ? new Budget.BudgetExceededError(hidden.budget) : error
+  const metadata: unknown = error.reason.metadata
+  return Schema.is(BudgetMetadata)(metadata) ? new Budget.BudgetExceededError(metadata.budget) : error
 }
 
 const decimal = (amount: Budget.Amount): BigDecimal.BigDecimal =>
@@ -62,42 +72,62 @@ const decimal = (amount: Budget.Amount): BigDecimal.BigDecimal =>
 const charge = (tokens: number, perMillion: Budget.Amount): BigDecimal.BigDecimal =>
   BigDecimal.multiply(BigDecimal.make(BigInt(tokens), 6), decimal(perMillion))
 
-const isCount = (tokens: number | undefined): tokens is number => Number.isSafeInteger(tokens) && tokens! >= 0
+const costOf = (
+  { cacheRead, cacheWrite, input, output }: BilledTokens,
+  prices: BudgetOptions["prices"]
+): Budget.Amounts => ({
+  tokens: input + output,
+  ...(prices && {
+    money: BigDecimal.sumAll([
+      charge(input - cacheRead - cacheWrite, prices.input),
+      charge(cacheRead, prices.cacheRead ?? prices.input),
+      charge(cacheWrite, prices.cacheWrite ?? prices.input),
+      charge(output, prices.output)
+    ])
+  })
+})
+
+/** Nobody knows beforehand what the cache will do, so the input is reserved at the dearer of its two uncached prices. */
+const costToReserve = (input: number, output: number, prices: BudgetOptions["prices"]): Budget.Amounts => {
+  const writingIsDearer =
+    prices?.cacheWrite !== undefined && BigDecimal.isGreaterThan(decimal(prices.cacheWrite), decimal(prices.input))
+  return costOf({ input, cacheRead: 0, cacheWrite: writingIsDearer ? input : 0, output }, prices)
+}
+
+const NO_TOKENS: BilledTokens = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 }
 
 const gate =
-  ({ outputTokens = 0, prices }: BudgetOptions, own: Option.Option<Budget.Service>): Gate =>
+  ({ outputTokens = 0, prices }: BudgetOptions, fallbackBudget: Option.Option<Budget.Service>): Gate =>
   (prompt) =>
     Effect.gen(function* () {
       // The caller's budget comes first: on a thread it is the thread's own.
-      const budget = Option.orElse(yield* Effect.serviceOption(Budget.Budget), () => own)
+      const budget = Option.orElse(yield* Effect.serviceOption(Budget.Budget), () => fallbackBudget)
       if (Option.isNone(budget)) return { onReply: () => Effect.void }
       const charged = Effect.provideService(Budget.Budget, budget.value)
       if (prices === undefined && !(yield* charged(Budget.canAfford({ money: Number.MAX_SAFE_INTEGER })))) {
         const description = "The budget limits money, but the model has no prices. Give them to ModelNode.layerBudget"
-        return yield* refusal(new AiError.InvalidUserInputError({ description }))
+        return yield* meteringError(new AiError.InvalidUserInputError({ description }))
       }
-      const cost = (input: number, output: number): Budget.Amounts => ({
-        tokens: input + output,
-        ...(prices && { money: BigDecimal.sum(charge(input, prices.input), charge(output, prices.output)) })
-      })
       const reservation = yield* Effect.mapError(
-        charged(Budget.reserve({ modelCalls: 1, ...cost(estimateInput(prompt), outputTokens) })),
-        hide
+        charged(Budget.reserve({ modelCalls: 1, ...costToReserve(estimateInput(prompt), outputTokens, prices) })),
+        toAiError
       )
       yield* reservation.start
       return {
-        onReply: ({ inputTokens: { total: input }, outputTokens: { total: output } }: Response.Usage) =>
-          reservation.settle(
-            isCount(input) && isCount(output) ? cost(input, output) : { tokens: undefined, money: undefined }
-          )
+        onReply: (usage, parts) => {
+          const tokens = billedTokens(usage, parts)
+          return reservation.settle(tokens ? costOf(tokens, prices) : { tokens: undefined, money: undefined })
+        },
+        // It still counts as a model call, so that a limit on calls ends a loop of refusals.
+        onRefusal: Effect.suspend(() => reservation.settle(costOf(NO_TOKENS, prices)))
       }
     })
 
 const wrap = (
   model: LanguageModel.LanguageModel,
   options: BudgetOptions,
-  own: Option.Option<Budget.Service>
-): LanguageModel.LanguageModel => Object.assign(intercept(model, gate(options, own)), { [METERED]: true })
+  fallbackBudget: Option.Option<Budget.Service>
+): LanguageModel.LanguageModel => Object.assign(intercept(model, gate(options, fallbackBudget)), { [METERED]: true })
 
 /**
  * The model, charged to the caller's budget if it is not charged already.
@@ -109,8 +139,8 @@ export const metered = (model: LanguageModel.LanguageModel): LanguageModel.Langu
 
 /**
  * Wraps the `LanguageModel` beneath it, so that every call reserves from the `Budget` of the fiber that makes it, and
- * settles from the usage that the provider reports. A call that reports none, fails or is cut off is charged what it
- * reserved, as an estimate.
+ * settles from the usage that the provider reports. A request that the provider refuses costs no tokens. A call that
+ * reports no usage, fails in another way or is cut off is charged what it reserved, as an estimate.
  */
 export const layerBudget = (
   options: BudgetOptions = {}
@@ -125,7 +155,13 @@ export const layerBudget = (
           message: "outputTokens must be a whole number, and not negative"
         })
       // A budget refuses the same amounts that make no price.
-      if (prices) yield* Budget.make({ "prices.input": prices.input ?? NaN, "prices.output": prices.output ?? NaN })
+      if (prices)
+        yield* Budget.make({
+          "prices.input": prices.input ?? NaN,
+          "prices.output": prices.output ?? NaN,
+          "prices.cacheRead": prices.cacheRead,
+          "prices.cacheWrite": prices.cacheWrite
+        })
       return wrap(yield* LanguageModel.LanguageModel, options, yield* Effect.serviceOption(Budget.Budget))
     })
   )

@@ -7,11 +7,13 @@ import * as Clock from "effect/Clock"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
 import { RateLimiter } from "effect/persistence/RateLimiter"
 import { InvalidLimitError } from "../graph/GraphError.ts"
 import { queue } from "./internal/deadline.ts"
 import { type Gate, intercept } from "./internal/intercept.ts"
 import { estimateInput } from "./internal/tokens.ts"
+import { billedTokens, statusOf } from "./internal/usage.ts"
 
 /** The options of `layerRateLimit`. */
 export interface RateLimitOptions {
@@ -19,14 +21,21 @@ export interface RateLimitOptions {
   readonly tokensPerMinute?: number | undefined
   /** Layers with one key, on one `RateLimiter` store, share their limits. `"model"` by default. */
   readonly key?: string | undefined
+  /** The longest `retryAfter` that callers wait for. A 429 that asks for more holds nobody back. 2 minutes by default. */
+  readonly maxRetryAfter?: Duration.Input | undefined
 }
 
 /** The wait after a 429 that names none. */
 const DEFAULT_RETRY_AFTER = Duration.seconds(1)
 
+/** `@effect/ai-openai-compat` reports Gemini's per-minute 429 as an exhausted quota, so the status counts too. */
+const isTooManyRequests = (error: unknown): error is AiError.AiError =>
+  AiError.isAiError(error) && (error.reason._tag === "RateLimitError" || statusOf(error) === 429)
+
 /**
  * Wraps the `LanguageModel` beneath it, so that calls wait their turn across all runs. A call takes its estimated input
- * tokens first, and the rest once its usage is known. After a 429, all callers of this Layer wait for its `retryAfter`.
+ * tokens first, and the rest once its usage is known. After a 429, all callers of this Layer wait for its `retryAfter`,
+ * unless that is above `maxRetryAfter`. Each call then goes to the provider, and gets its own answer or error.
  */
 export const layerRateLimit = (
   options: RateLimitOptions
@@ -38,6 +47,11 @@ export const layerRateLimit = (
         const limit = options[option] ?? 1
         if (!Number.isSafeInteger(limit) || limit < 1)
           return yield* new InvalidLimitError({ option, message: `${option} must be a positive safe integer` })
+      }
+      const maxRetryAfter = Option.getOrUndefined(Duration.fromInput(options.maxRetryAfter ?? "2 minutes"))
+      if (maxRetryAfter === undefined || !Duration.isFinite(maxRetryAfter) || Duration.isNegative(maxRetryAfter)) {
+        const message = "maxRetryAfter must be a finite duration, and not negative"
+        return yield* new InvalidLimitError({ option: "maxRetryAfter", message })
       }
       const limiter = yield* RateLimiter
       const { key = "model" } = options
@@ -71,12 +85,14 @@ export const layerRateLimit = (
         )
       }
 
-      const block = (error: unknown): Effect.Effect<void> =>
-        AiError.isAiError(error) && error.reason._tag === "RateLimitError"
-          ? Effect.map(Clock.currentTimeMillis, (now) => {
-              blockedUntil = Math.max(blockedUntil, now + Duration.toMillis(error.retryAfter ?? DEFAULT_RETRY_AFTER))
-            })
-          : Effect.void
+      const holdCallersBack = (error: unknown): Effect.Effect<void> => {
+        if (!isTooManyRequests(error)) return Effect.void
+        const wait = error.retryAfter ?? DEFAULT_RETRY_AFTER
+        if (Duration.isGreaterThan(wait, maxRetryAfter)) return Effect.void
+        return Effect.map(Clock.currentTimeMillis, (now) => {
+          blockedUntil = Math.max(blockedUntil, now + Duration.toMillis(wait))
+        })
+      }
 
       const gate: Gate = Effect.fnUntraced(function* (prompt) {
         const estimate = options.tokensPerMinute === undefined ? 0 : estimateInput(prompt)
@@ -89,9 +105,13 @@ export const layerRateLimit = (
           wait = blockedUntil - (yield* Clock.currentTimeMillis)
         } while (wait > 0)
         return {
-          onReply: ({ inputTokens, outputTokens }) =>
-            Effect.ignore(take("tokensPerMinute", (inputTokens.total ?? 0) + (outputTokens.total ?? 0) - estimate)),
-          onError: block
+          onReply: (usage, parts) => {
+            const tokens = billedTokens(usage, parts)
+            return tokens
+              ? Effect.ignore(take("tokensPerMinute", tokens.input + tokens.output - estimate))
+              : Effect.void
+          },
+          onError: holdCallersBack
         }
       })
       return intercept(yield* LanguageModel.LanguageModel, gate)

@@ -1,3 +1,6 @@
+/**
+ * Estimates a prompt's tokens before it is sent.
+ */
 import * as Prompt from "effect/ai/Prompt"
 
 /** The usual figure for English text. */
@@ -7,6 +10,9 @@ const sizes = new WeakMap<Prompt.Message, number>()
 
 const partSize = (part: Prompt.Part): number => {
   if ("text" in part) return part.text.length
+  // The model is sent `modelOutput` in place of the result, which may hold the same files as long base64 text.
+  if (part.type === "tool-result" && part.modelOutput)
+    return part.modelOutput.reduce((size, item) => size + partSize(item), 0)
   const value = part.type === "tool-call" ? part.params : part.type === "tool-result" ? part.result : undefined
   return JSON.stringify(value)?.length ?? 0
 }
