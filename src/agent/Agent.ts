@@ -17,7 +17,7 @@ import type * as Task from "../graph/Task.ts"
 import { makeExits } from "./internal/exits.ts"
 import { listOf } from "./internal/toolkits.ts"
 import { marksOf } from "./internal/marks.ts"
-import { makeRound } from "./internal/toolStep.ts"
+import { makeToolStep } from "./internal/toolStep.ts"
 import { callsOf } from "./internal/rounds.ts"
 import { makeTurn } from "./internal/turn.ts"
 import type { Kits } from "./Kits.ts"
@@ -115,7 +115,7 @@ export const make = <
   const { answer } = options
   const exits = makeExits(answer, options.handoffs ?? {})
   const turn = makeTurn({ ...options, toolkit: [...listOf(options.toolkit), exits.kit] }, exits.answerTool)
-  const round = makeRound(options as Partial<ToolNode.Options<Kits>>, exits.settle)
+  const round = makeToolStep(options as Partial<ToolNode.Options<Kits>>, exits.settle)
 
   const model = (state: Result) =>
     Effect.map(turn(state), ({ messages }) => {

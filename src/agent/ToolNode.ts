@@ -9,7 +9,7 @@ import type { Concurrency } from "effect/Types"
 import type { BudgetExceededError } from "../control/Budget.ts"
 import type * as Task from "../graph/Task.ts"
 import { Call } from "./Call.ts"
-import { abandonRound, makeRound } from "./internal/toolStep.ts"
+import { abandonToolStep, makeToolStep } from "./internal/toolStep.ts"
 import { callsOf } from "./internal/rounds.ts"
 import type { HandlersOf, Kits, ToolsOf } from "./Kits.ts"
 import type * as Messages from "./Messages.ts"
@@ -69,22 +69,23 @@ export type Services<K extends Kits> =
 
 /**
  * Makes a node that runs the calls of the last message in parallel, and appends one message with their results in call
- * order. A finished call is not repeated when the run goes on. An interrupted one pauses the continued run as an
- * unknown outcome, unless its tool is annotated `Tool.Idempotent` or `Tool.Readonly`.
+ * order. When the run goes on, a finished call is not repeated, and one that failed with its tool's declared `failure`
+ * is tried again. A call that was interrupted, timed out or failed in any other way may have had its effect. It pauses
+ * the continued run as an unknown outcome, unless its tool is annotated `Tool.Idempotent` or `Tool.Readonly`.
  *
  * Throws `InvalidGraphError` if two tools share a name, or an approval rule names none.
  */
 export const make = <const K extends Kits>(
   options: Options<K>
 ): ((state: Messages.WithHistory) => Effect.Effect<Messages.WithHistory, Error<K>, Services<K>>) =>
-  makeRound(options as Options<Kits>) as (state: Messages.WithHistory) => Effect.Effect<never>
+  makeToolStep(options as Options<Kits>) as (state: Messages.WithHistory) => Effect.Effect<never>
 
 /**
  * The tool node's `onAbandon`. It keeps the results of finished calls, and tells the model of each other one whether it
  * did not run or has an unknown outcome. Without it, the model node reports all of them as unknown.
  */
 export const onAbandon: (state: Messages.WithHistory) => Effect.Effect<Messages.WithHistory, never, Task.Task> =
-  abandonRound
+  abandonToolStep
 
 /** The router after a model node: `"tools"` if the last message calls a tool, else `"end"`. */
 export const route = (state: Messages.WithHistory): "tools" | "end" =>

@@ -7,16 +7,18 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Task from "../../graph/Task.ts"
 
-export type Rule = boolean | ((params: unknown, context: Tool.NeedsApprovalContext) => boolean | Effect.Effect<boolean>)
+export type ApprovalRule =
+  | boolean
+  | ((params: unknown, context: Tool.NeedsApprovalContext) => boolean | Effect.Effect<boolean>)
 
-type Step<A> = Effect.Effect<A, unknown, unknown>
+type AnyEffect<A> = Effect.Effect<A, unknown, unknown>
 
 /** Whether any of the rules asks for approval. A verdict is recorded, so that a rejected call cannot later pass unasked. */
-export const isNeeded = (
-  rules: ReadonlyArray<Rule | undefined>,
+export const needsApproval = (
+  rules: ReadonlyArray<ApprovalRule | undefined>,
   params: unknown,
   context: Tool.NeedsApprovalContext
-): Step<boolean> => {
+): AnyEffect<boolean> => {
   const functions = rules.filter((rule) => typeof rule === "function")
   if (rules.some((rule) => rule && typeof rule !== "function")) return Effect.succeed(true)
   if (functions.length === 0) return Effect.succeed(false)
@@ -31,7 +33,7 @@ export const isNeeded = (
 }
 
 /** Pauses for a decision. Edited arguments must fit the tool, or the answer is refused. */
-export const decide = (call: Prompt.ToolCallPart, parameters: Schema.Codec<unknown, Schema.Json>) =>
+export const askForDecision = (call: Prompt.ToolCallPart, parameters: Schema.Codec<unknown, Schema.Json>) =>
   Task.ask(
     { _tag: "ApprovalRequest", tool: call.name, callId: call.id, params: call.params as Schema.Json },
     Schema.Union([

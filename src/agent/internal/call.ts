@@ -1,6 +1,7 @@
 /**
  * Takes one tool call to its result: checked, approved, paid for, confined and recorded.
  */
+import * as AiError from "effect/ai/AiError"
 import * as Prompt from "effect/ai/Prompt"
 import * as Tool from "effect/ai/Tool"
 import * as Context from "effect/Context"
@@ -15,10 +16,11 @@ import * as Sandbox from "../../control/Sandbox.ts"
 import * as Task from "../../graph/Task.ts"
 import { Call } from "../Call.ts"
 import { budgetError } from "../Metering.ts"
-import { decide, isNeeded, type Rule } from "./approval.ts"
-import type { Entry } from "./toolkits.ts"
+import { askForDecision, needsApproval, type ApprovalRule } from "./approval.ts"
 import { marksOf } from "./marks.ts"
 import { UNKNOWN_OUTCOME } from "./rounds.ts"
+import { isLostAnswer, isMcpError, mayHaveHappened, mcpContent } from "./toolErrors.ts"
+import type { BoundTool } from "./toolkits.ts"
 
 const Recorded = Schema.Struct({
   isFailure: Schema.Boolean,
@@ -28,21 +30,22 @@ const Recorded = Schema.Struct({
 
 type Recorded = typeof Recorded.Type
 
-export interface Settled extends Recorded {
+/** How a call ended. */
+export interface CallResult extends Recorded {
   /** The model's call was at fault. */
   readonly invalid?: true
   /** The arguments that it ran with, where a reviewer changed them. */
   readonly params?: Schema.Json
 }
 
-type Step<A> = Effect.Effect<A, unknown, unknown>
+type AnyEffect<A> = Effect.Effect<A, unknown, unknown>
 
-const KEY = "call"
-const EDIT = "edit"
+const CALL_KEY = "call"
+const EDIT_KEY = "edit"
 
 export const failure = (result: string): Recorded => ({ isFailure: true, result })
 
-export const invalid = (problem: string): Settled => ({ ...failure(problem), invalid: true })
+export const invalid = (problem: string): CallResult => ({ ...failure(problem), invalid: true })
 
 const codecs = new WeakMap<Tool.Any, Schema.Codec<unknown, Schema.Json>>()
 
@@ -55,7 +58,7 @@ const parametersOf = (tool: Tool.Any): Schema.Codec<unknown, Schema.Json> => {
 export const argumentsOf = (
   tool: Tool.Any,
   call: Prompt.ToolCallPart
-): Effect.Effect<Result.Result<unknown, Settled>> => {
+): Effect.Effect<Result.Result<unknown, CallResult>> => {
   const { unparsable } = marksOf(call)
   if (unparsable !== undefined) {
     return Effect.succeed(
@@ -68,7 +71,7 @@ export const argumentsOf = (
   )
 }
 
-const isRefusal = (error: unknown): error is Sandbox.CallError =>
+const isSandboxError = (error: unknown): error is Sandbox.CallError =>
   error instanceof Sandbox.PermissionDeniedError ||
   error instanceof Sandbox.ToolTimeoutError ||
   error instanceof Sandbox.ResultTooLargeError
@@ -76,89 +79,124 @@ const isRefusal = (error: unknown): error is Sandbox.CallError =>
 const encodeRecorded = Schema.encodeSync(Schema.toCodecJson(Recorded))
 
 /** Goes through the sandbox, where there is one. The model is told of a refusal, so that it can try another way. */
-const confined = <A extends Recorded | undefined>(name: string, work: Step<A>): Step<A | Recorded> =>
+const inSandbox = <A extends Recorded | undefined>(name: string, work: AnyEffect<A>): AnyEffect<A | Recorded> =>
   Effect.flatMap(Effect.serviceOption(Sandbox.Sandbox), (sandbox) =>
     Option.isNone(sandbox)
       ? work
       : Sandbox.guard(name, work, (done) => (done?.modelOutput ? encodeRecorded(done) : (done?.result ?? null))).pipe(
-          Effect.catchIf(isRefusal, (refusal) => Effect.succeed(failure(refusal.message)))
+          Effect.catchIf(isSandboxError, (refusal) => Effect.succeed(failure(refusal.message)))
         )
   )
 
-const handle = ({ handlers }: Entry, call: Prompt.ToolCallPart, params: Schema.Json): Step<Recorded> =>
+/**
+ * The result that the model is told in place of a failure's bare JSON, if there is a better one. A provider's message
+ * for a tool result has no error flag, so the text says what happened.
+ */
+const explainFailure = (error: unknown, result: Schema.Json): Recorded => {
+  const explained = (text: string, ...more: Array<Prompt.ToolModelOutputPart>): Recorded => ({
+    isFailure: true,
+    result,
+    modelOutput: [Prompt.textPart({ text }), ...more]
+  })
+  if (isMcpError(error) && error.reason._tag === "ToolError")
+    return explained("The tool reported an error:", ...mcpContent(error.reason.result))
+  if (!isLostAnswer(error)) return { isFailure: true, result }
+  const cause = isMcpError(error) || AiError.isAiError(error) ? error.message : JSON.stringify(result)
+  return explained(`The outcome of this call is unknown, and it may have taken effect: ${cause}`)
+}
+
+/** In its text mode, Effect's MCP client fails a call that succeeded if the result holds an image or another file. */
+const mcpSuccessIn = (error: unknown): Recorded | undefined => {
+  if (!isMcpError(error) || error.reason._tag !== "UnsupportedError" || !error.reason.result) return undefined
+  const modelOutput = mcpContent(error.reason.result)
+  return { isFailure: false, result: Prompt.toolModelOutputToText(modelOutput), modelOutput }
+}
+
+const runHandler = ({ handlers }: BoundTool, call: Prompt.ToolCallPart, params: Schema.Json): AnyEffect<Recorded> =>
   handlers.pipe(
-    Effect.flatMap((kit) => kit.handle(call.name, params, call.id)),
+    Effect.flatMap((toolkit) => toolkit.handle(call.name, params, call.id)),
     Effect.flatMap(Stream.runLast),
-    Effect.mapBoth({
-      onFailure: budgetError,
-      onSuccess: (last) => {
-        const { encodedResult, isFailure, modelOutput } = Option.getOrThrow(last)
-        return { isFailure, result: encodedResult as Schema.Json, ...(modelOutput && { modelOutput }) }
-      }
-    })
+    Effect.map((last): Recorded => {
+      const { encodedResult, isFailure, modelOutput, result } = Option.getOrThrow(last)
+      if (isFailure) return mcpSuccessIn(result) ?? explainFailure(result, encodedResult as Schema.Json)
+      return { isFailure, result: encodedResult as Schema.Json, ...(modelOutput && { modelOutput }) }
+    }),
+    Effect.catchIf(
+      (error) => mcpSuccessIn(error) !== undefined,
+      (error) => Effect.succeed(mcpSuccessIn(error)!)
+    ),
+    Effect.mapError(budgetError)
   )
 
 /** Runs the handler at most once. The budget is asked first, so that a call which it refuses has not started. */
-const perform = (entry: Entry, call: Prompt.ToolCallPart, params: Schema.Json): Step<Recorded> => {
-  const { annotations } = entry.tool
+const runOnce = (bound: BoundTool, call: Prompt.ToolCallPart, params: Schema.Json): AnyEffect<Recorded> => {
+  const { annotations } = bound.tool
   const repeatable = Context.get(annotations, Tool.Idempotent) || Context.get(annotations, Tool.Readonly)
+  const options = { repeatable, unknownWhen: (error: unknown) => mayHaveHappened(bound.tool, error) }
   const work = (idempotencyKey: string) =>
-    Effect.provideService(confined(call.name, handle(entry, call, params)), Call, { idempotencyKey })
+    Effect.provideService(inSandbox(call.name, runHandler(bound, call, params)), Call, { idempotencyKey })
   return Effect.flatMap(Effect.serviceOption(Budget.Budget), (budget) => {
-    if (Option.isNone(budget)) return Task.once(KEY, Recorded, work, { repeatable })
+    if (Option.isNone(budget)) return Task.once(CALL_KEY, Recorded, work, options)
     return Effect.scopedWith((scope) =>
       Effect.flatMap(Scope.provide(Budget.reserve({ toolCalls: 1 }), scope), ({ settle, start }) =>
-        Task.once(KEY, Recorded, (key) => Effect.tap(Effect.andThen(start, work(key)), () => settle()), { repeatable })
+        Task.once(CALL_KEY, Recorded, (key) => Effect.tap(Effect.andThen(start, work(key)), () => settle()), options)
       )
     )
   })
 }
 
 /** The result of a call that ended before this attempt of the node. */
-export const earlier: Step<Settled | undefined> = Effect.map(Task.recorded(KEY, Recorded), (known) =>
-  Option.isSome(known) && typeof known.value === "object" ? known.value.result : undefined
+export const recordedResult: AnyEffect<CallResult | undefined> = Effect.map(
+  Task.recorded(CALL_KEY, Recorded),
+  (known) => (Option.isSome(known) && typeof known.value === "object" ? known.value.result : undefined)
 )
 
-export const settle = Effect.fnUntraced(function* (
-  entries: ReadonlyMap<string, Entry>,
-  rules: ReadonlyMap<string, Rule | undefined>,
+/** Gives a call its result, from its handler or from whatever kept it from running. */
+export const resolveCall = Effect.fnUntraced(function* (
+  tools: ReadonlyMap<string, BoundTool>,
+  rules: ReadonlyMap<string, ApprovalRule | undefined>,
   call: Prompt.ToolCallPart,
   messages: ReadonlyArray<Prompt.Message>
-): Effect.fn.Return<Settled, unknown, unknown> {
+): Effect.fn.Return<CallResult, unknown, unknown> {
   const { name } = call
   // The grant comes first: a tool that is not granted is not looked up, shown to a reviewer or paid for.
-  const denied = yield* confined(name, Effect.undefined)
-  const entry = entries.get(name)
-  if (denied) return entry ? denied : { ...denied, invalid: true }
-  if (entry === undefined)
-    return invalid(`There is no tool "${name}". The tools are: ${[...entries.keys()].join(", ") || "none"}`)
-  const { tool } = entry
+  const denied = yield* inSandbox(name, Effect.undefined)
+  const bound = tools.get(name)
+  if (denied) return bound ? denied : { ...denied, invalid: true }
+  if (bound === undefined)
+    return invalid(`There is no tool "${name}". The tools are: ${[...tools.keys()].join(", ") || "none"}`)
+  const { tool } = bound
   if (tool.execution === "client") return failure(`The tool "${name}" was not run: only a client can run it`)
   const params = yield* argumentsOf(tool, call)
   if (Result.isFailure(params)) return params.failure
 
-  if (!(yield* isNeeded([tool.needsApproval, rules.get(name)], params.success, { toolCallId: call.id, messages }))) {
-    return yield* perform(entry, call, call.params as Schema.Json)
+  if (
+    !(yield* needsApproval([tool.needsApproval, rules.get(name)], params.success, { toolCallId: call.id, messages }))
+  ) {
+    return yield* runOnce(bound, call, call.params as Schema.Json)
   }
-  const answer = yield* decide(call, parametersOf(tool))
+  const answer = yield* askForDecision(call, parametersOf(tool))
   if (answer.decision === "reject")
     return failure(`The call was not run: a reviewer rejected it${answer.reason ? `. Reason: ${answer.reason}` : ""}`)
-  if (answer.decision === "approve") return yield* perform(entry, call, call.params as Schema.Json)
+  if (answer.decision === "approve") return yield* runOnce(bound, call, call.params as Schema.Json)
   const edited = () => Schema.encodeEffect(parametersOf(tool))(answer.params)
-  return yield* perform(entry, call, yield* Task.once(EDIT, Schema.Json, edited, { repeatable: true }))
+  return yield* runOnce(bound, call, yield* Task.once(EDIT_KEY, Schema.Json, edited, { repeatable: true }))
 })
 
 /** Adds a reviewer's edit, which has a record of its own so that it is known however the call ends. */
-export const asEdited = (outcome: Settled): Effect.Effect<Settled, never, Task.Task> =>
-  Effect.map(Task.recorded(EDIT, Schema.Json), (edit) =>
+export const withEdit = (outcome: CallResult): Effect.Effect<CallResult, never, Task.Task> =>
+  Effect.map(Task.recorded(EDIT_KEY, Schema.Json), (edit) =>
     Option.isSome(edit) && typeof edit.value === "object" ? { ...outcome, params: edit.value.result } : outcome
   )
 
 /** What is known of a call whose run was abandoned. */
-export const close: Effect.Effect<Settled, never, Task.Task> = Effect.map(Task.recorded(KEY, Recorded), (known) => {
-  if (Option.isNone(known)) return failure("The call was not run: it was declined when the conversation moved on")
-  if (known.value === "unknown") return failure(UNKNOWN_OUTCOME)
-  return known.value === "incomplete"
-    ? failure("The call started, but failed or was left waiting, and gave no result")
-    : known.value.result
-})
+export const abandonedResult: Effect.Effect<CallResult, never, Task.Task> = Effect.map(
+  Task.recorded(CALL_KEY, Recorded),
+  (known) => {
+    if (Option.isNone(known)) return failure("The call was not run: it was declined when the conversation moved on")
+    if (known.value === "unknown") return failure(UNKNOWN_OUTCOME)
+    return known.value === "incomplete"
+      ? failure("The call started, but failed or was left waiting, and gave no result")
+      : known.value.result
+  }
+)

@@ -1,5 +1,5 @@
 /**
- * One round of tool calls: all the calls of a reply, side by side.
+ * The work of the tool node: all the calls of a reply, side by side.
  */
 import * as Prompt from "effect/ai/Prompt"
 import * as Effect from "effect/Effect"
@@ -10,36 +10,36 @@ import * as Task from "../../graph/Task.ts"
 import type { Kits } from "../Kits.ts"
 import type * as Messages from "../Messages.ts"
 import type { Options } from "../ToolNode.ts"
-import type { Rule } from "./approval.ts"
-import { asEdited, close, earlier, settle, type Settled } from "./call.ts"
-import { entriesOf } from "./toolkits.ts"
+import type { ApprovalRule } from "./approval.ts"
+import { abandonedResult, type CallResult, recordedResult, resolveCall, withEdit } from "./call.ts"
 import { mark } from "./marks.ts"
 import { emit } from "./reply.ts"
 import { callsOf, resultFor } from "./rounds.ts"
+import { bindTools } from "./toolkits.ts"
 
-type Step<A> = Effect.Effect<A, unknown, unknown>
+type AnyEffect<A> = Effect.Effect<A, unknown, unknown>
 
-/** Settles a call that has no handler, such as a hand-over, or gives nothing for any other. */
+/** Gives the result of a call that has no handler, such as a hand-over, or gives nothing for any other. */
 export type Builtin = (
   call: Prompt.ToolCallPart,
   calls: ReadonlyArray<Prompt.ToolCallPart>
-) => Step<Settled> | undefined
+) => AnyEffect<CallResult> | undefined
 
 /** Keyed by position, because models repeat call ids. */
-const each = <E, R>(
+const forEachCall = <E, R>(
   calls: ReadonlyArray<Prompt.ToolCallPart>,
-  work: (call: Prompt.ToolCallPart) => Effect.Effect<Settled, E, R>,
+  work: (call: Prompt.ToolCallPart) => Effect.Effect<CallResult, E, R>,
   concurrency?: Options<Kits>["concurrency"]
-): Effect.Effect<ReadonlyArray<Settled>, E, R | Task.Task> => {
-  const children = calls.map((call, index) => [`call${index}`, Effect.flatMap(work(call), asEdited)] as const)
-  return Effect.map(Task.all(Object.fromEntries(children), { concurrency }), Object.values<Settled>)
+): Effect.Effect<ReadonlyArray<CallResult>, E, R | Task.Task> => {
+  const children = calls.map((call, index) => [`call${index}`, Effect.flatMap(work(call), withEdit)] as const)
+  return Effect.map(Task.all(Object.fromEntries(children), { concurrency }), Object.values<CallResult>)
 }
 
 /**
- * Wraps a round's calls, so that one which fails starts no more and waits for those that run. Interrupting them would
+ * Wraps a reply's calls, so that one which fails starts no more and waits for those that run. Interrupting them would
  * leave their outcomes unknown.
  */
-const failingGently = (): (<A>(call: Step<A>) => Step<A>) => {
+const failingGently = (): (<A>(call: AnyEffect<A>) => AnyEffect<A>) => {
   const idle = Latch.makeUnsafe()
   let running = 0
   let failed = false
@@ -54,7 +54,10 @@ const failingGently = (): (<A>(call: Step<A>) => Step<A>) => {
 }
 
 /** The results in call order, after the reply as it now stands if a reviewer edited one of its calls. */
-const written = (reply: Prompt.Message | undefined, outcomes: ReadonlyArray<Settled>): Messages.WithHistory => {
+const messagesToWrite = (
+  reply: Prompt.Message | undefined,
+  outcomes: ReadonlyArray<CallResult>
+): Messages.WithHistory => {
   if (reply?.role !== "assistant" || outcomes.length === 0) return { messages: [] }
   const calls = callsOf(reply)
   const content = calls.map((call, index) => {
@@ -71,11 +74,11 @@ const written = (reply: Prompt.Message | undefined, outcomes: ReadonlyArray<Sett
   return { messages: [Object.assign({}, reply, { content: asRun }), results] }
 }
 
-export const makeRound = (options: Partial<Options<Kits>>, builtin?: Builtin) => {
-  const entries = entriesOf(options.toolkit)
-  const rules = new Map(Object.entries(options.approval ?? {}) as Array<[string, Rule | undefined]>)
+export const makeToolStep = (options: Partial<Options<Kits>>, builtin?: Builtin) => {
+  const tools = bindTools(options.toolkit)
+  const rules = new Map(Object.entries(options.approval ?? {}) as Array<[string, ApprovalRule | undefined]>)
   const problems = [...rules.keys()]
-    .filter((name) => !entries.has(name))
+    .filter((name) => !tools.has(name))
     .map((name) => `The approval rule for "${name}" names no tool`)
   if (problems.length > 0) throw new InvalidGraphError({ problems })
 
@@ -84,23 +87,23 @@ export const makeRound = (options: Partial<Options<Kits>>, builtin?: Builtin) =>
   }: Messages.WithHistory): Effect.fn.Return<Messages.WithHistory, unknown, unknown> {
     const calls = callsOf(messages.at(-1))
     const announced = (call: Prompt.ToolCallPart) =>
-      Effect.tap(builtin?.(call, calls) ?? settle(entries, rules, call, messages), ({ isFailure, result }) =>
+      Effect.tap(builtin?.(call, calls) ?? resolveCall(tools, rules, call, messages), ({ isFailure, result }) =>
         emit({ _tag: "ToolResult", id: call.id, name: call.name, isFailure, result })
       )
     const gently = calls.length > 1 ? failingGently() : identity
-    const outcomes = yield* each(
+    const outcomes = yield* forEachCall(
       calls,
-      (call) => gently(Effect.flatMap(earlier, (known) => (known ? Effect.succeed(known) : announced(call)))),
+      (call) => gently(Effect.flatMap(recordedResult, (known) => (known ? Effect.succeed(known) : announced(call)))),
       options.concurrency
     )
-    return written(messages.at(-1), outcomes)
+    return messagesToWrite(messages.at(-1), outcomes)
   })
 }
 
-export const abandonRound = ({
+export const abandonToolStep = ({
   messages
 }: Messages.WithHistory): Effect.Effect<Messages.WithHistory, never, Task.Task> =>
   Effect.map(
-    each(callsOf(messages.at(-1)), () => close),
-    (outcomes) => written(messages.at(-1), outcomes)
+    forEachCall(callsOf(messages.at(-1)), () => abandonedResult),
+    (outcomes) => messagesToWrite(messages.at(-1), outcomes)
   )
