@@ -176,3 +176,19 @@ it.live("lets running calls finish when a sibling fails, and starts no more", ()
     }
   )
 )
+
+it.live("can be told what became of a call that used up the budget, and reruns it only within the budget", () =>
+  scenario(
+    [calls(call("refund", 1)), "done"],
+    function* (ran) {
+      const threads = yield* threadsOf(Agent.make({ toolkit }), { budget: { toolCalls: 1 } })
+      yield* Effect.flip(threads.start("t", question))
+      const [first] = (yield* threads.continue("t")).questions
+      assert.equal((yield* Effect.flip(threads.answer("t", { [first.id]: "rerun" })))._tag, "BudgetExceededError")
+      const [second] = (yield* threads.continue("t")).questions
+      const { output } = yield* threads.answer("t", { [second.id]: { result: { isFailure: false, result: "paid" } } })
+      assert.deepEqual([results(output), ran], [["paid"], ["refund 1"]])
+    },
+    { refund: () => unreadable }
+  )
+)

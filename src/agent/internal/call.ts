@@ -137,11 +137,16 @@ const runOnce = (bound: BoundTool, call: Prompt.ToolCallPart, params: Schema.Jso
     Effect.provideService(inSandbox(call.name, runHandler(bound, call, params)), Call, { idempotencyKey })
   return Effect.flatMap(Effect.serviceOption(Budget.Budget), (budget) => {
     if (Option.isNone(budget)) return Task.once(CALL_KEY, Recorded, work, options)
-    return Effect.scopedWith((scope) =>
-      Effect.flatMap(Scope.provide(Budget.reserve({ toolCalls: 1 }), scope), ({ settle, start }) =>
-        Task.once(CALL_KEY, Recorded, (key) => Effect.tap(Effect.andThen(start, work(key)), () => settle()), options)
+    return Effect.flatMap(Task.recorded(CALL_KEY, Recorded), (known) => {
+      // Finding out what became of an earlier start costs nothing, so only a rerun needs the budget.
+      if (Option.isSome(known) && known.value === "unknown")
+        return Task.once(CALL_KEY, Recorded, (key) => Budget.spend({ toolCalls: 1 }, work(key)), options)
+      return Effect.scopedWith((scope) =>
+        Effect.flatMap(Scope.provide(Budget.reserve({ toolCalls: 1 }), scope), ({ settle, start }) =>
+          Task.once(CALL_KEY, Recorded, (key) => Effect.tap(Effect.andThen(start, work(key)), () => settle()), options)
+        )
       )
-    )
+    })
   })
 }
 
@@ -170,9 +175,8 @@ export const resolveCall = Effect.fnUntraced(function* (
   const params = yield* argumentsOf(tool, call)
   if (Result.isFailure(params)) return params.failure
 
-  if (
-    !(yield* needsApproval([tool.needsApproval, rules.get(name)], params.success, { toolCallId: call.id, messages }))
-  ) {
+  const context = { toolCallId: call.id, messages }
+  if (!(yield* needsApproval([tool.needsApproval, rules.get(name)], params.success, context))) {
     return yield* runOnce(bound, call, call.params as Schema.Json)
   }
   const answer = yield* askForDecision(call, parametersOf(tool))
