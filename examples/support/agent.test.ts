@@ -11,7 +11,7 @@ const refund = (cents: number): TestModel.Turn => ({
 
 const mocks = (script: TestModel.Script, paid: Array<number>) =>
   Layer.provide(layer, [
-    TestModel.layer(script),
+    TestModel.layer(script, { strict: true }),
     Checkpointer.layerMemory,
     Layer.succeed(Shop, {
       total: () => Effect.succeed(4900),

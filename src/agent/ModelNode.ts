@@ -6,6 +6,7 @@ import type * as LanguageModel from "effect/ai/LanguageModel"
 import type * as Tool from "effect/ai/Tool"
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
+import type * as ExecutionPlan from "effect/ExecutionPlan"
 import type * as Schedule from "effect/Schedule"
 import type { BudgetExceededError } from "../control/Budget.ts"
 import type { RepeatError } from "../graph/GraphError.ts"
@@ -20,15 +21,17 @@ import type {
 import { makeTurn } from "./internal/turn.ts"
 import type { Kits, ToolsOf } from "./Kits.ts"
 import type * as Messages from "./Messages.ts"
+import type { ReplyError } from "./ProviderErrors.ts"
 
 export * from "./AgentError.ts"
 export { budgetError, type BudgetOptions, layerBudget } from "./Metering.ts"
+export { isContextOverflow, isTransient, type ReplyError } from "./ProviderErrors.ts"
 export { layerRateLimit, type RateLimitOptions } from "./RateLimit.ts"
 export { layerStrictStreams } from "./StrictStreams.ts"
 
 /**
  * Changes a history. It gets and gives groups of messages: a reply with its tool results, or any other message alone.
- * `(groups) => groups.slice(-20)` keeps the latest twenty.
+ * `(groups) => groups.slice(-20)` keeps the latest twenty. The user's latest message is put back if a hook leaves it out.
  */
 export type HistoryHook<E = never, R = never> = (
   groups: ReadonlyArray<Messages.History>
@@ -50,16 +53,35 @@ export interface Options<K extends Kits = [], E1 = never, R1 = never, E2 = never
   readonly maxBadCalls?: number | undefined
   /** Stream each reply, and emit its text as it comes. */
   readonly stream?: boolean | undefined
-  /** The time for one attempt. 5 minutes by default. */
+  /**
+   * The time for one attempt. 5 minutes by default. Node's `fetch` gives up after 5 minutes of silence, so a longer one
+   * needs `NodeHttpClient.layerNodeHttp`.
+   */
   readonly timeout?: Duration.Input | undefined
   /**
-   * When to ask again after a retryable `AiError`, a timeout or a broken stream. A provider's `retryAfter` lengthens the
-   * wait. By default twice, after about half a second and a second.
+   * When to ask again after an error that `retryIf` accepts. A provider's `Retry-After` lengthens the wait. By default
+   * twice, after about half a second and a second.
    */
   readonly retry?: Schedule.Schedule<unknown, AiError.AiError | IncompleteReplyError | ModelTimeoutError> | undefined
-  /** Before each turn, replaces the stored history: by a summary and the latest messages, say. */
+  /** Which errors are retried. `isTransient` by default. A spent budget never is. */
+  readonly retryIf?: ((error: ReplyError) => boolean) | undefined
+  /** If a provider asks for a longer wait than this, its error is returned instead. 2 minutes by default. */
+  readonly maxRetryAfter?: Duration.Input | undefined
+  /**
+   * Other models to send a request to, once the retries on the usual model have failed. Each gets the same timeout and
+   * retries. Only the request is repeated, never a tool call, and the next request goes to the usual model again.
+   */
+  readonly fallback?:
+    | ExecutionPlan.ExecutionPlan<{
+        provides: LanguageModel.LanguageModel
+        input: ReplyError
+        error: never
+        requirements: never
+      }>
+    | undefined
+  /** Before each reply, replaces the stored history: by a summary and the latest messages, say. */
   readonly compact?: HistoryHook<E1, R1> | undefined
-  /** Before each turn, chooses what the model is sent. The stored history stays whole. */
+  /** Before each reply, chooses what the model is sent. The stored history stays whole. */
   readonly trim?: HistoryHook<E2, R2> | undefined
 }
 

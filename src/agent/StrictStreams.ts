@@ -1,46 +1,68 @@
 /**
- * Closes a gap in `@effect/ai-openai-compat`, without depending on it. `ModelNode` exports the Layer.
+ * A Layer that closes gaps in `@effect/ai-openai-compat` and `@effect/ai-openrouter`. `ModelNode` exports it.
  */
-import * as AiError from "effect/ai/AiError"
+import type * as AiError from "effect/ai/AiError"
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Formatter from "effect/Formatter"
 import * as Layer from "effect/Layer"
 import * as Predicate from "effect/Predicate"
-import * as Stream from "effect/Stream"
+import type * as Stream from "effect/Stream"
+import { QuoteBadArguments, repairReply, repairStream } from "./internal/clientWorkarounds/wire.ts"
 
-/** What `layerStrictStreams` needs of a client. */
+type Create = (options: never) => Effect.Effect<readonly [unknown, unknown], AiError.AiError>
+
+/** What `layerStrictStreams` needs of an `OpenAiClient`. */
 export interface StreamingClient {
   readonly createResponseStream: (
     options: never
   ) => Effect.Effect<readonly [unknown, Stream.Stream<unknown, AiError.AiError>], AiError.AiError>
 }
 
-const check = (event: unknown): Effect.Effect<void, AiError.AiError> => {
-  const data =
-    Predicate.isTagged(event, "UnknownChatCompletionEvent") && Predicate.hasProperty(event, "data")
-      ? event.data
-      : undefined
-  if (!Predicate.hasProperty(data, "error") || !data.error) return Effect.void
-  const reason = new AiError.InternalProviderError({
-    description: `The stream carried an error: ${Formatter.format(data.error)}`
-  })
-  return Effect.fail(AiError.make({ module: "ModelNode", method: "layerStrictStreams", reason }))
-}
+type CreateStream = StreamingClient["createResponseStream"]
+
+const whole =
+  (create: Create): Create =>
+  (options) =>
+    Effect.zipWith(QuoteBadArguments, create(options), (quote, [reply, http]) => [repairReply(reply, quote), http])
+
+const streamed =
+  (create: CreateStream, isLast: (event: unknown) => boolean): CreateStream =>
+  (options) =>
+    Effect.zipWith(QuoteBadArguments, create(options), (quote, [http, events]) => [
+      http,
+      repairStream(events, quote, isLast)
+    ])
 
 /**
- * That package's `OpenAiClient` skips an error that a server sends within a stream, and reports the text so far as a
- * finished reply. Put this Layer between the client and the model, and such a stream fails.
+ * Goes between an `OpenAiClient` or an `OpenRouterClient` and its model. With it, a stream that carries an error fails,
+ * streamed calls without an index of their own stay apart, and a reply in which one call's arguments are not JSON keeps
+ * its signatures and usage.
  */
-export const layerStrictStreams = <I, S extends StreamingClient>(client: Context.Key<I, S>): Layer.Layer<I, never, I> =>
+export const layerStrictStreams = <
+  I,
+  S extends StreamingClient | { readonly createChatCompletionStream: StreamingClient["createResponseStream"] }
+>(
+  client: Context.Key<I, S>
+): Layer.Layer<I, never, I> =>
   Layer.effect(
     client,
-    Effect.map(client, (service) => ({
-      ...service,
-      createResponseStream: (options: never) =>
-        Effect.map(
-          service.createResponseStream(options),
-          ([response, events]) => [response, Stream.tap(events, check)] as const
-        )
-    }))
+    Effect.map(client, (service) => {
+      const { createChatCompletion, createChatCompletionStream, createResponse, createResponseStream } = service as {
+        readonly createResponse?: Create
+        readonly createResponseStream?: CreateStream
+        readonly createChatCompletion?: Create
+        readonly createChatCompletionStream?: CreateStream
+      }
+      return {
+        ...service,
+        ...(createResponse && { createResponse: whole(createResponse.bind(service)) }),
+        ...(createResponseStream && {
+          createResponseStream: streamed(createResponseStream.bind(service), (event) => event === "[DONE]")
+        }),
+        ...(createChatCompletion && { createChatCompletion: whole(createChatCompletion.bind(service)) }),
+        ...(createChatCompletionStream && {
+          createChatCompletionStream: streamed(createChatCompletionStream.bind(service), Predicate.hasProperty("usage"))
+        })
+      }
+    })
   )

@@ -14,9 +14,10 @@ import type * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import * as Semaphore from "effect/Semaphore"
 import * as Stream from "effect/Stream"
-import { contentOf, intercept, salvage } from "../agent/internal.ts"
+import { contentBefore, contentOf, intercept } from "../agent/internal.ts"
 import { fingerprint, type Recorded, Recording, recordOf, scrubbed } from "./internal/recording.ts"
-import { fault, flawIn, type Full, parseFailure, streamed, whole } from "./internal/script.ts"
+import { fault, parseFailure, streamed, whole, withIds } from "./internal/script.ts"
+import { type Given, remember, type Request, strictRefusal, unpairedCall } from "./internal/strict.ts"
 
 /** A tool call in a reply. Without an `id` it gets one from its place in the conversation. */
 export interface ToolCall {
@@ -32,6 +33,10 @@ export type Reply =
   | string
   | {
       readonly text?: string | undefined
+      /** In strict mode, reasoning that came with tool calls must be sent back with them, unless it is `signed`. */
+      readonly reasoning?: string | undefined
+      /** Signs the reasoning as Claude does. Strict mode refuses it once anything before it has changed. */
+      readonly signed?: boolean | undefined
       readonly toolCalls?: ReadonlyArray<ToolCall> | undefined
       readonly usage?: { readonly inputTokens: number; readonly outputTokens: number } | undefined
       /** By default `"tool-calls"` if there are any, else `"stop"`. */
@@ -72,19 +77,38 @@ export const serverError: Turn = Effect.suspend(() =>
   Effect.fail(fault(new AiError.InternalProviderError({ description: "The server failed" })))
 )
 
+/** The options of `layer`. */
+export interface Options {
+  /**
+   * Refuses what OpenAI, Anthropic, Gemini, DeepSeek or xAI would refuse, and gives every call the script's next turn.
+   * Without it, a turn with `unparsable` arguments is given again when it was not streamed.
+   */
+  readonly strict?: boolean | undefined
+}
+
 /**
  * A `LanguageModel` that follows a script, from its start each time the Layer is built. `streamText` gives the text
  * word by word. An invalid history fails with `InvalidRequestError` and uses no turn. A call past the script's end is a
  * defect, so that no retry or error handler hides it.
+ *
+ * @example
+ * ```ts
+ * const StandIn = TestModel.layer([{ toolCalls: [{ name: "stock" }] }, "Three are left."], { strict: true })
+ * ```
  */
-export const layer = (script: Script): Layer.Layer<LanguageModel.LanguageModel | TestModel> =>
+export const layer = (
+  script: Script,
+  { strict = false }: Options = {}
+): Layer.Layer<LanguageModel.LanguageModel | TestModel> =>
   Layer.effectContext(
     Effect.gen(function* () {
       const seen: Array<Prompt.Prompt> = []
       let calls = 0
-      const respond = Effect.fnUntraced(function* (method: string, prompt: Prompt.Prompt) {
+      const given: Given = { paused: new Set(), reasoned: new Set() }
+      const respond = Effect.fnUntraced(function* (method: string, request: Request) {
+        const { prompt } = request
         seen.push(prompt)
-        const description = flawIn(prompt)
+        const description = unpairedCall(prompt) ?? (strict ? strictRefusal(request, given) : undefined)
         if (description !== undefined) {
           const reason = new AiError.InvalidRequestError({ description })
           return yield* AiError.make({ module: "TestModel", method, reason })
@@ -95,16 +119,17 @@ export const layer = (script: Script): Layer.Layer<LanguageModel.LanguageModel |
           return yield* Effect.die(new Error(message))
         }
         const turn = typeof script === "function" ? script(prompt, call) : script[call]
-        const given = Effect.isEffect(turn) ? yield* turn : turn
-        const reply: Full = typeof given === "string" ? { text: given } : given
+        const scripted = Effect.isEffect(turn) ? yield* turn : turn
+        const reply = withIds(typeof scripted === "string" ? { text: scripted } : scripted, prompt, strict)
+        if (strict) remember(given, reply)
         // The agent asks again, by stream, to see the calls of such a reply.
-        if (method === "generateText" && parseFailure(reply)) calls--
+        else if (method === "generateText" && parseFailure(reply)) calls--
         return reply
       })
       const model = yield* LanguageModel.make({
-        generateText: ({ prompt }) => Effect.flatMap(respond("generateText", prompt), (reply) => whole(reply, prompt)),
-        streamText: ({ prompt }) =>
-          Stream.unwrap(Effect.map(respond("streamText", prompt), (reply) => streamed(reply, prompt)))
+        generateText: (request) => Effect.flatMap(respond("generateText", request), (reply) => whole(reply, request)),
+        streamText: (request) =>
+          Stream.unwrap(Effect.map(respond("streamText", request), (reply) => streamed(reply, request)))
       })
       return Context.make(LanguageModel.LanguageModel, model).pipe(
         Context.add(TestModel, { prompts: Effect.sync(() => [...seen]) })
@@ -151,7 +176,7 @@ export const layerRecord = (
             return keep(recordOf(prompt, contentOf(parts), reason, usage))
           },
           onError: (error, parts) => {
-            const content = salvage(error, parts)
+            const content = contentBefore(error, parts)
             return content.length > 0 ? keep(recordOf(prompt, content, "tool-calls")) : Effect.void
           }
         })

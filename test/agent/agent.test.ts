@@ -27,6 +27,7 @@ const echo = ({ n }) => Effect.succeed(n)
 const scenario = (script, handler, body, tool = work()) => {
   const toolkit = Toolkit.make(tool)
   return Effect.gen(() => body(Agent.make({ toolkit, system: "Be brief", retry: Schedule.recurs(0) }), toolkit)).pipe(
+    // Not strict, because these scripts repeat call ids as some models do.
     Effect.provide([TestModel.layer(script), toolkit.toLayer({ work: handler })])
   )
 }
@@ -45,7 +46,7 @@ it.effect("calls a tool and answers, with the system prompt sent and not stored"
 it.effect("needs no toolkit", () =>
   Effect.gen(function* () {
     assert.equal(Messages.answer((yield* Agent.make().invoke(question)).messages), "hello")
-  }).pipe(Effect.provide(TestModel.layer(["hello"])))
+  }).pipe(Effect.provide(TestModel.layer(["hello"], { strict: true })))
 )
 
 it.effect("gives equal states when invoked, streamed and continued", () =>

@@ -30,7 +30,7 @@ export const scenario = (script, body, handlers = {}) =>
     const logged = (name) => (params) =>
       Effect.suspend(() => (ran.push(`${name} ${params.n}`), handlers[name]?.(params, ran) ?? Effect.succeed(params.n)))
     const layers = [
-      TestModel.layer(script),
+      TestModel.layer(script, { strict: true }),
       toolkit.toLayer({ look: logged("look"), refund: logged("refund") }),
       Checkpointer.layerMemory
     ]

@@ -90,3 +90,28 @@ it.effect("round-trips through JSON with its ids", () =>
     assert.deepEqual(yield* Schema.decodeEffect(codec)(yield* Schema.encodeEffect(codec)(messages)), messages)
   })
 )
+
+it.effect("knows nothing of the ids that a sibling history added, moved or removed", () =>
+  Effect.gen(function* () {
+    const graph = writing(() => [])
+    const named = (id, text = id) => Messages.withId(Messages.user(text), id)
+    const { checkpoint } = yield* graph.run({ messages: [named("a"), named("b")] })
+    const branch = (...messages) =>
+      Effect.map(graph.invoke({ messages }, { after: checkpoint }), (state) => state.messages.map(Messages.text))
+    assert.deepEqual(yield* branch(named("x")), ["a", "b", "x"])
+    // The index last saw "x" in the place that "y" takes here.
+    assert.deepEqual(yield* branch(named("y"), named("x")), ["a", "b", "y", "x"])
+    assert.equal((yield* Effect.flip(branch(named("z"), Messages.remove("y"))))._tag, "MessageNotFoundError")
+    assert.deepEqual(yield* branch(Messages.remove("a"), named("a", "A")), ["b", "A"])
+    assert.deepEqual(yield* branch(named("a", "A"), named("b", "B")), ["A", "B"])
+  })
+)
+
+it.effect("finds a message at its new place after a removal", () =>
+  Effect.gen(function* () {
+    const graph = writing((messages) => [Messages.withId(Messages.user("C"), ids(messages)[1])])
+    const [a, b, c] = users("a", "b", "c").map((message, index) => Messages.withId(message, String(index)))
+    const { messages } = yield* graph.invoke({ messages: [a, b, c, Messages.remove("0")] })
+    assert.deepEqual(messages.map(Messages.text), ["b", "C"])
+  })
+)

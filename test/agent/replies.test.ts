@@ -19,7 +19,7 @@ for (const stream of [false, true]) {
     `hard case 40: bad calls go back to the model, unreviewed, while the valid one runs (stream: ${stream})`,
     () =>
       scenario(
-        (_, index) => calls(...bad, call("look", index)),
+        ({ content }) => calls(...bad, call("look", (content.length - 1) / 2)),
         function* (ran) {
           const error = yield* Effect.flip(Agent.make({ toolkit, stream, approval: { refund: true } }).invoke(question))
           assert.deepEqual([error._tag, error.rounds, ran], ["BadToolCallsError", 3, ["look 0", "look 1", "look 2"]])
@@ -33,7 +33,8 @@ for (const stream of [false, true]) {
     scenario(
       [
         { ...calls(call("refund", 12)), finishReason: "length" },
-        calls({ name: "refund", unparsable: '{"n":12' }),
+        // Unstreamed, such a reply is asked for again.
+        ...Array(stream ? 1 : 2).fill(calls({ name: "refund", unparsable: '{"n":12' })),
         "sorry"
       ],
       function* (ran) {
@@ -131,12 +132,12 @@ it.effect("trims what is sent, compacts what is stored, and keeps calls with the
       assert.lengthOf((yield* Agent.make({ toolkit, trim: (groups) => groups.slice(-1) }).invoke(question)).messages, 8)
       assert.deepEqual(
         (yield* TestModel.prompts).at(-1).content.map(({ role }) => role),
-        ["assistant", "tool"]
+        ["user", "assistant", "tool"]
       )
       const compact = (groups) =>
         Effect.succeed(groups.length > 2 ? [[Messages.user("summary")], groups.at(-1)] : groups)
       const { messages } = yield* Agent.make({ toolkit, compact }).invoke(question)
-      assert.deepEqual([Messages.text(messages[0]), results({ messages }), messages.length], ["summary", [6], 4])
+      assert.deepEqual([Messages.text(messages[0]), results({ messages }), messages.length], ["summary", [6], 5])
       const parting = Agent.make({ toolkit, trim: (groups) => groups.map((group) => group.slice(0, 1)) })
       assert.equal((yield* Effect.flip(parting.invoke(question)))._tag, "InvalidHistoryError")
     }

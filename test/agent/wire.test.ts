@@ -115,7 +115,7 @@ for (const stream of [false, true]) {
   it.live(`answers arguments that are not JSON, and runs their sibling (stream: ${stream})`, () =>
     scenario([], function* (ran) {
       const mixed = reply(null, '{"n":1}', '{"n":12', '{"n":3}')
-      const { run } = yield* serve(...(stream ? [mixed] : [mixed, mixed]), reply("done"))
+      const { run } = yield* serve(mixed, reply("done"))
       assert.match(results(yield* run({ toolkit, stream }))[1], /not complete JSON/)
       assert.deepEqual(ran, ["look 1", "look 3"])
     })
@@ -145,11 +145,14 @@ for (const stream of [false, true]) {
 }
 
 it.live("replays a reply whose arguments were not JSON", () =>
-  scenario([calls({ name: "look", unparsable: "{" }), "done"], function* () {
-    const file = yield* freshFile
-    const run = (layer) => Effect.map(Effect.provide(Agent.make({ toolkit }).invoke(question), layer), results)
-    const live = yield* run(TestModel.layerRecord(file))
-    assert.match(live[0], /not complete JSON/)
-    assert.deepEqual(yield* run(TestModel.layerReplay(file)), live)
-  }).pipe(Effect.provide(NodeFileSystem.layer))
+  scenario(
+    ({ content }) => (content.length === 1 ? calls({ name: "look", unparsable: "{" }) : "done"),
+    function* () {
+      const file = yield* freshFile
+      const run = (layer) => Effect.map(Effect.provide(Agent.make({ toolkit }).invoke(question), layer), results)
+      const live = yield* run(TestModel.layerRecord(file))
+      assert.match(live[0], /not complete JSON/)
+      assert.deepEqual(yield* run(TestModel.layerReplay(file)), live)
+    }
+  ).pipe(Effect.provide(NodeFileSystem.layer))
 )

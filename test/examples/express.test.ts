@@ -12,7 +12,11 @@ const echo = ({ content }) => (content.at(-1).role === "tool" ? `Got ${content.a
 const start = async (script, countStock) => {
   const released = []
   const resource = Layer.effectDiscard(Effect.addFinalizer(() => Effect.sync(() => released.push("model"))))
-  const { close, server } = await listen(0, Layer.merge(TestModel.layer(script), resource), countStock)
+  const { close, server } = await listen(
+    0,
+    Layer.merge(TestModel.layer(script, { strict: true }), resource),
+    countStock
+  )
   onTestFinished(() => (server.listening ? close(0) : undefined))
   const post = (path, init?) =>
     fetch(`http://127.0.0.1:${server.address().port}${path}`, { method: "POST", body: "Kettles?", ...init })

@@ -13,6 +13,7 @@ import type * as Messages from "../Messages.ts"
 import { argumentsOf, invalid } from "./call.ts"
 import type { Builtin } from "./toolStep.ts"
 import { callsOf, resultsOf } from "./rounds.ts"
+import { isToolName, toToolName } from "./toolNames.ts"
 
 const ANSWER = "final_answer"
 
@@ -26,6 +27,17 @@ export interface Exits {
   readonly route: (state: Messages.WithHistory) => "model" | typeof END
 }
 
+/** The node that each hand-over tool leads to. A node whose name needs no change has the first claim to it. */
+const handoffTargets = (nodes: ReadonlyArray<string>): ReadonlyMap<string, string> => {
+  const exact = new Set(nodes.map((node) => `transfer_to_${node}`).filter(isToolName))
+  const targets = new Map<string, string>()
+  for (const node of nodes) {
+    const wanted = `transfer_to_${node}`
+    targets.set(exact.has(wanted) ? wanted : toToolName(wanted, (name) => exact.has(name) || targets.has(name)), node)
+  }
+  return targets
+}
+
 export const makeExits = (
   answer: Schema.Codec<unknown, unknown> | undefined,
   handoffs: Readonly<Record<string, string>>
@@ -37,7 +49,7 @@ export const makeExits = (
       description: "Gives your final answer. Call it alone, when you are done.",
       parameters: Schema.Struct({ answer })
     })
-  const targets = new Map(Object.keys(handoffs).map((node) => [`transfer_to_${node}`, node]))
+  const targets = handoffTargets(Object.keys(handoffs))
   const tools = new Map<string, Tool.Any>(
     [...targets].map(([name, node]) => [name, Tool.make(name, { description: handoffs[node] })])
   )

@@ -13,6 +13,8 @@ export interface Marks {
   readonly turn?: number
   /** On a reply: it is the extra one that the turn limit allowed. */
   readonly lastTurn?: true
+  /** On a reply with signed reasoning: a hash of the tools and messages that it answered. */
+  readonly prefix?: number
   /** On a call: its arguments, which were not JSON. */
   readonly unparsable?: string
   /** On a result: the model's call was at fault. */

@@ -1,57 +1,49 @@
 /**
- * Gets one whole reply from the model, or fails: with a timeout and retries, streamed or not.
+ * Sends one request to a model, streamed or not, and gives its whole reply or fails.
  */
 import * as AiError from "effect/ai/AiError"
-import * as LanguageModel from "effect/ai/LanguageModel"
+import type * as LanguageModel from "effect/ai/LanguageModel"
 import * as Prompt from "effect/ai/Prompt"
 import type * as Response from "effect/ai/Response"
-import type * as Tool from "effect/ai/Tool"
+import * as Tool from "effect/ai/Tool"
 import type * as Toolkit from "effect/ai/Toolkit"
-import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
-import * as Schedule from "effect/Schedule"
-import * as Schema from "effect/Schema"
+import * as Formatter from "effect/Formatter"
+import * as Predicate from "effect/Predicate"
+import * as SchemaAST from "effect/SchemaAST"
 import * as Stream from "effect/Stream"
-import * as Budget from "../../control/Budget.ts"
 import * as Task from "../../graph/Task.ts"
-import { IncompleteReplyError, type ModelTimeoutError } from "../AgentError.ts"
+import { IncompleteReplyError } from "../AgentError.ts"
 import type { Event } from "../Events.ts"
-import { budgetError, metered } from "../Metering.ts"
-import { withDeadline } from "./deadline.ts"
-import { mark } from "./marks.ts"
+import { isContextOverflow, type ReplyError } from "../ProviderErrors.ts"
+import { contentBefore, contentOf, isArgumentsError } from "./clientWorkarounds/parts.ts"
+import { mark, marksOf } from "./marks.ts"
+import type { Request } from "./request.ts"
+import { callsOf, isBlank } from "./rounds.ts"
+import { isToolName, toToolName } from "./toolNames.ts"
 
-export type ReplyError = AiError.AiError | IncompleteReplyError | ModelTimeoutError
-
-export interface Request {
-  readonly prompt: Prompt.Prompt
-  readonly tools: Readonly<Record<string, Tool.Any>>
-  readonly toolChoice: "auto" | "required" | "none"
+export interface Reply {
+  readonly message: Prompt.AssistantMessage
+  /** The provider stopped in the middle of its own tools, and goes on when it is sent this message. */
+  readonly paused: boolean
 }
 
-export interface Policy {
-  readonly stream: boolean
-  readonly timeout: Duration.Duration
-  readonly retry: Schedule.Schedule<unknown, ReplyError>
-}
-
-type Reply = Effect.Effect<Prompt.AssistantMessage, ReplyError, Task.Task>
+type Attempt = Effect.Effect<Reply, ReplyError, Task.Task>
 
 export const emit: (event: Event) => Effect.Effect<void, never, Task.Task> = Task.emit
+
+const failure = (reason: AiError.AiErrorReason): AiError.AiError =>
+  AiError.make({ module: "ModelNode", method: "make", reason })
 
 /** `generateText` runs a call that the history marks as approved even with resolution disabled, if it has a handler. */
 const refuse = (): Effect.Effect<never, AiError.AiError> =>
   Effect.fail(
-    AiError.make({
-      module: "ModelNode",
-      method: "make",
-      reason: new AiError.InvalidUserInputError({ description: "The history approves a tool call that has no result" })
-    })
+    failure(new AiError.InvalidUserInputError({ description: "The history approves a tool call that has no result" }))
   )
 
-const optionsOf = ({ prompt, toolChoice, tools }: Request) =>
+const optionsOf = ({ messages, toolChoice, tools }: Request) =>
   ({
-    prompt,
+    prompt: Prompt.fromMessages(messages),
     toolChoice,
     toolkit: { tools, handle: refuse } as Toolkit.WithHandler<{}>,
     disableToolCallResolution: true,
@@ -59,43 +51,45 @@ const optionsOf = ({ prompt, toolChoice, tools }: Request) =>
     toolCallValidation: "deferred"
   }) as const
 
-export const contentOf = (parts: ReadonlyArray<Response.AnyPart>): Prompt.AssistantMessage["content"] =>
-  Prompt.fromResponseParts(parts).content.find((message) => message.role === "assistant")?.content ?? []
+const takesObject = (tool: Tool.Any | undefined): boolean =>
+  tool === undefined ||
+  (Tool.isDynamic(tool) && tool.jsonSchema !== undefined) ||
+  SchemaAST.isObjects(SchemaAST.toEncoded(tool.parametersSchema.ast))
 
-const complete = (content: Prompt.AssistantMessage["content"], finish: Response.FinishReason): Reply => {
-  const finished = finish === "stop" || finish === "tool-calls"
-  const said = content.some((part) => (part.type === "text" ? part.text.trim() !== "" : part.type !== "reasoning"))
-  if (finished && said) return Effect.succeed(Prompt.makeMessage("assistant", { content }))
+/** Providers refuse a history in which a call has a malformed name, or arguments that are not an object. */
+const storable = (call: Prompt.ToolCallPart, tools: Request["tools"]): Prompt.ToolCallPart => {
+  const isDeclared = (name: string) => Object.hasOwn(tools, name)
+  const { name, params } = call
+  const tool = isDeclared(name) ? tools[name] : undefined
+  const named = tool || isToolName(name) ? call : Object.assign({}, call, { name: toToolName(name, isDeclared) })
+  if (Predicate.isObject(params) || !takesObject(tool)) return named
+  const unparsable = typeof params === "string" ? params : (JSON.stringify(params) ?? "")
+  return mark(Object.assign({}, named, { params: {} }), { unparsable })
+}
+
+const finish = (
+  request: Request,
+  parts: Prompt.AssistantMessage["content"],
+  reason: Response.FinishReason
+): Attempt => {
+  const content = parts.map((part) =>
+    part.type === "tool-call" && !part.providerExecuted ? storable(part, request.tools) : part
+  )
+  const message = Prompt.makeMessage("assistant", { content })
+  const lastCall = callsOf(message).at(-1)
+  if (reason === "pause") return Effect.succeed({ message, paused: lastCall === undefined })
+  // A cut within a call's arguments is that call's fault alone: the model is told, and the calls before it are whole.
+  const cutInCall = reason === "length" && lastCall !== undefined && marksOf(lastCall).unparsable !== undefined
+  const finished = reason === "stop" || reason === "tool-calls" || cutInCall
+  // A model may have nothing to add to a tool's result.
+  if (finished && (!isBlank(content) || (reason === "stop" && request.messages.at(-1)?.role === "tool")))
+    return Effect.succeed({ message, paused: false })
   const text = content.map((part) => (part.type === "text" ? part.text : "")).join("")
-  return Effect.fail(new IncompleteReplyError({ reason: finished ? "empty" : finish, text }))
+  return Effect.fail(new IncompleteReplyError({ reason: finished ? "empty" : reason, text }))
 }
 
-const isUnparsable = (error: unknown): boolean =>
-  AiError.isAiError(error) && error.reason._tag === "ToolParameterValidationError"
-
-const parseJson = Schema.decodeOption(Schema.fromJsonString(Schema.Unknown))
-
-/** Providers fail a whole reply for one call whose arguments are not JSON. Its pieces still tell what each call was. */
-export const salvage = (error: unknown, parts: ReadonlyArray<Response.AnyPart>): Prompt.AssistantMessage["content"] => {
-  const calls = new Map<string, { name: string; text: string }>()
-  for (const part of isUnparsable(error) ? parts : []) {
-    if (part.type === "tool-params-start") calls.set(part.id, { name: part.name, text: "" })
-    else if (part.type === "tool-params-delta" && calls.has(part.id)) calls.get(part.id)!.text += part.delta
-  }
-  const rebuilt = [...calls].map(([id, { name, text }]) => {
-    const params = parseJson(text)
-    const call = Prompt.makePart("tool-call", {
-      id,
-      name,
-      providerExecuted: false,
-      params: Option.getOrElse(params, () => ({}))
-    })
-    return Option.isSome(params) ? call : mark(call, { unparsable: text })
-  })
-  return rebuilt.length === 0 ? [] : [...contentOf(parts.filter(({ type }) => type !== "tool-call")), ...rebuilt]
-}
-
-const streamed = (model: LanguageModel.LanguageModel, request: Request, announce: boolean): Reply =>
+/** With `announce`, the text is emitted as it comes. */
+export const streamReply = (model: LanguageModel.LanguageModel, request: Request, announce: boolean): Attempt =>
   Effect.suspend(() => {
     const parts: Array<Response.AnyPart> = []
     const take = (part: Response.AnyPart) => {
@@ -105,52 +99,23 @@ const streamed = (model: LanguageModel.LanguageModel, request: Request, announce
     }
     return Effect.matchEffect(Stream.runForEach(model.streamText(optionsOf(request)), take), {
       // A stream that just stops, or carries an error, is no reply.
-      onSuccess: () =>
-        complete(
-          contentOf(parts),
-          parts.some(({ type }) => type === "error")
-            ? "error"
-            : (parts.find((part) => part.type === "finish")?.reason ?? "unknown")
-        ),
+      onSuccess: (): Attempt => {
+        const carried = parts.find((part) => part.type === "error")
+        if (carried === undefined)
+          return finish(request, contentOf(parts), parts.find((part) => part.type === "finish")?.reason ?? "unknown")
+        const refusal = failure(new AiError.InvalidRequestError({ description: Formatter.format(carried.error) }))
+        return isContextOverflow(refusal) ? Effect.fail(refusal) : finish(request, contentOf(parts), "error")
+      },
       onFailure: (error) => {
-        const content = salvage(error, parts)
-        return content.length > 0 ? complete(content, "tool-calls") : Effect.fail(error)
+        const content = contentBefore(error, parts)
+        return content.length > 0 ? finish(request, content, "tool-calls") : Effect.fail(error)
       }
     })
   })
 
-const whole = (model: LanguageModel.LanguageModel, request: Request): Reply =>
+export const generateReply = (model: LanguageModel.LanguageModel, request: Request): Attempt =>
   Effect.matchEffect(model.generateText(optionsOf(request)), {
-    onSuccess: (reply) => complete(contentOf(reply.content), reply.finishReason),
+    onSuccess: (reply) => finish(request, contentOf(reply.content), reply.finishReason),
     // Only a stream shows the calls of such a reply.
-    onFailure: (error) => (isUnparsable(error) ? streamed(model, request, false) : Effect.fail(error))
+    onFailure: (error) => (isArgumentsError(error) ? streamReply(model, request, false) : Effect.fail(error))
   })
-
-const mayPass = (error: ReplyError): boolean =>
-  error._tag === "AiError"
-    ? error.isRetryable
-    : error._tag === "ModelTimeoutError" || error.reason === "unknown" || error.reason === "error"
-
-export const makeReply = ({ retry, stream, timeout }: Policy) => {
-  const schedule = Schedule.modifyDelay(retry, ({ duration, input }) =>
-    Effect.succeed(Duration.max(duration, (input._tag === "AiError" && input.retryAfter) || Duration.zero))
-  )
-  const millis = Duration.toMillis(timeout)
-
-  return Effect.fnUntraced(function* (
-    request: Request
-  ): Effect.fn.Return<
-    Prompt.AssistantMessage,
-    ReplyError | Budget.BudgetExceededError,
-    LanguageModel.LanguageModel | Task.Task
-  > {
-    const given = yield* LanguageModel.LanguageModel
-    const model = Option.isSome(yield* Effect.serviceOption(Budget.Budget)) ? metered(given) : given
-    let attempts = 0
-    const attempt = Effect.suspend(() => {
-      const reply = withDeadline(stream ? streamed(model, request, true) : whole(model, request), millis)
-      return attempts++ > 0 ? Effect.andThen(emit({ _tag: "ReplyRestart" }), reply) : reply
-    })
-    return yield* Effect.mapError(Effect.retry(attempt, { schedule, while: mayPass }), budgetError)
-  })
-}

@@ -11,6 +11,10 @@ export const callsOf = (message: Prompt.Message | undefined): ReadonlyArray<Prom
     ? message.content.filter((part): part is Prompt.ToolCallPart => part.type === "tool-call" && !part.providerExecuted)
     : []
 
+/** Whether a reply holds nothing but reasoning and white space. */
+export const isBlank = (content: Prompt.AssistantMessage["content"]): boolean =>
+  content.every((part) => (part.type === "text" ? !/\S/.test(part.text) : part.type === "reasoning"))
+
 export const resultsOf = (message: Prompt.Message | undefined): ReadonlyArray<Prompt.ToolResultPart> =>
   message?.role === "tool" ? message.content.filter((part) => part.type === "tool-result") : []
 

@@ -1,117 +1,109 @@
 /**
- * One turn of the model: the guards, the history that it is sent, and its reply.
+ * The model node's work: the guards, the history that the model is sent, and its reply.
  */
 import * as Prompt from "effect/ai/Prompt"
 import type * as Tool from "effect/ai/Tool"
-import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
-import * as Schedule from "effect/Schedule"
 import type * as Schema from "effect/Schema"
-import { InvalidGraphError } from "../../graph/GraphError.ts"
-import { IncompleteReplyError, InvalidHistoryError, TurnLimitError } from "../AgentError.ts"
+import { IncompleteReplyError, TurnLimitError } from "../AgentError.ts"
 import type { Kits } from "../Kits.ts"
 import * as Messages from "../Messages.ts"
-import type { HistoryHook, Options } from "../ModelNode.ts"
+import type { Options } from "../ModelNode.ts"
+import { makeAsk } from "./attempts.ts"
 import { badCalls, bound, repeats, stopOnce, turnsTaken } from "./guards.ts"
-import { toolsOf } from "./toolkits.ts"
+import { runHook, writeBetween } from "./hooks.ts"
 import { mark } from "./marks.ts"
-import { emit, makeReply } from "./reply.ts"
-import { callsOf, group, mend, separated } from "./rounds.ts"
+import { emit } from "./reply.ts"
+import { makeRequest, rememberSound, type ToolUse } from "./request.ts"
+import { callsOf, mend } from "./rounds.ts"
+import { withPrefix } from "./signedReasoning.ts"
+import { toolsOf } from "./toolkits.ts"
 
-const DEFAULT_RETRY = Schedule.max([Schedule.jittered(Schedule.exponential("500 millis")), Schedule.recurs(2)])
-
-const LAST_TURN =
+/** Recordings know a prompt by its text, so this text must not change. */
+const LIMIT_NOTICE = Messages.user(
   "You have used all your turns, and can call no more tools. Give your final answer now, from what you have."
-
-const through = Effect.fnUntraced(function* (
-  name: string,
-  hook: HistoryHook<unknown, unknown>,
-  messages: Messages.History
-) {
-  const returned = hook(group(messages))
-  const kept = (Effect.isEffect(returned) ? yield* returned : returned).flat()
-  const loose = separated(kept)
-  if (loose !== undefined)
-    return yield* new InvalidHistoryError({
-      message: `The ${name} hook parted the tool call "${loose}" from its result`
-    })
-  if (kept.length === 0) return yield* new InvalidHistoryError({ message: `The ${name} hook left no message` })
-  return kept.length === messages.length && kept.every((message, index) => message === messages[index])
-    ? messages
-    : kept
-})
-
-/** The write that turns one history into another. */
-const rewrite = (
-  before: Messages.History,
-  after: Messages.History
-): ReadonlyArray<Prompt.Message | Messages.Removal> => {
-  if (after === before) return []
-  let same = 0
-  while (same < before.length && before[same] === after[same]) same++
-  return [...before.slice(same).map((message) => Messages.remove(Messages.idOf(message)!)), ...after.slice(same)]
-}
+)
 
 /** How often a model that answers in prose is reminded of the answer tool. */
-const REMINDERS = 2
+const MAX_REMINDERS = 2
 
-/** With `answerTool`, every reply must call a tool, and the last one that tool. */
+/** With `answerTool`, every reply must call a tool, and the one past the limit that tool. */
 export const makeTurn = (
   options: Options<Kits, unknown, unknown, unknown, unknown> & { readonly forceAnswer?: boolean | undefined },
   answerTool?: Tool.Any
 ) => {
-  const maxTurns = bound("maxTurns", options.maxTurns ?? 25)
+  const maxReplies = bound("maxTurns", options.maxTurns ?? 25)
   const maxRepeats = bound("maxRepeats", options.maxRepeats ?? 3, 2)
   const maxBadCalls = bound("maxBadCalls", options.maxBadCalls ?? 3)
-  const timeout = Option.getOrElse(Duration.fromInput(options.timeout ?? "5 minutes"), () => Duration.zero)
-  if (!Duration.isPositive(timeout))
-    throw new InvalidGraphError({ problems: ["The model's timeout is not a positive duration"] })
-  const ask = makeReply({ stream: options.stream === true, timeout, retry: options.retry ?? DEFAULT_RETRY })
+  const ask = makeAsk(options)
   const tools = toolsOf(options.toolkit)
   const system = options.system ? [Prompt.makeMessage("system", { content: options.system })] : []
-  const usual = { tools, toolChoice: answerTool && options.forceAnswer ? "required" : "auto" } as const
-  // Some providers refuse a history with tool calls unless the tools are declared, so they stay and are turned off.
-  const closing = answerTool
-    ? ({ tools: { [answerTool.name]: answerTool }, toolChoice: usual.toolChoice } as const)
-    : ({ tools, toolChoice: "none" } as const)
+  const shortened = options.trim !== undefined || options.compact !== undefined
+  const forced = answerTool !== undefined && options.forceAnswer === true
+  const usualTools: ToolUse = { tools, toolChoice: forced ? "required" : "auto" }
+  // The tools stay declared past the limit, because they are part of the prompt that the provider has cached.
+  const closingTools: ToolUse = forced
+    ? { tools: { [answerTool.name]: answerTool }, toolChoice: "required" }
+    : { tools, toolChoice: answerTool ? "auto" : "none" }
+  const isClosing = (replies: number) => replies === maxReplies && options.onTurnLimit === "answer"
+  const isOverLimit = (replies: number) => replies >= maxReplies && !isClosing(replies)
+  const limitError = () => new TurnLimitError({ limit: maxReplies })
+
+  /** Asks for one reply to store. Neither the limit's notice nor a reminder is stored. */
+  const nextReply = Effect.fnUntraced(function* (history: Messages.History, closing: boolean) {
+    let prompt = closing ? [...history, LIMIT_NOTICE] : history
+    for (let reminders = 0; ; reminders++) {
+      const request = makeRequest(prompt, closing ? closingTools : usualTools, shortened)
+      const { message: received, paused } = yield* ask(request)
+      const message = withPrefix(received, request.tools, request.messages)
+      const calls = callsOf(message)
+      if (closing && (paused || calls.some(({ name }) => name !== answerTool?.name))) {
+        // Without forcing, the model could not tell that the answer tool is the only one left.
+        if (!answerTool || forced || reminders === MAX_REMINDERS) return yield* limitError()
+      } else if (paused || !answerTool || calls.length > 0) {
+        if (!shortened) rememberSound(message, prompt, request)
+        return { message, paused }
+      }
+      if (reminders === MAX_REMINDERS)
+        return yield* new IncompleteReplyError({ reason: "no-answer", text: Messages.text(message) })
+      const reminder = Messages.user(`Give your answer by calling the ${answerTool.name} tool, not as text.`)
+      prompt = [...prompt, ...(calls.length === 0 ? [message] : []), reminder]
+      yield* emit({ _tag: "ReplyRestart" })
+    }
+  })
 
   return Effect.fnUntraced(function* ({ messages }: Messages.WithHistory) {
-    let taken = turnsTaken(messages)
     const stuck = badCalls(messages, maxBadCalls) ?? repeats(messages, maxRepeats)
     if (stuck) yield* stopOnce(stuck)
-    const lastTurn = taken === maxTurns && options.onTurnLimit === "answer"
-    if (taken >= maxTurns && !lastTurn) {
-      yield* stopOnce(new TurnLimitError({ limit: maxTurns }))
-      taken = 0
+    let replies = turnsTaken(messages)
+    let limitRenewed = isOverLimit(replies)
+    if (limitRenewed) {
+      yield* stopOnce(limitError())
+      replies = 0
     }
 
-    // Within a turn of the user's, the tool node has answered every call.
-    let history = taken > 0 && messages.at(-1)?.role === "tool" ? messages : mend(messages)
-    if (options.compact) history = yield* through("compact", options.compact, history)
-    const sent = options.trim ? yield* through("trim", options.trim, history) : history
-    const framed =
-      system.length === 0 && !lastTurn ? sent : [...system, ...sent, ...(lastTurn ? [Messages.user(LAST_TURN)] : [])]
+    // Once the model has replied to the user's message, the tool node has answered every call.
+    let history = replies > 0 && messages.at(-1)?.role === "tool" ? messages : mend(messages)
+    if (options.compact) history = yield* runHook("compact", options.compact, history)
+    const chosen = options.trim ? yield* runHook("trim", options.trim, history) : history
+    let prompt = system.length === 0 ? chosen : [...system, ...chosen]
 
-    let prompt = framed
-    let reply = yield* ask({ prompt: Prompt.fromMessages(prompt), ...(lastTurn ? closing : usual) })
-    for (let reminded = 0; answerTool && callsOf(reply).length === 0 && reminded < REMINDERS; reminded++) {
-      prompt = [
-        ...prompt,
-        reply,
-        Messages.user(`Give your answer by calling the ${answerTool.name} tool, not as text.`)
-      ]
-      yield* emit({ _tag: "ReplyRestart" })
-      reply = yield* ask({ prompt: Prompt.fromMessages(prompt), ...(lastTurn ? closing : usual) })
-    }
-    const calls = callsOf(reply)
-    if (answerTool && calls.length === 0)
-      return yield* new IncompleteReplyError({ reason: "no-answer", text: Messages.text(reply) })
-    if (lastTurn && calls.some(({ name }) => name !== answerTool?.name))
-      return yield* new TurnLimitError({ limit: maxTurns })
-    for (const { id, name, params } of calls) yield* emit({ _tag: "ToolCall", id, name, params: params as Schema.Json })
-    return {
-      messages: [...rewrite(messages, history), mark(reply, { turn: taken + 1, ...(lastTurn && { lastTurn }) })]
+    const write = [...writeBetween(messages, history)]
+    while (true) {
+      const closing = isClosing(replies)
+      const { message, paused } = yield* nextReply(prompt, closing)
+      write.push(mark(message, { turn: ++replies, ...(closing && { lastTurn: true }) }))
+      for (const { id, name, params } of callsOf(message))
+        yield* emit({ _tag: "ToolCall", id, name, params: params as Schema.Json })
+      if (!paused) return { messages: write }
+
+      prompt = [...prompt, message]
+      if (isOverLimit(replies)) {
+        // `stopOnce` would let a continued run past every time, and a model may pause for ever.
+        yield* limitRenewed ? limitError() : stopOnce(limitError())
+        limitRenewed = true
+        replies = 0
+      }
     }
   })
 }

@@ -38,7 +38,10 @@ export const scrubbed = (value: unknown, secrets: Secrets, indent?: number): str
     .filter((secret) => secret !== "")
     .reduce((text, secret) => text.replaceAll(secret, "<redacted>"), JSON.stringify(value, undefined, indent))
 
-/** Leaves out what a replay does not bring back: options, and reasoning. */
+/** A replay brings back neither reasoning nor the tools that the provider ran itself. */
+const isReplayed = (part: Prompt.Part): boolean =>
+  part.type !== "reasoning" && !("providerExecuted" in part && part.providerExecuted)
+
 const gistOf = (part: Prompt.Part): unknown =>
   part.type === "text"
     ? part.text
@@ -51,7 +54,7 @@ const gistOf = (part: Prompt.Part): unknown =>
 export const fingerprint = (prompt: Prompt.RawInput, secrets: Secrets): string => {
   const gist = Prompt.make(prompt).content.map(({ content, role }) => [
     role,
-    typeof content === "string" ? content : [...content].filter(({ type }) => type !== "reasoning").map(gistOf)
+    typeof content === "string" ? content : [...content].filter(isReplayed).map(gistOf)
   ])
   const text = scrubbed(gist, secrets)
   // The format's own hash (FNV-1a), since a library's may change.
@@ -69,7 +72,7 @@ export const recordOf = (
   prompt,
   text: content.map((part) => (part.type === "text" ? part.text : "")).join(""),
   toolCalls: content.flatMap((part) =>
-    part.type === "tool-call"
+    part.type === "tool-call" && isReplayed(part)
       ? [{ id: part.id, name: part.name, params: part.params as Schema.Json, unparsable: marksOf(part).unparsable }]
       : []
   ),

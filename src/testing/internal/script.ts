@@ -6,36 +6,42 @@ import type * as Prompt from "effect/ai/Prompt"
 import type * as Response from "effect/ai/Response"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
+import { callsOf as callsIn } from "../../agent/internal.ts"
 import type { Reply } from "../TestModel.ts"
+import { type Request, signatureOf } from "./strict.ts"
 
 export type Full = Exclude<Reply, string>
 
 export const fault = (reason: AiError.AiErrorReason): AiError.AiError =>
   AiError.make({ module: "TestModel", method: "reply", reason })
 
-/** Hosted models refuse a call that is not directly followed by its result, and a result without a call. */
-export const flawIn = (prompt: Prompt.Prompt): string | undefined => {
-  const open: Array<string> = []
-  for (const message of prompt.content) {
-    if (message.role !== "tool" && open.length > 0) break
-    if (message.role === "system") continue
-    for (const part of message.content) {
-      if (part.type === "tool-call" && !part.providerExecuted) open.push(part.id)
-      if (part.type === "tool-result" && !part.providerExecuted) {
-        const at = open.indexOf(part.id)
-        if (at < 0) return `The tool result "${part.id}" does not follow its call`
-        open.splice(at, 1)
-      }
-    }
-  }
-  return open.length > 0 ? `The tool call "${open[0]}" is not directly followed by its result` : undefined
+/** In strict mode a call's id is new to the prompt, even if earlier messages were trimmed away. */
+export const withIds = (reply: Full, prompt: Prompt.Prompt, strict: boolean): Full => {
+  if (!reply.toolCalls) return reply
+  const taken = new Set(strict ? prompt.content.flatMap(callsIn).map(({ id }) => id) : [])
+  const toolCalls = reply.toolCalls.map((call, index) => {
+    let place = prompt.content.length
+    while (taken.has(`call-${place}-${index}`)) place++
+    return { ...call, id: call.id ?? `call-${place}-${index}` }
+  })
+  return { ...reply, toolCalls }
 }
 
-const callsOf = ({ toolCalls = [] }: Full, prompt: Prompt.Prompt) =>
-  toolCalls.map(({ id, name, params = {}, unparsable }, index) => ({
-    part: { type: "tool-call" as const, id: id ?? `call-${prompt.content.length}-${index}`, name, params },
+const callsOf = ({ toolCalls = [] }: Full) =>
+  toolCalls.map(({ id, name, params = {}, unparsable }) => ({
+    part: { type: "tool-call" as const, id: id!, name, params },
     text: unparsable ?? JSON.stringify(params)
   }))
+
+/** Signed reasoning has the form that Claude's has through OpenRouter. */
+const reasoningMetadata = ({ signed }: Full, request: Request): {} =>
+  signed
+    ? {
+        openrouter: {
+          reasoningDetails: [{ type: "reasoning.text", format: "anthropic-claude-v1", signature: signatureOf(request) }]
+        }
+      }
+    : {}
 
 const finishOf = ({ finishReason, toolCalls = [], usage }: Full): Response.FinishPartEncoded => ({
   type: "finish",
@@ -59,25 +65,33 @@ const breaking = (how: NonNullable<Full["breaks"]>): Effect.Effect<void, AiError
       ? Effect.never
       : Effect.fail(fault(new AiError.InvalidOutputError({ description: "The connection was reset" })))
 
-export const whole = (
-  reply: Full,
-  prompt: Prompt.Prompt
-): Effect.Effect<Array<Response.PartEncoded>, AiError.AiError> => {
+export const whole = (reply: Full, request: Request): Effect.Effect<Array<Response.PartEncoded>, AiError.AiError> => {
   const text: Array<Response.PartEncoded> = reply.text ? [{ type: "text", text: reply.text }] : []
+  if (reply.reasoning)
+    text.unshift({ type: "reasoning", text: reply.reasoning, metadata: reasoningMetadata(reply, request) })
   if (reply.breaks) return Effect.as(breaking(reply.breaks), text)
   const failure = parseFailure(reply)
   return failure
     ? Effect.fail(failure)
-    : Effect.succeed([...text, ...callsOf(reply, prompt).map(({ part }) => part), finishOf(reply)])
+    : Effect.succeed([...text, ...callsOf(reply).map(({ part }) => part), finishOf(reply)])
 }
 
-export const streamed = (
-  reply: Full,
-  prompt: Prompt.Prompt
-): Stream.Stream<Response.StreamPartEncoded, AiError.AiError> => {
-  const calls = callsOf(reply, prompt)
+export const streamed = (reply: Full, request: Request): Stream.Stream<Response.StreamPartEncoded, AiError.AiError> => {
+  const calls = callsOf(reply)
   const words = reply.text ? reply.text.split(/(?<=\s)(?=\S)/) : []
+  const reasoning: Array<Response.StreamPartEncoded> = reply.reasoning
+    ? [
+        { type: "reasoning-start", id: "reasoning" },
+        {
+          type: "reasoning-delta",
+          id: "reasoning",
+          delta: reply.reasoning,
+          metadata: reasoningMetadata(reply, request)
+        }
+      ]
+    : []
   const opening: Array<Response.StreamPartEncoded> = [
+    ...reasoning,
     ...(words.length > 0 ? [{ type: "text-start", id: "text" } as const] : []),
     ...words.map((delta) => ({ type: "text-delta", id: "text", delta }) as const),
     ...calls.flatMap(({ part: { id, name }, text }) => [
@@ -86,6 +100,7 @@ export const streamed = (
     ])
   ]
   const closing: Array<Response.StreamPartEncoded> = [
+    ...(reasoning.length > 0 ? [{ type: "reasoning-end", id: "reasoning" } as const] : []),
     ...(words.length > 0 ? [{ type: "text-end", id: "text" } as const] : []),
     ...calls.flatMap(({ part }) => [{ type: "tool-params-end", id: part.id } as const, part]),
     finishOf(reply)
