@@ -1,20 +1,27 @@
 /**
  * The store for SQLite and PostgreSQL. Its Layers create or upgrade the `stategraph_` tables when they start.
  */
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Redacted from "effect/Redacted"
 import { SqlClient } from "effect/sql/SqlClient"
-import { Checkpointer, type StoreError } from "../threads/Checkpointer.ts"
+import { Checkpointer, StoreError } from "../threads/Checkpointer.ts"
 import { postgres, sqlite } from "./internal/clients.ts"
 import { migrate } from "./internal/migrations.ts"
 import { makeStore } from "./internal/store.ts"
 
+const open = (timeout: Duration.Input = "30 seconds"): Layer.Layer<Checkpointer, StoreError, SqlClient> => {
+  const timedOut = () => {
+    const message = `The store did not open within ${Duration.format(Duration.fromInputUnsafe(timeout))}: the database does not answer, or its tables are locked`
+    return Effect.fail(new StoreError({ reason: "unavailable", message }))
+  }
+  const migrated = Effect.timeoutOrElse(Effect.interruptible(migrate), { duration: timeout, orElse: timedOut })
+  return Layer.effect(Checkpointer, Effect.andThen(migrated, Effect.map(SqlClient, makeStore)))
+}
+
 /** The store on a `SqlClient` of your own. Call threads outside your own transactions. */
-export const layer: Layer.Layer<Checkpointer, StoreError, SqlClient> = Layer.effect(
-  Checkpointer,
-  Effect.andThen(migrate, Effect.map(SqlClient, makeStore))
-)
+export const layer: Layer.Layer<Checkpointer, StoreError, SqlClient> = open()
 
 /** The options of `layerSqlite`. */
 export interface SqliteOptions {
@@ -27,16 +34,24 @@ export const layerSqlite = (
   filename: string,
   options?: SqliteOptions
 ): Layer.Layer<Checkpointer | SqlClient, StoreError> =>
-  Layer.provideMerge(Layer.fresh(layer), sqlite(filename, { synchronous: options?.synchronous }))
+  Layer.provideMerge(open(), sqlite(filename, { synchronous: options?.synchronous }))
 
 /** The options of `layerPostgres`. */
 export interface PostgresOptions {
   /** The size of the connection pool. 10 by default. */
   readonly maxConnections?: number | undefined
+  /** How long connecting and upgrading the tables may take. 30 seconds by default. */
+  readonly openTimeout?: Duration.Input | undefined
+  /**
+   * Whether others who use the `SqlClient`, such as a cluster, get prepared statements. Turn it off behind PgBouncer in
+   * transaction mode. Threads work there either way. On by default.
+   */
+  readonly prepare?: boolean | undefined
 }
 
 /** The store in a PostgreSQL database, and its `SqlClient`. It needs `@effect/sql-pg`. */
 export const layerPostgres = (
   url: string | Redacted.Redacted,
   options?: PostgresOptions
-): Layer.Layer<Checkpointer | SqlClient, StoreError> => Layer.provideMerge(Layer.fresh(layer), postgres(url, options))
+): Layer.Layer<Checkpointer | SqlClient, StoreError> =>
+  Layer.provideMerge(open(options?.openTimeout), postgres(url, options))

@@ -1,6 +1,7 @@
 // Starts one PostgreSQL for all test files. Tests that need a missing program are skipped, which CI does not allow.
 import { postgresBin, startPostgres } from "../../scripts/postgres.ts"
 import { chromiumPath } from "./chromium.ts"
+import { pgbouncerPath } from "./pgbouncer.ts"
 
 const missing = (program: string, tests: string) => {
   if (process.env.CI) throw new Error(`${program} is not installed, and CI may not skip its tests`)
@@ -9,6 +10,7 @@ const missing = (program: string, tests: string) => {
 
 export default async function setup() {
   if (chromiumPath === undefined) missing("Chromium", "the inspector's page")
+  if (pgbouncerPath === undefined) missing("PgBouncer", "the store behind a pooler")
   if (postgresBin === undefined) return missing("PostgreSQL", "its store, of the cluster, and its crash drill")
   const postgres = await startPostgres({ fsync: "off" })
   process.env.TEST_POSTGRES_URL = postgres.url

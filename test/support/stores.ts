@@ -1,15 +1,26 @@
 import { Effect, Layer } from "effect"
 import { Checkpointer } from "effect-stategraph"
 import { SqlCheckpointer } from "effect-stategraph/sql"
+import { execFileSync } from "node:child_process"
 import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import { createDatabase } from "../../scripts/postgres.ts"
+import { createDatabase, postgresBin } from "../../scripts/postgres.ts"
 
 export const hasPostgres = process.env.TEST_POSTGRES_URL !== undefined
 
 /** The URL of a new, empty database. */
 export const freshPostgres = () => createDatabase(process.env.TEST_POSTGRES_URL!)
+
+/** Runs a statement on a database, and gives what it prints. */
+export const psql = (url: string, statement: string) =>
+  execFileSync(join(postgresBin!, "psql"), [url, "-XqAtc", statement], { encoding: "utf8" }).trim()
+
+/** Sets a database's default isolation level, and gives its URL back. */
+export const withIsolation = (url: string, level: string) => {
+  psql(url, `alter database ${new URL(url).pathname.slice(1)} set default_transaction_isolation = '${level}'`)
+  return url
+}
 
 /** The path of a file that does not exist yet, in a folder that goes with the Scope. */
 export const freshFile = Effect.map(

@@ -5,7 +5,8 @@ import * as Effect from "effect/Effect"
 import * as Migrator from "effect/sql/Migrator"
 import { SqlClient } from "effect/sql/SqlClient"
 import { StoreError } from "../../threads/Checkpointer.ts"
-import { storeError } from "./errors.ts"
+import { isMissingTable, storeError } from "./errors.ts"
+import { makeRun, withInterruptibleTransactions } from "./transactions.ts"
 
 const initial = SqlClient.use((sql) => {
   const { identity, text } = sql.onDialectOrElse({
@@ -36,17 +37,21 @@ const migrations = { "1_initial": initial }
 const LATEST = Object.keys(migrations).length
 
 /** The version of the database's tables, or 0 if it has none. */
-export const tablesVersion: Effect.Effect<number, never, SqlClient> = SqlClient.use(
-  (sql) => sql<{ version: number | null }>`select max(migration_id) as version from stategraph_migrations`
+export const tablesVersion: Effect.Effect<number, StoreError, SqlClient> = SqlClient.use((sql) =>
+  makeRun(sql)(sql<{ version: number | null }>`select max(migration_id) as version from stategraph_migrations`)
 ).pipe(
   Effect.map(([row]) => row.version ?? 0),
-  Effect.orElseSucceed(() => 0)
+  Effect.catch((error) => (isMissingTable(error) ? Effect.succeed(0) : Effect.fail(storeError(error))))
 )
 
 export const migrate: Effect.Effect<void, StoreError, SqlClient> = Effect.gen(function* () {
   const sql = yield* SqlClient
   if (sql.onDialectOrElse({ pg: () => false, sqlite: () => false, orElse: () => true })) {
-    return yield* new StoreError({ reason: "unavailable", message: "The store needs SQLite or PostgreSQL" })
+    return yield* new StoreError({
+      reason: "unavailable",
+      permanent: true,
+      message: "The store needs SQLite or PostgreSQL"
+    })
   }
   // Asked first, because the Migrator takes the write lock even with nothing to do.
   const version = yield* tablesVersion
@@ -54,8 +59,9 @@ export const migrate: Effect.Effect<void, StoreError, SqlClient> = Effect.gen(fu
     const message = `The database has version ${version} of the tables, and this release knows up to ${LATEST}. Upgrade effect-stategraph`
     return yield* new StoreError({ reason: "newer-format", message })
   }
-  if (version < LATEST)
-    yield* Migrator.make({})({ table: "stategraph_migrations", loader: Migrator.fromRecord(migrations) })
+  if (version === LATEST) return
+  const upgrade = Migrator.make({})({ table: "stategraph_migrations", loader: Migrator.fromRecord(migrations) })
+  yield* Effect.provideService(upgrade, SqlClient, withInterruptibleTransactions(sql))
 }).pipe(
   Effect.catchDefect((defect) =>
     defect instanceof Migrator.MigrationError ? Effect.fail(defect) : Effect.die(defect)

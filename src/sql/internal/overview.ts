@@ -6,6 +6,8 @@ import { SqlClient } from "effect/sql/SqlClient"
 import type { Key, Status, StoreError } from "../../threads/Checkpointer.ts"
 import type { Summary } from "../../threads/Thread.ts"
 import { storeError } from "./errors.ts"
+import { COLUMNS, IS_STARTED } from "./heads.ts"
+import { isPostgres, makeRun } from "./transactions.ts"
 
 export interface Filter {
   readonly graph?: string | undefined
@@ -36,23 +38,30 @@ export const overview = ({
 }: Filter): Effect.Effect<Overview, StoreError, SqlClient> =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
-    const position = sql.literal(sql.onDialectOrElse({ pg: () => "strpos", orElse: () => "instr" }))
+    const run = makeRun(sql)
+    const position = sql.literal(isPostgres(sql) ? "strpos" : "instr")
+    const shownStatus = sql.literal(COLUMNS.status)
     const where = sql.and([
-      sql`status is not null`,
+      IS_STARTED,
+      ...(isPostgres(sql) ? [] : ["typeof(graph) = 'text' and typeof(id) = 'text'"]),
       ...(graph === undefined ? [] : [sql`graph = ${graph}`]),
       ...(search ? [sql`${position}(id, ${search}) > 0`] : [])
     ])
-    const counts = yield* sql<{ status: Status; count: number }>`select status, cast(count(*) as integer) as count
-      from stategraph_threads where ${where} group by status`
-    const threads = yield* sql<Listed>`select graph, id, status, updated as "updatedAt" from stategraph_threads
-      where ${where} ${status ? sql`and status = ${status}` : sql.literal("")}
-      order by updated desc, pk desc limit ${limit} offset ${offset}`
+    const counts = yield* run(sql<{
+      status: Status
+      count: number
+    }>`select ${shownStatus} as status, cast(count(*) as integer) as count
+      from stategraph_threads where ${where} group by 1`)
+    const threads =
+      yield* run(sql<Listed>`select graph, id, ${shownStatus} as status, ${sql.literal(COLUMNS.updated)} as "updatedAt"
+      from stategraph_threads where ${where} ${status ? sql`and ${shownStatus} = ${status}` : sql.literal("")}
+      order by "updatedAt" desc, pk desc limit ${limit} offset ${offset}`)
     return { counts: Object.fromEntries(counts.map((row) => [row.status, row.count])), threads }
   }).pipe(Effect.mapError(storeError))
 
 /** The start of a thread's oldest checkpoint, which holds its run's id and its time. */
 export const originOf = ({ graph, id }: Key): Effect.Effect<string, StoreError, SqlClient> =>
-  SqlClient.use(
-    (sql) => sql<{ start: string }>`select substr(data, 1, 200) as start from stategraph_log where kind = 'full'
-      and thread = (select pk from stategraph_threads where graph = ${graph} and id = ${id}) order by seq limit 1`
+  SqlClient.use((sql) =>
+    makeRun(sql)(sql<{ start: string }>`select substr(data, 1, 200) as start from stategraph_log where kind = 'full'
+      and thread = (select pk from stategraph_threads where graph = ${graph} and id = ${id}) order by seq limit 1`)
   ).pipe(Effect.mapBoth({ onFailure: storeError, onSuccess: ([row]) => row?.start ?? "" }))
