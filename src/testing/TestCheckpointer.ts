@@ -146,6 +146,17 @@ export const contract: ReadonlyArray<Rule> = [
     yield* same("the head at the end", [ended?.cancelRequested, ended?.status, ended?.meta], [false, "stopped", "n"])
   }),
 
+  // A store may ignore the epoch, so this does not ask that another epoch's request is dropped.
+  rule("passes on a request to cancel the current epoch", function* ({ acquire, key, store }) {
+    yield* acquire(0)
+    const lease = yield* acquire()
+    yield* store.requestCancel(key, lease.epoch)
+    yield* same("renewing a thread that is not running", yield* store.renew(lease, MINUTE), "renewed")
+    yield* store.write(lease, { head: { status: "running", meta: "m" } })
+    yield* store.requestCancel(key, lease.epoch)
+    yield* same("renewing a running one", yield* store.renew(lease, MINUTE), "cancel-requested")
+  }),
+
   rule("reads from the last full checkpoint", function* ({ acquire, append, seqs }) {
     yield* append(yield* acquire(), ...LOG)
     yield* same("the newest", yield* seqs(), [5, 6, 7])

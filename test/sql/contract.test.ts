@@ -8,6 +8,34 @@ for (const store of stores) {
   describe.skipIf(store.skip)(store.name, () => {
     layer(store.layer, { excludeTestServices: true })((it) => {
       for (const { check, name } of TestCheckpointer.contract) it.effect(name, () => check)
+
+      const leased = Effect.gen(function* () {
+        const store = yield* Checkpointer.Checkpointer
+        const key = { graph: crypto.randomUUID(), id: "t" }
+        const { epoch } = yield* store.acquire(key, { owner: "me", millis: 0, create: true })
+        return { store, lease: { ...key, epoch, owner: "me" } }
+      })
+
+      it.effect("drops a request to cancel another epoch", () =>
+        Effect.gen(function* () {
+          const { lease, store } = yield* leased
+          yield* store.write(lease, { head: { status: "running", meta: "m" } })
+          yield* store.requestCancel(lease, lease.epoch + 1)
+          assert.equal(yield* store.renew(lease, 0), "renewed")
+        })
+      )
+
+      it.effect("drops and truncates the entries of the same write", () =>
+        Effect.gen(function* () {
+          const { lease, store } = yield* leased
+          const kinds = ["request", "full", "delta", "note", "delta", "note"]
+          const entries = kinds.map((kind, index) => ({ seq: index + 1, kind, data: `NULL, "{\\${index}}"` }))
+          const truncateAt = { seq: 3, kind: "full", data: "whole" }
+          yield* store.write(lease, { entries, dropNotesBefore: 5, truncateAt })
+          const log = (yield* store.read(lease, { from: 0 })).map((entry) => ({ ...entry }))
+          assert.deepEqual(log, [entries[0], truncateAt, entries[4], entries[5]])
+        })
+      )
     })
   })
 }
@@ -34,5 +62,17 @@ it.effect("catches a store that lets a stale owner write", () =>
       "honours a lease past its time, until another is granted"
     )
     assert.isBelow(broken.length, 4)
+  }).pipe(Effect.provide(Checkpointer.layerMemory))
+)
+
+it.effect("passes a store that ignores which epoch is to be cancelled", () =>
+  Effect.gen(function* () {
+    const store = yield* Checkpointer.Checkpointer
+    const failed = (requestCancel) =>
+      Effect.filter(TestCheckpointer.contract, ({ check }) =>
+        Effect.isFailure(Effect.provideService(check, Checkpointer.Checkpointer, { ...store, requestCancel }))
+      )
+    assert.isEmpty(yield* failed((key) => store.requestCancel(key)))
+    assert.lengthOf(yield* failed((key, epoch) => store.requestCancel(key, epoch && epoch - 1)), 1)
   }).pipe(Effect.provide(Checkpointer.layerMemory))
 )
