@@ -69,7 +69,11 @@ export const layer = <Name extends string, D extends Shape, N extends string, E,
   Layer.effect(
     threads,
     Effect.gen(function* () {
-      const host = yield* makeHost(specOf(threads), { ...options, lease: options?.lease ?? LEASE })
+      const host = yield* makeHost(specOf(threads), {
+        ...options,
+        lease: options?.lease ?? LEASE,
+        drain: options?.drain ?? "5 seconds"
+      })
       yield* serve(host, options ?? {})
       return makeService(host, yield* makeClient(host))
     })

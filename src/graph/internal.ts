@@ -16,11 +16,10 @@ export {
 export { stateSchema } from "./internal/compile.ts"
 export { type Definition, definitionOf, type Node, type Struct } from "./internal/definition.ts"
 export { type Erased, foldEager } from "./internal/eager.ts"
-export { execute, type Outcome, outputOf, project } from "./internal/execute.ts"
+export { execute, type Outcome, outputOf, partialStateOf, project, whenAborted } from "./internal/execute.ts"
 export {
   emptyFrame,
   type Frame,
-  inject,
   none,
   openBreakpoints,
   openQuestions,
@@ -30,10 +29,11 @@ export {
 } from "./internal/frame.ts"
 export { freeze } from "./internal/freeze.ts"
 export { attach, checkLimits, fromDefinition, streamOf } from "./internal/graph.ts"
-export { GraphTypeId } from "./internal/ids.ts"
+export { GraphTypeId, randomId } from "./internal/ids.ts"
+export { progressOf } from "./internal/journal.ts"
 export { type Emit, type Level, setSlot } from "./internal/live.ts"
 export { toMermaid } from "./internal/mermaid.ts"
 export type { Attachment, Progress, Seam } from "./internal/seam.ts"
-export { begin, checkAnswers, checkLimit, newRunId, resume } from "./internal/start.ts"
+export { begin, checkAnswers, checkLimit, edit, resume } from "./internal/start.ts"
 export { analyze } from "./internal/topology.ts"
 export { findCycle, label, LENGTH, TOGETHER } from "./internal/trail.ts"

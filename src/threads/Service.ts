@@ -18,6 +18,12 @@ export interface LayerOptions {
   readonly budget?: Amounts | undefined
   /** How long after its owner's death a thread can be taken over. 10 seconds by default. */
   readonly lease?: Duration.Input | undefined
+  /** When the Layer closes, how long a running turn gets to finish its superstep. By default it is interrupted at once. */
+  readonly drain?: Duration.Input | undefined
+  /** How long one operation of the store may take before it fails with `StoreError`. 15 seconds by default. */
+  readonly storeTimeout?: Duration.Input | undefined
+  /** How often a turn may be taken over without making progress before its thread is failed. 10 by default. */
+  readonly maxTakeovers?: number | undefined
 }
 
 /** The limits of one turn. Whoever takes the turn over gets the same ones, and counts its steps from zero. */
@@ -31,7 +37,7 @@ export interface Limits {
 
 /** The options of a turn. */
 export interface TurnOptions extends Limits {
-  /** Makes the call safe to repeat: a request whose id the thread has seen is joined or finished, never applied again. */
+  /** Makes the call safe to repeat: a request whose id the thread has seen is joined or finished, never applied again. Other input or answers under the same id are refused. */
   readonly requestId?: string | undefined
   /** Cancels the turn, if it fires while the caller waits. */
   readonly signal?: AbortSignal | undefined

@@ -65,7 +65,7 @@ export const define = <const Name extends string, D extends Shape, N extends str
 
 /**
  * Runs the threads in this process, with the services that the Layer is given. When the Layer closes, running turns are
- * interrupted and left for `recover`.
+ * interrupted, after `drain` if that is set, and left for `recover`.
  */
 export const layer = <Name extends string, D extends Shape, N extends string, E, R, O extends LayerOptions = {}>(
   threads: Definition<Name, D, N, E, R>,

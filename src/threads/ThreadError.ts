@@ -25,10 +25,12 @@ const CONFLICTS = {
 /** The thread is not in a position to do what was asked. */
 export class ThreadConflictError extends Schema.TaggedError<ThreadConflictError>()("ThreadConflictError", {
   thread: Schema.String,
-  reason: Schema.Literals(["busy", "pending-work", "already-applied", "taken-over"])
+  reason: Schema.Literals(["busy", "pending-work", "already-applied", "taken-over"]),
+  /** Says more exactly what happened, where the reason alone would mislead. */
+  detail: Schema.optional(Schema.String)
 }) {
   override get message(): string {
-    return `Thread "${this.thread}" ${CONFLICTS[this.reason]}`
+    return `Thread "${this.thread}" ${this.detail ?? CONFLICTS[this.reason]}`
   }
 }
 

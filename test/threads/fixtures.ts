@@ -1,5 +1,6 @@
-import { Effect, Layer, Schema } from "effect"
+import { Effect, Exit, Fiber, Layer, Logger, Metric, Schema, Scope } from "effect"
 import { Checkpointer, START, State, StateGraph, Thread } from "effect-stategraph"
+import { TestClock } from "effect/testing"
 
 export const Log = State.make({ log: State.append(Schema.Json) })
 export const says = (text) => () => Effect.succeed({ log: [text] })
@@ -41,3 +42,33 @@ export const bytes = (store, id) =>
   Effect.map(entries(store, id), (log) => log.reduce((sum, { data }) => sum + data.length, 0))
 export const outage = new Checkpointer.StoreError({ reason: "unavailable", message: "down" })
 export const answering = ({ questions }, answer) => ({ [questions[0].id]: answer })
+
+/** Lets `time` pass on the test clock while the effect runs. */
+export const passing = (time, effect) =>
+  Effect.flatMap(Effect.forkChild(effect), (fiber) => Effect.andThen(TestClock.adjust(time), Fiber.join(fiber)))
+
+/** A process that can be killed: from then on, nothing that it does reaches the store, and its lease is not released. */
+export const mortal = Effect.fnUntraced(function* (graph, store, options = {}) {
+  let dead = false
+  const cutOff =
+    (operation) =>
+    (...args) =>
+      Effect.suspend(() => (dead ? Effect.fail(outage) : operation(...args)))
+  const scope = yield* Scope.make()
+  const own = { ...store, renew: cutOff(store.renew), write: cutOff(store.write), delete: cutOff(store.delete) }
+  const threads = yield* Scope.provide(open(graph, { ...options, store: own }), scope)
+  return { threads, kill: Effect.suspend(() => ((dead = true), Scope.close(scope, Exit.void))) }
+})
+
+/** Runs the effect with its own metrics, and gives its log messages and a way to read its counters. */
+export const observed = Effect.fnUntraced(function* (effect) {
+  const logs = []
+  const registry = new Map()
+  const withRegistry = Effect.provideService(Metric.MetricRegistry, registry)
+  yield* effect.pipe(
+    withRegistry,
+    Effect.provide(Logger.layer([Logger.make(({ message }) => logs.push(String(message)))]))
+  )
+  const metrics = yield* withRegistry(Metric.snapshot)
+  return { logs, count: (name) => metrics.find(({ id }) => id === name)?.state.count ?? 0 }
+})

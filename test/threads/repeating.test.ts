@@ -1,12 +1,11 @@
 import { assert, it } from "@effect/vitest"
-import { Effect, Fiber, Schema } from "effect"
-import { START, StateGraph, Task } from "effect-stategraph"
+import { Effect, Schema } from "effect"
+import { Send, START, StateGraph, Task } from "effect-stategraph"
 import { TestClock } from "effect/testing"
-import { answering, chain, Log, open, says, withStore } from "./fixtures.ts"
+import { stores } from "../support/stores.ts"
+import { answering, chain, Log, open, passing, says, withStore } from "./fixtures.ts"
 
 const ask = () => Effect.map(Task.ask("How many?", Schema.Int), (n) => ({ log: [n] }))
-const passing = (time, effect) =>
-  Effect.flatMap(Effect.forkChild(effect), (fiber) => Effect.andThen(TestClock.adjust(time), Fiber.join(fiber)))
 
 it.effect(
   "does not give a repeated request the result of later work that had no id",
@@ -80,3 +79,114 @@ it.effect(
     assert.deepEqual([during._tag, during], ["RunFailedError", yield* Effect.flip(threads.wait("t"))])
   })
 )
+
+it.effect(
+  "refuses a request id that comes again with other input, another answer or another kind of request",
+  withStore(function* () {
+    const threads = yield* open(chain({ a: ask }))
+    const paused = yield* threads.start("t", { log: [{ a: 1, b: 2 }] }, { requestId: "start" })
+    assert.equal((yield* threads.start("t", { log: [{ b: 2, a: 1 }] }, { requestId: "start" }))._tag, "Paused")
+    const refused = [
+      yield* Effect.flip(threads.start("t", { log: [{ a: 9, b: 2 }] }, { requestId: "start" })),
+      yield* Effect.flip(threads.answer("t", answering(paused, 1), { requestId: "start" }))
+    ]
+    yield* threads.answer("t", answering(paused, 1), { requestId: "answer" })
+    refused.push(
+      yield* Effect.flip(threads.answer("t", answering(paused, 2), { requestId: "answer" })),
+      yield* Effect.flip(threads.submit("t", { input: {}, requestId: "answer" }))
+    )
+    for (const error of refused) assert.include(error, { _tag: "InvalidInputError", field: "request id" })
+    assert.deepEqual((yield* threads.state("t")).state.log, [{ a: 1, b: 2 }, 1])
+  })
+)
+
+it.effect(
+  "refuses other input under the id of a turn that still runs, here or elsewhere",
+  withStore(function* () {
+    const graph = chain({ a: () => Effect.never })
+    const here = yield* open(graph)
+    yield* here.submit("t", { input: { log: [1] }, requestId: "r" })
+    for (const threads of [here, yield* open(graph)]) {
+      yield* threads.submit("t", { input: { log: [1] }, requestId: "r" })
+      assert.equal(
+        (yield* Effect.flip(threads.submit("t", { input: { log: [2] }, requestId: "r" }))).field,
+        "request id"
+      )
+      assert.equal((yield* Effect.flip(threads.start("t", { log: [2] }, { requestId: "r" }))).field, "request id")
+      assert.equal((yield* Effect.flip(threads.start("t", {}, { requestId: "other" }))).reason, "busy")
+    }
+  })
+)
+
+const twoQuestions = (node = ask, count = 2) =>
+  StateGraph.make(Log)
+    .addNode("ask", node, { input: Schema.Int })
+    .addConditionalEdges(START, () => Array.from({ length: count }, (_, n) => Send.make("ask", n)), ["ask"])
+    .compile()
+
+it.effect(
+  "lets a request mend an answer that was refused, and not one that was accepted",
+  withStore(function* () {
+    const threads = yield* open(twoQuestions())
+    const [a, b] = (yield* threads.start("t", {})).questions.map(({ id }) => id)
+    const answer = (answers) => threads.answer("t", answers, { requestId: "r" })
+    assert.equal((yield* Effect.flip(answer({ [a]: 1, [b]: "two" })))._tag, "InvalidAnswerError")
+    assert.equal((yield* Effect.flip(answer({ [a]: 9, [b]: 2 }))).field, "request id")
+    assert.deepEqual((yield* answer({ [a]: 1, [b]: 2 })).output.log, [1, 2])
+    assert.equal((yield* Effect.flip(answer({ [a]: 1, [b]: 3 }))).field, "request id")
+  })
+)
+
+for (const depth of ["the graph", "a subgraph"]) {
+  it.effect(
+    `restarts only the task that an answer is for, in ${depth}`,
+    withStore(function* () {
+      const starts = []
+      const graph = twoQuestions((n) => (starts.push(n), ask()), 4)
+      const threads = yield* open(depth === "the graph" ? graph : chain({ inner: graph }))
+      let outcome = yield* threads.start("t", {})
+      while (outcome._tag === "Paused") outcome = yield* threads.answer("t", answering(outcome, starts.length))
+      assert.deepEqual(
+        [starts, outcome.output.log],
+        [
+          [0, 1, 2, 3, 0, 1, 2, 3],
+          [4, 5, 6, 7]
+        ]
+      )
+    })
+  )
+}
+
+it.effect(
+  "continues for a request whose input is undefined, and refuses a start without input",
+  withStore(function* () {
+    const threads = yield* open(chain({ a: says("a") }, { pauseBefore: ["a"] }))
+    yield* threads.start("t", {})
+    assert.equal((yield* Effect.flip(threads.start("t", undefined, { abandon: true })))._tag, "InvalidInputError")
+    yield* threads.submit("t", { input: undefined })
+    assert.deepEqual((yield* threads.wait("t")).output.log, ["a"])
+  })
+)
+
+for (const { layer, name, skip } of stores) {
+  it.live.skipIf(skip)(
+    `joins the same request made at once by two callers and two processes, on ${name}`,
+    withStore(function* () {
+      let runs = 0
+      const graph = chain({
+        a: () =>
+          Effect.delay(
+            Effect.sync(() => void runs++),
+            20
+          )
+      })
+      const [one, other] = [yield* open(graph), yield* open(graph)]
+      for (const id of ["a", "b", "c", "d"]) {
+        const start = (threads) => threads.start(id, { log: ["hi"] }, { requestId: "r" })
+        for (const { output } of yield* Effect.forEach([one, one, other], start, { concurrency: 3 }))
+          assert.deepEqual(output.log, ["hi"])
+      }
+      assert.equal(runs, 4)
+    }, layer)
+  )
+}

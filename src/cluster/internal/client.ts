@@ -5,23 +5,25 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schedule from "effect/Schedule"
 import { RunAbortedError } from "../../graph/GraphError.ts"
-import { type Erased, stoppedAt } from "../../graph/internal.ts"
+import { type Erased, randomId, stoppedAt, whenAborted } from "../../graph/internal.ts"
 import { StoreError } from "../../threads/Checkpointer.ts"
 import {
   type Backend,
+  cancel,
   checkId,
   headOf,
   type Host,
   isStored,
   keyOf,
+  latestTurn,
   makeLocal,
-  type Order,
+  type TurnRequest,
   orphans,
   POLL
 } from "../../threads/internal.ts"
 import { entityOf } from "./protocol.ts"
 import { relay, SILENCE } from "./relay.ts"
-import { decodeReply, encodeOrder, endAs, type Reply } from "./wire.ts"
+import { decodeReply, encodeRequest, endAs, type Reply } from "./wire.ts"
 
 const unreachable = (cause: { readonly _tag: string }): StoreError =>
   new StoreError({ reason: "unavailable", message: `The cluster did not take the turn: ${cause._tag}`, cause })
@@ -30,23 +32,18 @@ const unreachable = (cause: { readonly _tag: string }): StoreError =>
 const insist = <A, E>(send: Effect.Effect<A, E>): Effect.Effect<A> =>
   Effect.orDie(Effect.retry(Effect.sandbox(send), Schedule.spaced(POLL)))
 
-const fired = (signal: AbortSignal): Effect.Effect<void> =>
-  Effect.callback((resume, stop) =>
-    signal.aborted ? resume(Effect.void) : signal.addEventListener("abort", () => resume(Effect.void), { signal: stop })
-  )
-
 export const makeClient = Effect.fnUntraced(function* (host: Host) {
   const { spec, store } = host
   const entity = yield* (yield* entityOf(spec.name)).client
-  const local = yield* makeLocal(host)
+  const local = yield* makeLocal({ ...host, drainMillis: undefined })
   const newest = (id: string) =>
     Effect.map(store.head(keyOf(spec, id)), Option.match({ onNone: () => 0, onSome: ({ last }) => last }))
 
   /** Every turn gets a request id, by which a second delivery of its message finishes it and does not repeat it. */
-  const prepare = Effect.fnUntraced(function* (id: string, order: Order, aborted?: boolean) {
-    const requestId = order.requestId ?? crypto.randomUUID()
+  const prepare = Effect.fnUntraced(function* (id: string, request: TurnRequest, aborted?: boolean) {
+    const requestId = request.requestId ?? randomId()
     yield* checkId("request id", requestId)
-    const text = yield* encodeOrder(spec, order, aborted)
+    const text = yield* encodeRequest(spec, request, aborted)
     const send: Erased<Reply> = entity(id)
       .Turn({ requestId, order: text })
       .pipe(
@@ -56,11 +53,11 @@ export const makeClient = Effect.fnUntraced(function* (host: Host) {
     return { requestId, send }
   })
 
-  const run: Backend["run"] = Effect.fnUntraced(function* (id, order, { listener, signal }) {
-    const { requestId, send } = yield* prepare(id, order, signal?.aborted)
+  const run: Backend["run"] = Effect.fnUntraced(function* (id, request, { listener, signal }) {
+    const { requestId, send } = yield* prepare(id, request, signal?.aborted)
     // Repeated, since the turn may not have begun yet, or may move.
-    const cancel = Effect.forever(Effect.andThen(insist(entity(id).Cancel({ requestId })), Effect.sleep(POLL)))
-    const until = signal ? Effect.raceFirst(send, Effect.andThen(fired(signal), cancel)) : send
+    const abort = Effect.forever(Effect.andThen(insist(entity(id).Cancel({ requestId })), Effect.sleep(POLL)))
+    const until = signal ? Effect.raceFirst(send, Effect.andThen(whenAborted(signal), abort)) : send
     const reply = yield* listener === undefined
       ? until
       : relay<Reply>(host, id, yield* newest(id), listener, {
@@ -81,17 +78,22 @@ export const makeClient = Effect.fnUntraced(function* (host: Host) {
     ...local,
     run,
 
-    submit: Effect.fnUntraced(function* (id, order) {
-      const { requestId, send } = yield* prepare(id, order)
+    submit: Effect.fnUntraced(function* (id, request) {
+      const { requestId, send } = yield* prepare(id, request)
       const after = yield* newest(id)
       const refusal = Effect.flatMap(send, (reply) =>
         reply.last === undefined ? endAs(spec, id, reply, local.follow(id)) : Effect.void
       )
       // While shards move, the runner that has the turn may not be the one that is asked.
-      const stored = Effect.repeat(Effect.delay(Effect.option(isStored(host, id, { ...order, requestId })), SILENCE), {
-        until: Option.contains(true)
-      })
+      const stored = Effect.repeat(
+        Effect.delay(Effect.option(isStored(host, id, { ...request, requestId })), SILENCE),
+        {
+          until: Option.contains(true)
+        }
+      )
       yield* Effect.raceAllFirst([refusal, insist(entity(id).Accepted({ requestId })), stored])
+      // The runner accepts by the id alone, which an earlier and different request may have had.
+      if (request.requestId !== undefined) yield* latestTurn(host, id, request)
       return after
     }),
 
@@ -110,12 +112,7 @@ export const makeClient = Effect.fnUntraced(function* (host: Host) {
       return yield* ended.exit
     }),
 
-    cancel: Effect.fnUntraced(function* (id) {
-      if ((yield* headOf(store, keyOf(spec, id))).status !== "running") return
-      yield* store.requestCancel(keyOf(spec, id))
-      const hurry = Effect.andThen(insist(entity(id).Cancel({ requestId: null })), Effect.never)
-      yield* Effect.raceFirst(local.cancel(id), hurry)
-    }),
+    cancel: (id) => cancel(host, id, undefined, insist(entity(id).Cancel({ requestId: null }))),
 
     recover: (concurrency) => {
       const recoverOne = (id: string) =>

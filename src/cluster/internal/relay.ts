@@ -48,7 +48,7 @@ export const relay = <A>(
 ): Erased<A> =>
   Effect.gen(function* () {
     const queue = yield* Queue.sliding<Live, Cause.Done>(LIVE_BUFFER)
-    const ready = Deferred.makeUnsafe<void>()
+    const ready = yield* Deferred.make<void>()
     let heard = false
     let quiet = true
 

@@ -6,11 +6,12 @@ import * as Clock from "effect/Clock"
 import * as Entity from "effect/cluster/Entity"
 import * as MessageRetention from "effect/cluster/MessageRetention"
 import * as Deferred from "effect/Deferred"
+import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
-import * as Queue from "effect/Queue"
+import type * as Queue from "effect/Queue"
 import * as Stream from "effect/Stream"
 import type { Erased, Outcome } from "../../graph/internal.ts"
 import { StoreError } from "../../threads/Checkpointer.ts"
@@ -18,7 +19,9 @@ import {
   type Backend,
   CANCELLED,
   type Host,
+  isBusy,
   keyOf,
+  report,
   type Listener,
   LIVE_BUFFER,
   makeLocal,
@@ -27,18 +30,21 @@ import {
   type Turn
 } from "../../threads/internal.ts"
 import { ThreadConflictError } from "../../threads/ThreadError.ts"
-import type { RunnerOptions } from "../ClusterThreads.ts"
+import * as Unsafe from "../../unsafe.ts"
 import { encodeEvent } from "./events.ts"
 import { entityOf, READY } from "./protocol.ts"
-import { decodeOrder, encodeReply } from "./wire.ts"
+import { decodeRequest, encodeReply } from "./wire.ts"
 
 /** The cluster looks for idle entities every five seconds at best. */
 const IDLE = "1 second"
 
-const STORE_RETRY = "500 millis"
+/** A turn is tried again for about five minutes. After that its thread waits for `recover`. */
+const FIRST_BACKOFF = 250
+const LONGEST_BACKOFF = 5000
+const MOST_RETRIES = 60
 
 /** What the messages about one request share. */
-interface Request {
+interface Delivery {
   readonly accepted: Deferred.Deferred<void>
   turn?: Turn
   users: number
@@ -51,34 +57,31 @@ interface Watcher {
   readonly queue: Queue.Queue<string, Cause.Done>
 }
 
-/** Stops a turn between two supersteps, where no side effect is half done, or else when the time is up. */
-const drain = (turn: Turn, millis: number): Effect.Effect<void> => {
-  const between = Deferred.makeUnsafe<void>()
-  turn.listeners.add((event) =>
-    event._tag === "Committed" && event.next.length > 0
-      ? Effect.andThen(Deferred.succeed(between, undefined), Effect.never)
-      : Effect.void
-  )
-  return Effect.andThen(
-    Effect.raceAll([Deferred.await(between), Effect.exit(turn.result), Effect.sleep(millis)]),
-    turn.interrupt
-  )
+/** Says why a turn that failed may succeed if it is tried again. */
+const passingTrouble = (id: string, cause: Cause.Cause<unknown>): string | undefined => {
+  if (Cause.hasInterruptsOnly(cause)) return "It was interrupted"
+  const error = Cause.squash(cause)
+  const mayPass =
+    error instanceof StoreError
+      ? error.isRetryable
+      : error instanceof ThreadConflictError && error.thread === id && error.reason === "taken-over"
+  return mayPass ? (error as Error).message : undefined
 }
 
-const makeHandlers = ({ leaseMillis, spec, store }: Host, local: Backend, drainMillis: number, id: string) => {
-  const requests = new Map<string, Request>()
+const makeHandlers = ({ drainMillis = 0, leaseMillis, spec, store }: Host, local: Backend, id: string) => {
+  const deliveries = new Map<string, Delivery>()
   const watchers = new Set<Watcher>()
 
-  const about = <A>(requestId: string, use: (request: Request) => Effect.Effect<A>): Effect.Effect<A> =>
+  const about = <A>(requestId: string, use: (delivery: Delivery) => Effect.Effect<A>): Effect.Effect<A> =>
     Effect.acquireUseRelease(
       Effect.sync(() => {
-        const request = requests.get(requestId) ?? { accepted: Deferred.makeUnsafe(), users: 0, turns: 0 }
-        requests.set(requestId, request)
-        request.users++
-        return request
+        const delivery = deliveries.get(requestId) ?? { accepted: Unsafe.makeDeferred(), users: 0, turns: 0 }
+        deliveries.set(requestId, delivery)
+        delivery.users++
+        return delivery
       }),
       use,
-      (request) => Effect.sync(() => --request.users === 0 && requests.delete(requestId))
+      (delivery) => Effect.sync(() => --delivery.users === 0 && deliveries.delete(requestId))
     )
 
   const watching = (requestId: string) => [...watchers].filter((one) => (one.requestId ?? requestId) === requestId)
@@ -89,12 +92,12 @@ const makeHandlers = ({ leaseMillis, spec, store }: Host, local: Backend, drainM
       Effect.sync(() => {
         const audience = watching(requestId)
         const text = audience.length === 0 ? Option.none() : encodeEvent(spec.definition, event)
-        if (Option.isSome(text)) for (const { queue } of audience) Queue.offerUnsafe(queue, text.value)
+        if (Option.isSome(text)) for (const { queue } of audience) Unsafe.offer(queue, text.value)
       })
 
   /** A finished request that is delivered again holds the lease for a moment, and runs nothing. */
-  const anotherRuns = (request: Request): Effect.Effect<boolean> =>
-    [...requests.values()].some((other) => other !== request && other.turns > 0)
+  const anotherRuns = (delivery: Delivery): Effect.Effect<boolean> =>
+    [...deliveries.values()].some((other) => other !== delivery && other.turns > 0)
       ? Effect.match(store.head(keyOf(spec, id)), {
           onFailure: () => false,
           onSuccess: Option.exists(({ status }) => status === "running")
@@ -104,59 +107,66 @@ const makeHandlers = ({ leaseMillis, spec, store }: Host, local: Backend, drainM
   const carryOut = Effect.fnUntraced(function* (
     requestId: string,
     text: string,
-    request: Request
+    delivery: Delivery
   ): Effect.fn.Return<Outcome, unknown> {
-    const { aborted, ...order } = yield* decodeOrder(spec, id, text)
-    const attempt: Erased<Outcome> = local.run(id, order._tag === "Recover" ? order : { ...order, requestId }, {
+    const { aborted, ...request } = yield* decodeRequest(spec, id, text)
+    let retries = 0
+    const resetRetries: Listener = (event) =>
+      Effect.sync(() => {
+        if (event._tag === "Committed") retries = 0
+      })
+    const attempt: Erased<Outcome> = local.run(id, request._tag === "Recover" ? request : { ...request, requestId }, {
       signal: aborted ? AbortSignal.abort(CANCELLED) : undefined,
       onLease: (turn) => {
-        request.turn = turn
-        turn.listeners.add(publish(requestId))
+        delivery.turn = turn
+        turn.listeners.add(publish(requestId)).add(resetRetries)
       },
-      onAccepted: () => Deferred.doneUnsafe(request.accepted, Effect.void)
+      onAccepted: () => Unsafe.complete(delivery.accepted, Effect.void)
     })
-    for (let busyUntil: number | undefined; ;) {
+    let busyUntil: number | undefined
+    for (;;) {
       const exit = yield* Effect.exit(attempt)
       if (Exit.isSuccess(exit)) return exit.value
       const error = Cause.squash(exit.cause)
-      const conflict = error instanceof ThreadConflictError && error.thread === id ? error.reason : undefined
-      if (conflict === "busy") {
+      if (isBusy(error) && error.thread === id) {
         // Unless another turn runs here, the lease may be that of a runner that died on this very message.
         const now = yield* Clock.currentTimeMillis
-        if ((yield* anotherRuns(request)) || now > (busyUntil ??= now + leaseMillis)) return yield* exit
+        if ((yield* anotherRuns(delivery)) || now > (busyUntil ??= now + leaseMillis)) return yield* exit
         yield* Effect.sleep(POLL)
-      } else if (
-        conflict === "taken-over" ||
-        Cause.hasInterruptsOnly(exit.cause) ||
-        (error instanceof StoreError && error.reason === "unavailable")
-      ) {
-        busyUntil = undefined
-        yield* Effect.sleep(STORE_RETRY)
-      } else return yield* exit
+        continue
+      }
+      const trouble = passingTrouble(id, exit.cause)
+      if (trouble === undefined || retries === MOST_RETRIES) return yield* exit
+      const wait = Math.min(FIRST_BACKOFF * 2 ** retries++, LONGEST_BACKOFF)
+      yield* report("retry", keyOf(spec, id), `The turn will be tried again in ${wait} ms. ${trouble}`)
+      yield* Effect.sleep(wait)
+      busyUntil = undefined
     }
   })
 
-  const takeTurn = (requestId: string, text: string, request: Request): Effect.Effect<string> =>
+  const takeTurn = (requestId: string, text: string, delivery: Delivery): Effect.Effect<string> =>
     Effect.acquireUseRelease(
-      Effect.sync(() => request.turns++),
+      Effect.sync(() => delivery.turns++),
       () =>
-        Effect.map(Effect.exit(carryOut(requestId, text, request)), (exit) => {
-          const accepted = Deferred.isDoneUnsafe(request.accepted)
+        Effect.map(Effect.exit(carryOut(requestId, text, delivery)), (exit) => {
+          const accepted = Unsafe.isComplete(delivery.accepted)
           for (const watcher of watching(requestId))
-            if (accepted || watcher.requestId !== null) Queue.endUnsafe(watcher.queue)
-          return encodeReply(spec, exit, accepted ? request.turn?.announced : undefined)
+            if (accepted || watcher.requestId !== null) Unsafe.endQueue(watcher.queue)
+          return encodeReply(spec, exit, accepted ? delivery.turn?.announced : undefined)
         }),
       // An interrupted message stays unanswered, and goes to the thread's next runner.
       (_, exit) => {
-        request.turns--
-        return Exit.isFailure(exit) && request.turn ? drain(request.turn, drainMillis) : Effect.void
+        delivery.turns--
+        return Exit.isFailure(exit) && delivery.turn ? delivery.turn.drain(drainMillis) : Effect.void
       }
     )
 
   type About<Id> = { readonly payload: { readonly requestId: Id } }
   return {
-    Turn: ({ payload: { order, requestId } }: About<string> & { readonly payload: { readonly order: string } }) =>
-      about(requestId, (request) => takeTurn(requestId, order, request)),
+    Turn: ({
+      payload: { order: request, requestId }
+    }: About<string> & { readonly payload: { readonly order: string } }) =>
+      about(requestId, (delivery) => takeTurn(requestId, request, delivery)),
 
     Accepted: ({ payload }: About<string>) => about(payload.requestId, ({ accepted }) => Deferred.await(accepted)),
 
@@ -165,33 +175,30 @@ const makeHandlers = ({ leaseMillis, spec, store }: Host, local: Backend, drainM
         (queue) => {
           const watcher = { requestId, queue }
           return Effect.acquireRelease(
-            Effect.sync(() => (watchers.add(watcher), Queue.offerUnsafe(queue, READY))),
+            Effect.sync(() => (watchers.add(watcher), Unsafe.offer(queue, READY))),
             () => Effect.sync(() => watchers.delete(watcher))
           )
         },
         { bufferSize: LIVE_BUFFER, strategy: "sliding" }
       ),
 
-    Cancel: Effect.fnUntraced(
-      function* ({ payload: { requestId } }: About<string | null>) {
-        if (requestId !== null) return requests.get(requestId)?.turn?.cancel(CANCELLED)
-        const running = [...requests.values()].map(({ turn }) => turn)
-        const head = yield* store.head(keyOf(spec, id))
-        if (Option.isSome(head) && head.value.cancelRequested) for (const turn of running) turn?.cancel(CANCELLED)
-      },
-      Effect.catch(() => Effect.void)
-    )
+    Cancel: ({ payload: { requestId } }: About<string | null>) =>
+      requestId === null
+        ? Effect.forEach([...deliveries.values()], ({ turn }) => turn?.renew ?? Effect.void, { discard: true })
+        : Effect.sync(() => deliveries.get(requestId)?.turn?.abort.abort(CANCELLED))
   }
 }
 
 /** Registers the Entity for as long as the Scope lasts. */
-export const serve = Effect.fnUntraced(function* (host: Host, options: RunnerOptions) {
-  const drainMillis = yield* millisOf("drain", options.drain ?? "5 seconds")
+export const serve = Effect.fnUntraced(function* (
+  host: Host,
+  options: { readonly retention?: Duration.Input | undefined }
+) {
   const retention = yield* millisOf("retention", options.retention ?? "10 minutes")
   const entity = yield* entityOf(host.spec.name)
   // Made before the Entity, so that it closes after the Entity's turns have drained.
-  const local = yield* makeLocal({ ...host, repeats: true })
-  const handlers = Effect.map(Entity.CurrentAddress, ({ entityId }) => makeHandlers(host, local, drainMillis, entityId))
+  const local = yield* makeLocal({ ...host, onStoreOutage: "retry", drainMillis: undefined })
+  const handlers = Effect.map(Entity.CurrentAddress, ({ entityId }) => makeHandlers(host, local, entityId))
   yield* Layer.build(
     Layer.merge(
       // The lease orders the turns, so that a second caller is refused as it is locally, and not queued.

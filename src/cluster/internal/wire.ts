@@ -1,8 +1,8 @@
 /**
- * Orders and replies as JSON. The cluster stores both, so they carry the format's version.
+ * Requests and replies as JSON. The cluster stores both, so they carry the format's version.
  */
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
+import type * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { exact } from "../../control/internal.ts"
@@ -11,17 +11,16 @@ import {
   begin,
   checkLimits,
   checkpointOf,
-  Checkpoints,
   checkUpdate,
   type Definition,
   type Erased,
   type Outcome,
-  readAnnotation,
   runStateOf,
   type Values
 } from "../../graph/internal.ts"
 import {
   applyFrame,
+  checkpointIn,
   decodeRunState,
   encodeFrame,
   encodeUpdate,
@@ -30,7 +29,7 @@ import {
   FORMAT,
   FrameJson,
   LimitsData,
-  type Order,
+  type TurnRequest,
   parser,
   reading,
   restore,
@@ -44,11 +43,12 @@ import {
 
 const v = Schema.Literal(FORMAT)
 
-const OrderData = Schema.Struct({
+const RequestData = Schema.Struct({
   v,
   limits: LimitsData,
   /** The caller's signal had fired before it sent this. */
   aborted: Schema.optional(Schema.Boolean),
+  repeatOnly: Schema.optional(Schema.Boolean),
   order: Schema.TaggedUnion({
     Start: { input: JsonValues, abandon: Schema.optional(Schema.Boolean) },
     Answer: { answers: JsonValues },
@@ -58,8 +58,8 @@ const OrderData = Schema.Struct({
   })
 })
 
-const printOrder = Schema.encodeSync(Schema.fromJsonString(OrderData))
-const parseOrder = parser(OrderData)
+const printRequest = Schema.encodeSync(Schema.fromJsonString(RequestData))
+const parseRequest = parser(RequestData)
 
 const written = (definition: Definition, values: Values, node: string) =>
   Effect.try({ try: () => encodeUpdate(definition, values, [node]), catch: (error) => error })
@@ -67,8 +67,8 @@ const written = (definition: Definition, values: Values, node: string) =>
 /** Refuses here what a runner would refuse for its type, since that cannot be encoded. */
 const dataOf = Effect.fnUntraced(function* (
   definition: Definition,
-  order: Order
-): Effect.fn.Return<typeof OrderData.Type.order, unknown> {
+  order: TurnRequest
+): Effect.fn.Return<typeof RequestData.Type.order, unknown> {
   switch (order._tag) {
     case "Start": {
       const [{ node, updates }] = (yield* begin(definition, order.input)).frame.tasks
@@ -93,9 +93,9 @@ const dataOf = Effect.fnUntraced(function* (
   }
 })
 
-export const encodeOrder = Effect.fnUntraced(function* (
+export const encodeRequest = Effect.fnUntraced(function* (
   { definition }: Spec,
-  order: Order,
+  order: TurnRequest,
   aborted: boolean | undefined
 ): Effect.fn.Return<string, unknown> {
   const invalid = checkLimits(definition, order)
@@ -103,15 +103,23 @@ export const encodeOrder = Effect.fnUntraced(function* (
   const { concurrency, maxSupersteps, recursionLimit } = order
   const budget = order.budget && Object.fromEntries(yield* exact(order.budget))
   const limits = { recursionLimit, maxSupersteps, concurrency, budget }
-  return printOrder({ v: FORMAT, limits, aborted, order: yield* dataOf(definition, order) })
+  return printRequest({
+    v: FORMAT,
+    limits,
+    aborted,
+    repeatOnly: order.repeatOnly,
+    order: yield* dataOf(definition, order)
+  })
 })
 
-export const decodeOrder = Effect.fnUntraced(function* (
+export const decodeRequest = Effect.fnUntraced(function* (
   { definition }: Spec,
   thread: string,
   text: string
-): Effect.fn.Return<Order & { readonly aborted: boolean | undefined }, unknown> {
-  const { aborted, limits, order } = yield* reading(thread, () => parseOrder(thread, "a turn's message", text))
+): Effect.fn.Return<TurnRequest & { readonly aborted: boolean | undefined }, unknown> {
+  const { aborted, limits, order, repeatOnly } = yield* reading(thread, () =>
+    parseRequest(thread, "a turn's message", text)
+  )
   const decode = (values: Schema.JsonObject) =>
     Effect.forEach(Object.entries(values), ([field, json]) =>
       Effect.try({
@@ -119,7 +127,7 @@ export const decodeOrder = Effect.fnUntraced(function* (
         catch: () => new InvalidInputError({ field, message: `The runner's graph cannot take this "${field}"` })
       })
     ).pipe(Effect.map(Object.fromEntries))
-  const common = { ...limits, aborted }
+  const common = { ...limits, aborted, repeatOnly }
   if (order._tag === "Start") return { ...common, ...order, input: yield* decode(order.input) }
   return order._tag === "Update"
     ? { ...common, ...order, values: yield* decode(order.values) }
@@ -141,10 +149,9 @@ const ReplyData = Schema.Struct({
 export type Reply = typeof ReplyData.Type
 
 export const encodeReply = (spec: Spec, exit: Exit.Exit<Outcome, unknown>, last: number | undefined): string => {
-  const at = Exit.isSuccess(exit) ? exit.value.checkpoint : readAnnotation(Checkpoints, exit.cause)[0]
   // A run can fail because its checkpoint cannot be encoded.
   const checkpoint = Option.liftThrowable(() => {
-    const { frame, runId, slots } = runStateOf(at)
+    const { frame, runId, slots } = runStateOf(checkpointIn(exit)!)
     return { version: spec.migrations.length, runId, slots, frame: encodeFrame(spec, frame) }
   })()
   const reply: Reply = {
@@ -167,6 +174,6 @@ export const endAs = (spec: Spec, thread: string, reply: Reply, fromStore: Erase
   if (checkpoint === undefined) return error === undefined ? fromStore : restoreError(spec.errors, error)
   return Effect.flatMap(
     reading(thread, () => decodeRunState(thread, spec, { ...checkpoint, frame: applyFrame(checkpoint.frame) })),
-    (runState) => restore(spec.definition, spec.errors, reply, checkpointOf(spec.definition, runState))
+    (runState) => restore(spec, reply, checkpointOf(spec.definition, runState))
   )
 }

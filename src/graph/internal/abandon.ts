@@ -2,6 +2,7 @@
  * Closes pending work that new input replaces.
  */
 import * as Effect from "effect/Effect"
+import * as Unsafe from "../../unsafe.ts"
 import { START } from "../Endpoints.ts"
 import { InvalidUpdateError } from "../GraphError.ts"
 import { type Channels, checkUpdate, reduce, type Values } from "./channel.ts"
@@ -59,7 +60,7 @@ const close = Effect.fnUntraced(function* (level: Level): Effect.fn.Return<Reado
  * each other one, which can read that task's journal. A subgraph with such a node hands over its writes so far.
  */
 export const abandon = (definition: Definition, runState: RunState): Erased<RunState> =>
-  Effect.withFiber((fiber) =>
+  Unsafe.withFiber((fiber) =>
     open(
       makeRun(fiber, definition, runState, {}),
       { ...definition, attachments: none },

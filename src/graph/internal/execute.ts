@@ -4,8 +4,9 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import type { Fiber } from "effect/Fiber"
 import * as Predicate from "effect/Predicate"
-import * as Semaphore from "effect/Semaphore"
+import * as Unsafe from "../../unsafe.ts"
 import type { Checkpoint } from "../Checkpoint.ts"
 import type { Done, Paused, Suspended } from "../Events.ts"
 import { GraphPausedError, InvalidOutputError, RunAbortedError } from "../GraphError.ts"
@@ -17,7 +18,7 @@ import type { Frame, RunState } from "./frame.ts"
 import { type Emit, Fatal, frameOf, type Level, recordTask, type Run } from "./live.ts"
 import { drive, type Halt, open } from "./loop.ts"
 import type { Seam } from "./seam.ts"
-import { type OutcomeLabel, isTraced, metersOf, runSpan } from "./telemetry.ts"
+import { type OutcomeLabel, metersOf, runSpan } from "./telemetry.ts"
 
 export type Outcome = Done | Suspended | Paused
 
@@ -39,7 +40,7 @@ export interface Hooks {
 }
 
 export const makeRun = (
-  fiber: Parameters<typeof isTraced>[0],
+  fiber: Fiber<unknown, unknown>,
   definition: Definition,
   { runId, slots }: RunState,
   { answers, concurrency, recursionLimit, signal }: Settings,
@@ -50,12 +51,12 @@ export const makeRun = (
   slots,
   recursionLimit,
   concurrency: concurrency ?? "unbounded",
-  permits: concurrency !== undefined && definition.hasSubgraphs ? Semaphore.makeUnsafe(concurrency) : undefined,
+  permits: concurrency !== undefined && definition.hasSubgraphs ? Unsafe.makeSemaphore(concurrency) : undefined,
   signal,
   answers,
   rejected: undefined,
   emit,
-  traced: isTraced(fiber),
+  traced: Unsafe.isTraced(fiber),
   meters: metersOf(definition),
   context: fiber.context,
   busy: 0
@@ -67,9 +68,9 @@ export const execute = (
   settings: Settings,
   hooks?: Hooks
 ): Erased<Outcome> =>
-  Effect.withFiber((fiber) => {
+  Unsafe.withFiber((fiber) => {
     const run = makeRun(fiber, definition, runState, settings, hooks?.emit)
-    run.meters.runs.updateUnsafe(1, run.context)
+    Unsafe.increment(run.meters.runs, run.context)
     const opened = open(run, definition, runState.frame, hooks?.seam ? [hooks.seam] : [], settings.maxSupersteps)
     const concluded = Effect.flatMapEager(
       hooks?.onOpen ? Effect.tap(opened, (level) => Effect.sync(() => hooks.onOpen!(level))) : opened,
@@ -86,25 +87,24 @@ export const execute = (
           }
         )
     )
-    const counted = Effect.onExitPrimitive(concluded, (exit) => {
-      run.meters.outcomes[outcomeLabelOf(exit)].updateUnsafe(1, run.context)
-      return undefined
-    })
+    const counted = Unsafe.observeExit(concluded, (exit) =>
+      Unsafe.increment(run.meters.outcomes[outcomeLabelOf(exit)], run.context)
+    )
     return run.traced ? runSpan(counted, definition, run.runId) : counted
   })
 
-/** Interrupts the work when the signal fires, and waits for its cleanup. */
-const abortable = (work: Erased<Halt>, signal: AbortSignal | undefined): Erased<Halt> => {
-  if (signal === undefined || signal.aborted) return work
-  const aborted = Effect.callback<Halt>((resume) => {
-    const onAbort = () => resume(Effect.succeed("aborted"))
-    // The fiber may have yielded since the check above.
+/** Ends when the signal has fired. */
+export const whenAborted = (signal: AbortSignal): Effect.Effect<void> =>
+  Effect.callback((resume) => {
+    const onAbort = () => resume(Effect.void)
     if (signal.aborted) onAbort()
     else signal.addEventListener("abort", onAbort, { once: true })
     return Effect.sync(() => signal.removeEventListener("abort", onAbort))
   })
-  return Effect.raceFirst(aborted, work)
-}
+
+/** Interrupts the work when the signal fires, and waits for its cleanup. */
+const abortable = (work: Erased<Halt>, signal: AbortSignal | undefined): Erased<Halt> =>
+  signal === undefined || signal.aborted ? work : Effect.raceFirst(Effect.as(whenAborted(signal), "aborted"), work)
 
 const checkpointAt = ({ definition, run }: Level, frame: Frame): Checkpoint =>
   checkpointOf(definition, { runId: run.runId, slots: run.slots, frame })
@@ -124,24 +124,32 @@ const done = (level: Level): Erased<Outcome> => {
   return failAt(Cause.fail(new InvalidOutputError({ message: `Invalid output: ${problem}` })), checkpoint)
 }
 
-/** The checkpoint of a run that stopped early. Its state shows what the finished tasks wrote, if that merges. */
+/** The state with the input, or with what the finished tasks of an unfinished superstep wrote, if that merges. */
+export const partialStateOf = (
+  { channels }: Definition,
+  { state, tasks }: Frame
+): Effect.Effect<Values | undefined> => {
+  const written = tasks.filter((task) => task.finished || task.injected)
+  // With every task finished it was the merge or the commit that failed, and the last good state is the snapshot.
+  if (written.length === 0 || (written.length === tasks.length && !tasks[0].injected)) return Effect.undefined
+  // A failure here must not hide the reason for the stop, and running again makes up for it.
+  return Effect.catchCause(
+    Effect.suspend(() => reduce(channels, state, written)),
+    () => Effect.undefined
+  )
+}
+
+/** The checkpoint of a run that stopped early. */
 const stop = (level: Level): Effect.Effect<Checkpoint> => {
   const frame = frameOf(level)
-  const finished = frame.tasks.filter((task) => task.finished)
-  // With every task finished it was the merge or the commit that failed, and the last good state is the snapshot.
-  const partial = finished.length > 0 && finished.length < frame.tasks.length
-  // Input counts as written, also when the run stopped before it was committed.
-  const input = frame.tasks[0]?.injected === true
-  const partialState =
-    partial || (input && level.live === undefined)
-      ? Effect.suspend(() => reduce(level.definition.channels, frame.state, input ? frame.tasks : finished))
-      : Effect.succeed(input ? level.live?.[0].preview : undefined)
-  // Neither failure may hide the reason for the stop, and both can be made up for by running again.
+  // Input that has reached its routers is merged already, and input that has not failed in its reducer.
+  const partial =
+    frame.tasks[0]?.injected && level.live !== undefined
+      ? Effect.succeed(level.live[0].preview)
+      : partialStateOf(level.definition, frame)
   return Effect.andThen(
     Effect.exit(flush(level)),
-    Effect.map(Effect.exit(partialState), (exit) =>
-      checkpointAt(level, { ...frame, partialState: Exit.isSuccess(exit) ? exit.value : undefined })
-    )
+    Effect.map(partial, (partialState) => checkpointAt(level, { ...frame, partialState }))
   )
 }
 

@@ -104,3 +104,12 @@ export const openBreakpoints = (frame: Frame, path: ReadonlyArray<string> = none
     task.nested === undefined ? none : openBreakpoints(task.nested, [...path, task.node])
   )
 ]
+
+/** Says whether a task that has paused would only pause again, because none of its questions has an answer. */
+export const stillWaits = (task: TaskState, answers: Values): boolean => {
+  const { journal, nested, questions } = task
+  for (const [key, { id }] of questions ?? none) if (journal?.has(key) || Object.hasOwn(answers, id)) return false
+  if (nested === undefined) return questions !== undefined && questions.size > 0
+  const inner = unfinished(nested)
+  return nested.breakpoints.length > 0 || (inner.length > 0 && inner.every((one) => stillWaits(one, answers)))
+}

@@ -6,11 +6,13 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import { InvalidAnswerError, InvalidUpdateError } from "../GraphError.ts"
 import type { Question } from "../Pause.ts"
 import type { Codec } from "./channel.ts"
+import type { Frame, TaskState } from "./frame.ts"
 import { segment } from "./ids.ts"
 import { Fatal } from "./live.ts"
 import { PAUSED, PauseScope, supervise } from "./pause.ts"
@@ -147,4 +149,13 @@ export const recorded = (
   if (entry === undefined) return Effect.succeedNone
   if (!("result" in entry)) return Effect.succeedSome(entry.open ? "unknown" : "incomplete")
   return Effect.map(decode(scope, name, schema, entry.result), (result) => Option.some({ result }))
+}
+
+/** Text that changes whenever a superstep's work moves on. A side effect that only started again is no progress. */
+export const progressOf = ({ step, tasks }: Frame): string => {
+  const ofTask = ({ finished, journal, nested, updates }: TaskState): string => {
+    const settled = [...(journal?.values() ?? [])].filter((entry) => !Predicate.hasProperty(entry, "starts"))
+    return [finished ?? false, updates !== undefined, settled.length, nested && progressOf(nested)].join()
+  }
+  return `${step}(${tasks.map(ofTask).join(";")})`
 }

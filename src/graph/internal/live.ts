@@ -3,6 +3,7 @@
  */
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import { identity } from "effect/Function"
 import type * as Schema from "effect/Schema"
 import type * as Semaphore from "effect/Semaphore"
 import type { Checkpoint } from "../Checkpoint.ts"
@@ -32,6 +33,7 @@ export interface Run {
   readonly answers: Readonly<Record<string, unknown>> | undefined
   rejected: InvalidAnswerError | undefined
   readonly emit: Emit | undefined
+  /** Spans cost more than a superstep, so they are made only for a tracer that keeps them. */
   readonly traced: boolean
   readonly meters: Meters
   readonly context: Context.Context<never>
@@ -129,7 +131,8 @@ export const frameOf = ({ frame, live }: Level): Frame =>
 export const throughSeams = (
   level: Level,
   hook: (seam: Seam) => Erased<void> | undefined,
-  adopt: () => void
+  adopt: () => void,
+  onFailure: (error: unknown) => unknown = (error) => new Fatal(() => error)
 ): Erased<void> => {
   if (level.seams.length === 0) {
     adopt()
@@ -137,7 +140,7 @@ export const throughSeams = (
   }
   return Effect.suspend(() =>
     foldEager<Seam, void>(level.seams, undefined, (_, seam) => hook(seam) ?? Effect.void)
-  ).pipe(Effect.mapBoth({ onFailure: (error) => new Fatal(() => error), onSuccess: adopt }), Effect.uninterruptible)
+  ).pipe(Effect.mapBoth({ onFailure, onSuccess: adopt }), Effect.uninterruptible)
 }
 
 export const record = (level: Level, progress: Progress, adopt: () => void): Erased<void> =>
@@ -150,11 +153,14 @@ export const recordTask = (task: LiveTask): Erased<void> =>
         task.unrecorded = false
       })
 
-/** Sets one of the run's slots, durably where the run has a store. */
+/** Sets one of the run's slots, durably where the run has a store. It is called from outside, so it fails with the seam's own error. */
 export const setSlot = (level: Level, name: string, value: Schema.Json): Erased<void> =>
-  record(level, { _tag: "Slot", name, value }, () => {
-    level.run.slots = { ...level.run.slots, [name]: value }
-  })
+  throughSeams(
+    level,
+    (seam) => seam.record?.({ _tag: "Slot", name, value }),
+    () => (level.run.slots = { ...level.run.slots, [name]: value }),
+    identity
+  )
 
 /** The most supersteps that a level without any limit may take. */
 export const SAFETY_CEILING = 10_000

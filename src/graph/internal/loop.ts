@@ -3,12 +3,13 @@
  * next frame and commits it. Every run, stream, subgraph, Loop iteration and thread goes through `drive`.
  */
 import * as Effect from "effect/Effect"
+import * as Unsafe from "../../unsafe.ts"
 import { GraphRecursionError, IncompleteJoinError, SafetyCeilingError } from "../GraphError.ts"
 import { reduce, type Values } from "./channel.ts"
 import { checkpointOf, stoppedAt } from "./checkpoint.ts"
 import type { Definition } from "./definition.ts"
 import { type Erased, foldEager } from "./eager.ts"
-import { type Frame, none } from "./frame.ts"
+import { type Frame, none, stillWaits } from "./frame.ts"
 import { Fatal, frameOf, type Level, LiveTask, type Run, stepLimit, throughSeams } from "./live.ts"
 import { plan } from "./plan.ts"
 import type { Seam } from "./seam.ts"
@@ -61,7 +62,9 @@ const superstep = (level: Level): Erased<Halt | undefined> => {
             _tag: "StepStart",
             path,
             step: frame.step + 1,
-            nodes: tasks.flatMap((task) => (task.finished ? [] : task.node))
+            nodes: tasks.flatMap((task) =>
+              task.finished || (run.answers && stillWaits(task, run.answers)) ? [] : task.node
+            )
           }),
           start
         )
@@ -88,7 +91,7 @@ const commit = (level: Level, finished: Frame, state: Values): Erased<undefined>
       level.live = undefined
       if (finished.tasks[0].injected) return
       remember(level.trail, level.steps++, finished.tasks)
-      run.meters.supersteps.updateUnsafe(1, run.context)
+      Unsafe.increment(run.meters.supersteps, run.context)
     }
   )
   const { emit } = run

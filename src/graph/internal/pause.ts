@@ -8,6 +8,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import type * as Schema from "effect/Schema"
+import * as Unsafe from "../../unsafe.ts"
 import type { Question } from "../Pause.ts"
 import type { Info } from "../Task.ts"
 import { type LiveTask, record, stepLimit } from "./live.ts"
@@ -100,7 +101,7 @@ export class PauseScope implements Info {
   }
 
   private park(): Effect.Effect<never> {
-    this.fiber?.interruptUnsafe()
+    if (this.fiber) Unsafe.interrupt(this.fiber)
     return Effect.interruptible(Effect.never)
   }
 }
@@ -111,14 +112,14 @@ export const supervise = <A, E, R>(
   work: Effect.Effect<A, E, R>
 ): Effect.Effect<A | typeof PAUSED, E, R> =>
   Effect.uninterruptibleMask((restore) =>
-    Effect.withFiber((parent) => {
+    Unsafe.withFiber((parent) => {
       const fiber = Effect.runForkWith(Context.add(parent.context, CurrentPauseScope, scope) as Context.Context<R>)(
         work
       )
-      const exit = fiber.pollUnsafe()
+      const exit = Unsafe.poll(fiber)
       if (exit !== undefined) return settle(scope, exit)
       scope.fiber = fiber
-      if (scope.questions !== undefined || scope.failure !== undefined) fiber.interruptUnsafe(parent.id)
+      if (scope.questions !== undefined || scope.failure !== undefined) Unsafe.interrupt(fiber, parent.id)
       return restore(Fiber.await(fiber)).pipe(
         Effect.onInterrupt(() => Fiber.interrupt(fiber)),
         Effect.flatMap((ended) => settle(scope, ended))

@@ -6,10 +6,11 @@ import * as Formatter from "effect/Formatter"
 import type { Checkpoint } from "../Checkpoint.ts"
 import { END, START } from "../Endpoints.ts"
 import { InvalidAnswerError, InvalidInputError, InvalidLimitError } from "../GraphError.ts"
-import { mismatch } from "./channel.ts"
+import { mismatch, type Values } from "./channel.ts"
 import { belongsTo, isCheckpoint, runStateOf } from "./checkpoint.ts"
 import type { Definition } from "./definition.ts"
 import { emptyFrame, type Frame, inject, liftBreakpoints, openQuestions, type RunState } from "./frame.ts"
+import { randomId } from "./ids.ts"
 
 /** Gives an error for a limit that is present and not a positive safe integer. */
 export const checkLimit = (option: string, value: unknown): InvalidLimitError | undefined =>
@@ -37,8 +38,6 @@ export const checkAnswers = (
   return id === undefined ? undefined : new InvalidAnswerError({ id, message: `No open question has the id "${id}"` })
 }
 
-export const newRunId = (): string => crypto.randomUUID()
-
 /** A new run, or a new turn on the state of an earlier one that has no pending work. */
 export const begin = (
   definition: Definition,
@@ -48,7 +47,7 @@ export const begin = (
   const update = definition.decodeInput(input)
   if (typeof update === "string") return Effect.fail(new InvalidInputError({ message: `Invalid input: ${update}` }))
   const frame = after?.frame ?? emptyFrame(definition.initial)
-  return Effect.succeed({ runId: newRunId(), slots: after?.slots ?? {}, frame: inject(frame, START, update) })
+  return Effect.succeed({ runId: randomId(), slots: after?.slots ?? {}, frame: inject(frame, START, update) })
 }
 
 /** Opens a checkpoint. One made by another graph, such as a mended copy, must fit this one. */
@@ -59,6 +58,13 @@ export const unpack = (definition: Definition, checkpoint: Checkpoint): Effect.E
   if (problem === undefined) return Effect.succeed(runState)
   return Effect.fail(new InvalidInputError({ message: `The checkpoint does not fit this graph: ${problem}` }))
 }
+
+/** A new run in which a write made as `node` replaces the pending work. */
+export const edit = (runState: RunState, node: string, update: Values): RunState => ({
+  ...runState,
+  runId: randomId(),
+  frame: inject(runState.frame, node, update)
+})
 
 export const resume = (runState: RunState): RunState => ({ ...runState, frame: liftBreakpoints(runState.frame) })
 

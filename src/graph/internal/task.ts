@@ -12,7 +12,7 @@ import type { Command } from "../Command.ts"
 import { InvalidRouteError, InvalidUpdateError, NodeTimeoutError } from "../GraphError.ts"
 import { checkUpdate, mismatch, reduce } from "./channel.ts"
 import { type Erased, foldEager, lift } from "./eager.ts"
-import { none, type Target } from "./frame.ts"
+import { none, stillWaits, type Target } from "./frame.ts"
 import { CommandTypeId } from "./ids.ts"
 import { Fatal, type LiveTask, recordTask } from "./live.ts"
 import { resolve } from "./route.ts"
@@ -25,6 +25,8 @@ type RunSubgraph = (task: LiveTask) => Erased<void>
 /** Takes a task as far as it can go. Afterwards it is either `finished` or paused. */
 export const runTask = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
   if (task.finished) return Effect.void
+  const { answers } = task.level.run
+  if (answers !== undefined && stillWaits(task, answers)) return Effect.void
   const worked = task.updates === undefined ? observe(task, subgraph) : Effect.void
   const routed = Effect.flatMapEager(worked, () => (task.updates === undefined ? Effect.void : route(task)))
   return Effect.flatMapEager(routed, () => {

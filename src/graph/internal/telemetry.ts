@@ -2,9 +2,7 @@
  * Spans and metrics.
  */
 import * as Effect from "effect/Effect"
-import type * as Fiber from "effect/Fiber"
 import * as Metric from "effect/Metric"
-import * as Tracer from "effect/Tracer"
 import type { Definition } from "./definition.ts"
 import type { Erased } from "./eager.ts"
 import type { LiveTask } from "./live.ts"
@@ -38,10 +36,6 @@ export const metersOf = (definition: Definition): Meters => {
   meters.set(definition.identity, made)
   return made
 }
-
-/** Spans cost more than a superstep, and the default tracer sends them nowhere. */
-export const isTraced = ({ cache }: Fiber.Fiber<unknown, unknown>): boolean =>
-  cache.tracerEnabled && cache.tracer !== undefined && cache.tracer !== Tracer.nativeTracer
 
 export const runSpan = <A>(work: Erased<A>, definition: Definition, runId: string): Erased<A> =>
   Effect.withSpan(work, `run ${nameOf(definition)}`, {

@@ -9,7 +9,8 @@ import * as Queue from "effect/Queue"
 import * as Stream from "effect/Stream"
 import type { Question } from "../../graph/Checkpoint.ts"
 import { InvalidAnswerError, InvalidInputError } from "../../graph/GraphError.ts"
-import { LIVE_BUFFER, pageSize } from "../../threads/internal.ts"
+import { LIVE_BUFFER, pageSize, RepeatOnly } from "../../threads/internal.ts"
+import * as Unsafe from "../../unsafe.ts"
 import type { Access, Authorization } from "../Authorization.ts"
 import type * as Thread from "../../threads/Thread.ts"
 
@@ -55,12 +56,11 @@ export const makeGate = (
     const before = yield* read
     const closed = Object.keys(answers).find((key) => !questions.some((one) => one.id === key))
     if (closed === undefined) return yield* take(bounded, before)
-    // That question could open meanwhile, so its answer must not pass. A repeated request skips the id ""
-    // as it does any that is closed, and a new one is refused for it.
+    // That question could open meanwhile, so its answer may pass only as the repeat of one that was authorized.
     const refusal = new InvalidAnswerError({ id: closed, message: `No open question has the id "${closed}"` })
     if (requestId === undefined) return yield* refusal
-    const open = Object.fromEntries(questions.map((one) => [one.id, answers[one.id]]))
-    return yield* Effect.mapError(take({ ...bounded, answers: { "": null, ...open } }, before), (error) =>
+    const repeat = { ...bounded, [RepeatOnly]: true }
+    return yield* Effect.mapError(take(repeat, before), (error) =>
       error instanceof InvalidAnswerError ? refusal : error
     )
   })
@@ -73,7 +73,7 @@ export const makeGate = (
     let behind = false
     yield* Stream.runForEachWhile(threads.stream(id, request), (event) =>
       Effect.sync(() => {
-        behind = !Queue.offerUnsafe(queue, event)
+        behind = !Unsafe.offer(queue, event)
         if (!behind && event._tag === "Committed") after = event.checkpointId
         return !behind
       })

@@ -1,16 +1,21 @@
 /**
  * What the threads of one graph share in one process.
  */
+import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Scope from "effect/Scope"
+import type * as Semaphore from "effect/Semaphore"
 import type { Amounts } from "../../control/Budget.ts"
 import { exact } from "../../control/internal.ts"
 import { type InvalidInputError, InvalidLimitError } from "../../graph/GraphError.ts"
-import { analyze } from "../../graph/internal.ts"
+import { analyze, checkLimit } from "../../graph/internal.ts"
+import * as Unsafe from "../../unsafe.ts"
 import { Checkpointer } from "../Checkpointer.ts"
 import type { LayerOptions } from "../Service.ts"
 import type { Service as Store, StoreError } from "../Store.ts"
+import { withDeadline } from "./deadline.ts"
 import { FORMAT } from "./log/format.ts"
 import { checkId } from "./read/head.ts"
 import type { Spec } from "./spec.ts"
@@ -18,10 +23,17 @@ import type { Spec } from "./spec.ts"
 export interface Host {
   readonly spec: Spec
   readonly store: Store
+  /** The Layer's services, which nodes and reducers get. */
+  readonly services: Context.Context<never>
   readonly leaseMillis: number
+  readonly storeMillis: number
+  readonly drainMillis: number | undefined
+  readonly maxTakeovers: number
   readonly budget: Amounts | undefined
-  /** Whoever runs the turns repeats one that the store cut short, so its thread stays running meanwhile. */
-  readonly repeats?: boolean
+  /** Held by the one turn that may run while it is suspected of killing its process. */
+  readonly suspects: Semaphore.Semaphore
+  /** `"retry"` leaves the thread running, because whoever runs the turns will try this one again. */
+  readonly onStoreOutage: "fail" | "retry"
 }
 
 export const millisOf = (option: string, input: Duration.Input): Effect.Effect<number, InvalidLimitError> => {
@@ -31,16 +43,39 @@ export const millisOf = (option: string, input: Duration.Input): Effect.Effect<n
     : Effect.fail(new InvalidLimitError({ option, message: `${option} must be a positive, finite duration` }))
 }
 
+/** A crash takes down the turns of every graph, so all the graphs on one store share the permit. */
+const suspectsByStore = new WeakMap<Store, Semaphore.Semaphore>()
+
 /** Checks the options, and leaves the graph's description in the store. */
 export const makeHost = Effect.fnUntraced(function* (
   spec: Spec,
-  { budget, lease = "10 seconds" }: LayerOptions
+  { budget, drain, lease = "10 seconds", maxTakeovers = 10, storeTimeout = "15 seconds" }: LayerOptions
 ): Effect.fn.Return<Host, StoreError | InvalidInputError | InvalidLimitError, Checkpointer> {
-  const store = yield* Checkpointer
   yield* checkId("graph name", spec.name)
   const leaseMillis = yield* millisOf("lease", lease)
+  const storeMillis = yield* millisOf("storeTimeout", storeTimeout)
+  const drainMillis = drain === undefined ? undefined : yield* millisOf("drain", drain)
+  const invalid = checkLimit("maxTakeovers", maxTakeovers)
+  if (invalid) return yield* invalid
   yield* exact(budget ?? {})
+
+  const given = yield* Checkpointer
+  const suspects = suspectsByStore.get(given) ?? Unsafe.makeSemaphore(1)
+  suspectsByStore.set(given, suspects)
+  const store = withDeadline(given, storeMillis)
   const { edges, nodes } = analyze(spec.definition)
   yield* store.describe(spec.name, JSON.stringify({ v: FORMAT, nodes, edges }))
-  return { spec, store, leaseMillis, budget }
+  const services = Context.omit(Scope.Scope)(yield* Effect.context<never>())
+  return {
+    spec,
+    store,
+    services,
+    leaseMillis,
+    storeMillis,
+    drainMillis,
+    maxTakeovers,
+    budget,
+    suspects,
+    onStoreOutage: "fail"
+  }
 })

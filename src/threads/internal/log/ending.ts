@@ -19,6 +19,7 @@ import {
   type Erased,
   type Outcome,
   project,
+  readAnnotation,
   stoppedAt,
   type Values
 } from "../../../graph/internal.ts"
@@ -101,6 +102,10 @@ export const endingOf = (codec: ErrorCodec, exit: Exit.Exit<Outcome, unknown>): 
   return { status: isGuard(error.tag) ? "stopped" : "failed", error }
 }
 
+/** Where a run ended, unless it never started. */
+export const checkpointIn = (exit: Exit.Exit<Outcome, unknown>): Checkpoint | undefined =>
+  Exit.isSuccess(exit) ? exit.value.checkpoint : readAnnotation(Checkpoints, exit.cause)[0]
+
 /** Fails as the run did. */
 export const restoreError = (
   codec: ErrorCodec,
@@ -123,12 +128,11 @@ export const restoreError = (
 
 /** Ends as the run did. */
 export const restore = (
-  definition: Definition,
-  codec: ErrorCodec,
+  { definition, errors }: { readonly definition: Definition; readonly errors: ErrorCodec },
   { error, status }: Ending,
   checkpoint: Checkpoint
 ): Erased<Outcome> => {
-  if (error !== undefined) return restoreError(codec, error, checkpoint)
+  if (error !== undefined) return restoreError(errors, error, checkpoint)
   if (status === "done")
     return Effect.succeed({ _tag: "Done", output: project(definition, checkpoint.state as Values), checkpoint })
   const { breakpoints, questions } = checkpoint

@@ -136,14 +136,34 @@ export const LimitsData = Schema.Struct({
   budget: optional(Schema.Record(Text, Schema.BigDecimalFromString))
 })
 
+const Fingerprint = Schema.Struct({
+  id: Text,
+  /** A hash of the input, or of each answer by its question's id. It is null for an answer that was not accepted. */
+  parts: Schema.Record(Text, Schema.NullOr(Text))
+})
+
+/** What the head says of the latest turn. */
+const TurnData = Schema.Struct({
+  /** Names the turn, through all its takeovers. */
+  turn: optional(Text),
+  /** For whoever takes the turn over. Its `budget` holds for later turns too. */
+  limits: optional(LimitsData),
+  /** It had a request id. */
+  requested: Flag,
+  request: optional(Fingerprint),
+  /** How often it has been taken over since its work last moved on, and a hash of how far the work had come. */
+  takeovers: optional(Schema.Struct({ count: Int, progress: Text }))
+})
+
 const MetaData = Schema.Struct({
   v,
   /** The log reaches at least this far. */
   last: Int,
-  /** The limits of the last turn, for whoever takes it over. Its `budget` holds for later turns too. */
-  limits: optional(LimitsData),
-  /** The last turn had a request id. */
-  requested: Flag,
+  /** The lease that wrote this. */
+  epoch: optional(Int),
+  ...TurnData.fields,
+  /** How often the next turn's input has been tried by a process that died before it stored anything. */
+  attempts: optional(Schema.Struct({ requestId: Text, count: Int })),
   error: optional(ErrorData)
 })
 
@@ -173,6 +193,8 @@ const structure = {
 export type CheckpointData = typeof CheckpointData.Type
 export type NoteData = typeof NoteData.Type
 export type ErrorData = typeof ErrorData.Type
+export type Fingerprint = typeof Fingerprint.Type
+export type TurnData = typeof TurnData.Type
 export type MetaData = typeof MetaData.Type
 
 export const damaged = (thread: string, problem: string): StoreError =>

@@ -41,6 +41,8 @@ export interface Stored {
   readonly frame: StoredFrame
   /** The characters in the checkpoints since the last full one, both included. */
   readonly chain: number
+  /** Some stored writes are in neither the state nor the partial state, as when the run did not stop in good order. */
+  hasUnmergedWrites: boolean
 }
 
 const applyChange = (old: Schema.Json | undefined, change: Exclude<Change, { unset: true }>): Schema.Json => {
@@ -112,6 +114,9 @@ const release = (frame: StoredFrame): void => {
 }
 
 const applyNote = (stored: Stored, note: NoteData): void => {
+  if ("view" in note) stored.hasUnmergedWrites = false
+  else if ("result" in note && note.result.finished && note.path.length === 1) stored.hasUnmergedWrites = true
+
   if ("slot" in note) stored.slots = { ...stored.slots, [note.slot]: note.value }
   else if ("view" in note) stored.frame.view = viewOf(stored.frame.state, note.view)
   else if ("released" in note) release(stored.frame)
@@ -170,7 +175,8 @@ export const replay = (
         runId,
         slots: data.slots ?? {},
         frame,
-        chain: (before?.chain ?? 0) + text.length
+        chain: (before?.chain ?? 0) + text.length,
+        hasUnmergedWrites: frame.view === undefined && frame.tasks.some((task) => task.finished ?? task.injected)
       }
       options.visit?.(stored)
     } else if (kind !== "note" && kind !== "request") {

@@ -7,6 +7,7 @@ import * as Schema from "effect/Schema"
 import * as Budget from "../../../control/Budget.ts"
 import { accountOf, ledgerOf } from "../../../control/internal.ts"
 import type { InvalidLimitError } from "../../../graph/GraphError.ts"
+import * as Unsafe from "../../../unsafe.ts"
 import type { JsonValues } from "./format.ts"
 
 export const SPEND_SLOT = "budget"
@@ -20,9 +21,7 @@ const Spend = Schema.Record(
 const spendIn = (slots: JsonValues): typeof Spend.Type => Schema.decodeUnknownSync(Spend)(slots[SPEND_SLOT] ?? {})
 
 export const spentIn = (slots: JsonValues): Readonly<Record<string, number>> =>
-  Object.fromEntries(
-    Object.entries(spendIn(slots)).map(([unit, { spent }]) => [unit, BigDecimal.toNumberUnsafe(spent)])
-  )
+  Object.fromEntries(Object.entries(spendIn(slots)).map(([unit, { spent }]) => [unit, Unsafe.toNumber(spent)]))
 
 /**
  * The thread's own budget, below the one in the context if there is one. What is reserved is stored as spent and

@@ -4,11 +4,11 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Queue from "effect/Queue"
-import { Checkpoints, type Erased, type Outcome, readAnnotation } from "../../../graph/internal.ts"
+import { type Erased, type Outcome } from "../../../graph/internal.ts"
 import type { Event } from "../../Service.ts"
 import type { Host } from "../host.ts"
-import { encodeError, restore, restoreError } from "../log/ending.ts"
-import { decode, headOf, readUnleased } from "../read/head.ts"
+import { checkpointIn, encodeError, restore, restoreError } from "../log/ending.ts"
+import { headOf, readThread } from "../read/head.ts"
 import { between, renderStep } from "../read/history.ts"
 import { keyOf } from "../spec.ts"
 import type { Listener, Turn } from "../turn/running.ts"
@@ -23,11 +23,11 @@ export const LIVE_BUFFER = 1024
 export const PAGE = 512
 
 /** The thread's outcome, or nothing while it runs. */
-const outcomeNow = ({ spec, store }: Host, id: string): Erased<Outcome | undefined> =>
+const outcomeNow = (host: Host, id: string): Erased<Outcome | undefined> =>
   Effect.gen(function* () {
-    const { checkpoint, head, meta } = yield* decode(spec, yield* readUnleased(store, keyOf(spec, id)))
+    const { checkpoint, head, meta } = yield* readThread(host, id)
     if (head.status === "running") return undefined
-    return yield* restore(spec.definition, spec.errors, { status: head.status!, error: meta.error }, checkpoint)
+    return yield* restore(host.spec, { status: head.status!, error: meta.error }, checkpoint)
   })
 
 /**
@@ -97,11 +97,7 @@ export const follow = Effect.fnUntraced(function* (
       yield* catchUp(head.last)
       if (Exit.isSuccess(exit)) return exit.value
       // As it would come from the store, so that the error does not depend on when the caller came.
-      return yield* restoreError(
-        spec.errors,
-        encodeError(spec.errors, exit.cause),
-        readAnnotation(Checkpoints, exit.cause)[0]
-      )
+      return yield* restoreError(spec.errors, encodeError(spec.errors, exit.cause), checkpointIn(exit))
     }
     const head = yield* headOf(store, key)
     yield* catchUp(head.last)

@@ -7,18 +7,18 @@ import { InvalidInputError, InvalidLimitError } from "../../../graph/GraphError.
 import { checkLimit, type Erased, type Outcome, streamOf } from "../../../graph/internal.ts"
 import type { Event, Request, Service } from "../../Service.ts"
 import type { Host } from "../host.ts"
-import { checkId, decode, readUnleased, snapshotOf, summaryOf } from "../read/head.ts"
+import { checkId, readThread, snapshotOf, summaryOf } from "../read/head.ts"
 import { history, renderStep } from "../read/history.ts"
 import { keyOf } from "../spec.ts"
-import type { Order } from "../turn/driver.ts"
+import { RepeatOnly, type TurnRequest } from "../turn/request.ts"
 import type { Listener, Waiting } from "../turn/running.ts"
 
 /** Whatever runs the turns. Thread ids have been checked. */
 export interface Backend {
   /** Takes a turn and waits for its end. `signal` cancels it. */
-  readonly run: (id: string, order: Order, waiting: Waiting) => Erased<Outcome>
+  readonly run: (id: string, request: TurnRequest, waiting: Waiting) => Erased<Outcome>
   /** Starts a turn, and gives the cursor from before it once the request is stored. */
-  readonly submit: (id: string, order: Order) => Erased<number>
+  readonly submit: (id: string, request: TurnRequest) => Erased<number>
   readonly follow: (id: string, listener?: Listener, after?: number) => Erased<Outcome>
   readonly cancel: (id: string) => Erased<void>
   readonly fork: (id: string, checkpointId: number) => Erased<void>
@@ -41,32 +41,34 @@ const positive = (option: string, value: number): Effect.Effect<void, InvalidLim
   return invalid ? Effect.fail(invalid) : Effect.void
 }
 
-const orderOf = (request: Request): Effect.Effect<Order, InvalidInputError> => {
-  const { abandon, answers, budget, concurrency, input, maxSupersteps, recursionLimit, requestId } = request
-  const common = { requestId, recursionLimit, maxSupersteps, concurrency, budget }
-  if (!("input" in request))
+type PublicRequest = Request & { readonly [RepeatOnly]?: boolean }
+
+const optionsOf = (request: PublicRequest = {}) => {
+  const { budget, concurrency, maxSupersteps, recursionLimit, requestId } = request
+  return { requestId, recursionLimit, maxSupersteps, concurrency, budget, repeatOnly: request[RepeatOnly] }
+}
+
+const turnRequestOf = (request: PublicRequest): Effect.Effect<TurnRequest, InvalidInputError> => {
+  const { abandon, answers, input } = request
+  const options = optionsOf(request)
+  if (input === undefined)
     return Effect.succeed(
-      answers === undefined ? { _tag: "Continue", ...common } : { _tag: "Answer", answers, ...common }
+      answers === undefined ? { _tag: "Continue", ...options } : { _tag: "Answer", answers, ...options }
     )
-  if (answers === undefined) return Effect.succeed({ _tag: "Start", input, abandon, ...common })
+  if (answers === undefined) return Effect.succeed({ _tag: "Start", input, abandon, ...options })
   return Effect.fail(new InvalidInputError({ message: "A request has either input or answers, not both" }))
 }
 
 /** The caller states the service's type, which `Thread.define` has worked out. */
-export const makeService = <S>({ spec, store }: Host, backend: Backend): S => {
+export const makeService = <S>(host: Host, backend: Backend): S => {
+  const { spec, store } = host
   const on = <A>(id: string, operation: () => Erased<A>): Erased<A> =>
     Effect.flatMap(checkId("thread id", id), operation)
   const run = (id: string, request: Request, listener?: Listener) =>
     on(id, () =>
-      Effect.flatMap(orderOf(request), (order) => backend.run(id, order, { signal: request.signal, listener }))
+      Effect.flatMap(turnRequestOf(request), (turn) => backend.run(id, turn, { signal: request.signal, listener }))
     )
-  const state = (id: string) =>
-    on(id, () =>
-      readUnleased(store, keyOf(spec, id)).pipe(
-        Effect.flatMap((replayed) => decode(spec, replayed)),
-        Effect.map(snapshotOf)
-      )
-    )
+  const state = (id: string) => on(id, () => Effect.map(readThread(host, id), snapshotOf))
   const streamed = (follow: (listener: Listener) => Erased<Outcome>): Stream.Stream<Event | Outcome, unknown> =>
     streamOf<Outcome, Event>(follow)
 
@@ -75,11 +77,13 @@ export const makeService = <S>({ spec, store }: Host, backend: Backend): S => {
       ? (...args: Args) => unknown
       : never
   } = {
-    start: (id, input, options) => run(id, { ...options, input }),
+    // Without input the request would continue the thread, so missing input is passed on as bad input.
+    start: (id, input, options) => run(id, { ...options, input: input ?? null }),
     continue: (id, options) => run(id, { ...options }),
     answer: (id, answers, options) => run(id, { ...options, answers: answers ?? {} }),
     stream: (id, request = {}) => streamed((listener) => run(id, request, listener)),
-    submit: (id, request = {}) => on(id, () => Effect.flatMap(orderOf(request), (order) => backend.submit(id, order))),
+    submit: (id, request = {}) =>
+      on(id, () => Effect.flatMap(turnRequestOf(request), (turn) => backend.submit(id, turn))),
     wait: (id) => on(id, () => backend.follow(id)),
     attach: (id, options) =>
       streamed((listener) =>

@@ -1,11 +1,13 @@
 /**
  * Reads where a thread stands. Nothing here takes a lease or writes.
  */
+import * as Clock from "effect/Clock"
+import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { Checkpoint } from "../../../graph/Checkpoint.ts"
 import { InvalidInputError } from "../../../graph/GraphError.ts"
-import { checkpointOf, type RunState } from "../../../graph/internal.ts"
+import { checkpointOf, partialStateOf, type RunState } from "../../../graph/internal.ts"
 import type { Snapshot, Summary } from "../../Service.ts"
 import { type Head, type Key, type Service as Store, StoreError } from "../../Store.ts"
 import { ThreadMismatchError, ThreadNotFoundError } from "../../ThreadError.ts"
@@ -13,11 +15,13 @@ import { decodeRunState } from "../log/decode.ts"
 import { damaged, type MetaData, parseMeta } from "../log/format.ts"
 import { replay, type Stored } from "../log/replay.ts"
 import { spentIn } from "../log/spend.ts"
-import type { Spec } from "../spec.ts"
+import { keyOf, type Spec } from "../spec.ts"
 
 export type ReadError = StoreError | ThreadMismatchError | ThreadNotFoundError
 
 const MAX_ID_LENGTH = 255
+
+const MOST_READS = 100
 
 /** Refuses text that a database would change or reject. */
 export const checkId = (field: string, id: unknown): Effect.Effect<void, InvalidInputError> =>
@@ -37,6 +41,12 @@ export const reading = <A>(thread: string, read: () => A): Effect.Effect<A, Stor
     catch: (error) =>
       error instanceof StoreError || error instanceof ThreadMismatchError ? error : damaged(thread, String(error))
   })
+
+export const metaOf = (head: Head): Effect.Effect<MetaData, StoreError | ThreadMismatchError> =>
+  reading(head.id, () => parseMeta(head.id, "its head", head.meta))
+
+/** Says whether the latest lease is the one that wrote the head. The first release did not note its leases there. */
+export const isNamedInHead = ({ epoch }: Head, meta: MetaData): boolean => (meta.epoch ?? epoch) === epoch
 
 export interface Replayed {
   readonly head: Head
@@ -67,12 +77,15 @@ export const headOf = (store: Store, key: Key): Effect.Effect<Head, StoreError |
 /** Reads without a lease. If a turn began or ended meanwhile, the head no longer describes the log, so it reads again. */
 export const readUnleased = (store: Store, key: Key): Effect.Effect<Replayed, ReadError> =>
   Effect.gen(function* () {
-    for (let head = yield* headOf(store, key); ;) {
+    let head = yield* headOf(store, key)
+    for (let reads = 0; reads < MOST_READS; reads++) {
       const replayed = yield* Effect.exit(replayHead(store, head))
       const now = yield* headOf(store, key)
       if (now.status === head.status && now.meta === head.meta) return yield* replayed
       head = now
     }
+    const message = `Thread "${key.id}" began or ended a turn during each of ${MOST_READS} attempts to read it`
+    return yield* new StoreError({ reason: "unavailable", message })
   })
 
 export interface Loaded extends Replayed {
@@ -85,6 +98,30 @@ export const decode = (spec: Spec, replayed: Replayed): Effect.Effect<Loaded, St
     const runState = decodeRunState(replayed.head.id, spec, replayed.stored)
     return { ...replayed, runState, checkpoint: checkpointOf(spec.definition, runState) }
   })
+
+/** Merges the writes that a run which was cut short has stored. It is the one way of reading that runs reducers. */
+export const withPartialState = (
+  { definition }: Spec,
+  services: Context.Context<never>,
+  loaded: Loaded
+): Effect.Effect<Loaded> => {
+  if (!loaded.stored.hasUnmergedWrites) return Effect.succeed(loaded)
+  const { frame } = loaded.runState
+  return Effect.map(Effect.provideContext(partialStateOf(definition, frame), services), (partialState) => {
+    const runState = { ...loaded.runState, frame: { ...frame, partialState: partialState ?? frame.partialState } }
+    return { ...loaded, runState, checkpoint: checkpointOf(definition, runState) }
+  })
+}
+
+/** Reads a thread for a caller. A live owner is about to merge its tasks' writes itself. */
+export const readThread = Effect.fnUntraced(function* (
+  { services, spec, store }: { readonly services: Context.Context<never>; readonly spec: Spec; readonly store: Store },
+  id: string
+): Effect.fn.Return<Loaded, ReadError> {
+  const loaded = yield* decode(spec, yield* readUnleased(store, keyOf(spec, id)))
+  const isOwned = loaded.head.status === "running" && !isOrphaned(loaded.head, yield* Clock.currentTimeMillis)
+  return isOwned ? loaded : yield* withPartialState(spec, services, loaded)
+})
 
 /** It is running, and its lease has run out or was given up. */
 export const isOrphaned = ({ leasedUntil = 0, status }: Head, now: number): boolean =>

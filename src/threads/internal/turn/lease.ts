@@ -1,129 +1,84 @@
 /**
- * One writer at a time: takes a thread's lease, keeps it alive, and writes under it.
+ * One writer at a time: takes a thread's lease, keeps it alive, and gives it back.
  */
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
-import * as Semaphore from "effect/Semaphore"
-import type { Entry, Head, Key, Lease, Service as Store, StoreError, Write } from "../../Store.ts"
+import * as Fiber from "effect/Fiber"
+import { randomId } from "../../../graph/internal.ts"
 import { ThreadConflictError, ThreadNotFoundError } from "../../ThreadError.ts"
-
-export type WriteError = StoreError | ThreadConflictError
+import type { Host } from "../host.ts"
+import { keyOf } from "../spec.ts"
+import { report } from "../telemetry.ts"
+import { LogWriter, type WriteError } from "./writer.ts"
 
 /** A lease is renewed this many times in its length, so that it outlasts a few slow or failed renewals. */
 const RENEWALS = 5
 
-export class LogWriter {
-  readonly store: Store
-  readonly lease: Lease
-  /** The head as it was when the lease was granted. */
-  readonly head: Head
-  /** The highest `seq` given out. */
-  last: number
-  /** The highest `seq` known to be stored. */
-  stored: number
-  /** After a failed write nobody knows what the log holds, so nothing more is added to it. */
-  failure: WriteError | undefined
-  released = false
-  private queued: Array<Entry> = []
-  private extra: Write | undefined
-  private readonly turn = Semaphore.makeUnsafe(1)
-
-  constructor(store: Store, head: Head, owner: string) {
-    this.store = store
-    this.head = head
-    this.lease = { graph: head.graph, id: head.id, epoch: head.epoch, owner }
-    this.last = this.stored = head.last
-  }
-
-  /** Queues an entry for the next `flush`, and gives its `seq`. */
-  add(kind: Entry["kind"], data: string): number {
-    this.queued.push({ seq: ++this.last, kind, data })
-    return this.last
-  }
-
-  /** Stores what is queued. Entries that parallel tasks queue during one write share the next. */
-  flush(extra?: Write): Effect.Effect<void, WriteError> {
-    if (extra) this.extra = { ...this.extra, ...extra }
-    return this.turn.withPermits(1)(
-      Effect.suspend(() => {
-        if (this.failure) return Effect.fail(this.failure)
-        if (this.queued.length === 0 && this.extra === undefined) return Effect.void
-        const { last } = this
-        const write = { ...this.extra, entries: this.queued }
-        this.queued = []
-        this.extra = undefined
-        return Effect.matchEffect(this.write(write), {
-          onFailure: (error) => Effect.fail((this.failure = error)),
-          onSuccess: () => Effect.sync(() => void (this.stored = last))
-        })
-      })
-    )
-  }
-
-  /** Writes past the queue, and even after a failure. */
-  write(write: Write): Effect.Effect<void, WriteError> {
-    return Effect.flatMap(this.store.write(this.lease, write), (result) => {
-      if (result === "void") return Effect.fail(this.takenOver())
-      this.released ||= write.release === true
-      return Effect.void
-    })
-  }
-
-  takenOver(): ThreadConflictError {
-    return new ThreadConflictError({ thread: this.lease.id, reason: "taken-over" })
-  }
-}
-
 export interface LeaseOptions {
-  readonly millis: number
   readonly create?: boolean | undefined
-  /** Called when a renewal finds that the run should stop. */
-  readonly onStop?: ((why: "cancel-requested" | "void") => void) | undefined
+  /** Called when a renewal finds that a cancellation was requested after the lease was granted. */
+  readonly onCancel?: (() => void) | undefined
+  /** Called when a renewal finds that another owner has the thread. */
+  readonly onLost?: ((error: ThreadConflictError) => void) | undefined
 }
 
-/** Holds a thread's lease during `use`. Unless `use` has released it, it is released with the head as it then is. */
+export const isBusy = (error: unknown): error is ThreadConflictError =>
+  error instanceof ThreadConflictError && error.reason === "busy"
+
+/**
+ * Holds a thread's lease during `use`, which can also renew it ahead of time. Unless `use` has released the lease, it is
+ * released with the head as it then is.
+ */
 export const withLease = <A, E, R>(
-  store: Store,
-  key: Key,
-  { create = false, millis, onStop }: LeaseOptions,
-  use: (writer: LogWriter) => Effect.Effect<A, E, R>
+  { leaseMillis: millis, spec, store }: Host,
+  id: string,
+  { create = false, onCancel, onLost }: LeaseOptions,
+  use: (writer: LogWriter, renew: Effect.Effect<void>) => Effect.Effect<A, E, R>
 ): Effect.Effect<A, E | WriteError | ThreadNotFoundError, R> => {
-  const acquire = Effect.suspend(() => {
-    const owner = crypto.randomUUID()
-    return Effect.flatMap(
-      store.acquire(key, { owner, millis, create }),
-      (head): Effect.Effect<LogWriter, WriteError | ThreadNotFoundError> => {
-        if (head === "held") return Effect.fail(new ThreadConflictError({ thread: key.id, reason: "busy" }))
-        return head === "missing"
-          ? Effect.fail(new ThreadNotFoundError({ thread: key.id }))
-          : Effect.succeed(new LogWriter(store, head, owner))
-      }
-    )
+  const acquire = Effect.gen(function* () {
+    const owner = randomId()
+    const head = yield* store.acquire(keyOf(spec, id), { owner, millis, create })
+    if (head === "held") return yield* new ThreadConflictError({ thread: id, reason: "busy" })
+    if (head === "missing") return yield* new ThreadNotFoundError({ thread: id })
+    return new LogWriter(store, yield* Clock.Clock, head, owner)
   })
 
+  const renew = (writer: LogWriter): Effect.Effect<void> =>
+    Effect.matchEffect(
+      Effect.suspend(() => store.renew(writer.lease, millis)),
+      {
+        onFailure: ({ message }) => report("failedRenewal", writer.lease, `The lease was not renewed. ${message}`),
+        onSuccess: (result) => {
+          if (result === "cancel-requested" && !writer.head.cancelRequested) onCancel?.()
+          if (result !== "void" || writer.leaseIs !== "held") return Effect.void
+          return Effect.catch(writer.lose(), (error) => Effect.sync(() => onLost?.(error)))
+        }
+      }
+    )
+
+  // A renewal that hangs on its connection must not hold up the next.
   const keepAlive = (writer: LogWriter): Effect.Effect<never> =>
     Effect.sleep(millis / RENEWALS).pipe(
-      Effect.andThen(Effect.exit(Effect.suspend(() => store.renew(writer.lease, millis)))),
-      Effect.map(
-        (exit) => Exit.isSuccess(exit) && exit.value !== "renewed" && !writer.released && onStop?.(exit.value)
-      ),
+      Effect.andThen(Effect.forkChild(renew(writer), { startImmediately: true })),
+      Effect.flatMap((renewal) => Effect.timeoutOption(Fiber.await(renewal), millis / RENEWALS)),
       Effect.forever
     )
 
   const release = (writer: LogWriter): Effect.Effect<void> => {
-    if (writer.released) return Effect.void
+    if (writer.leaseIs === "gone") return Effect.void
     // A thread whose first input was refused never existed. If this fails, the lease runs out by itself.
-    const unborn = writer.head.status === undefined && writer.last === 0
-    return Effect.ignore(unborn ? store.delete(writer.lease) : writer.write({ release: true }))
+    const neverExisted = writer.head.status === undefined && writer.last === 0
+    const { lease } = writer
+    return Effect.ignore(neverExisted ? store.delete(lease) : store.write(lease, { release: true }))
   }
 
   return Effect.acquireUseRelease(
     acquire,
     (writer) => {
       if (writer.head.status === undefined && !create)
-        return Effect.fail<E | ThreadNotFoundError>(new ThreadNotFoundError({ thread: key.id }))
+        return Effect.fail<E | ThreadNotFoundError>(new ThreadNotFoundError({ thread: id }))
       return Effect.scopedWith((scope) =>
-        Effect.andThen(Effect.forkIn(keepAlive(writer), scope, { startImmediately: true }), use(writer))
+        Effect.andThen(Effect.forkIn(keepAlive(writer), scope, { startImmediately: true }), use(writer, renew(writer)))
       )
     },
     release

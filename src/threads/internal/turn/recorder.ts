@@ -1,11 +1,12 @@
 /**
  * The seam that makes a run durable: it turns commits into checkpoints, and everything between them into notes.
  */
-import type { Clock } from "effect/Clock"
 import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
 import { START } from "../../../graph/Endpoints.ts"
 import type { InvalidUpdateError } from "../../../graph/GraphError.ts"
 import type { Erased, Frame, Progress, RunState, Seam, TaskState } from "../../../graph/internal.ts"
+import * as Unsafe from "../../../unsafe.ts"
 import type { Step } from "../../Service.ts"
 import type { Write } from "../../Store.ts"
 import { encodeChanges, encodeFrame, encodeResult, type Place } from "../log/encode.ts"
@@ -13,7 +14,7 @@ import { type CheckpointData, FORMAT, type JsonValues, type NoteData } from "../
 import type { Loaded } from "../read/head.ts"
 import { stepOf } from "../read/history.ts"
 import type { Spec } from "../spec.ts"
-import type { LogWriter } from "./lease.ts"
+import type { LogWriter } from "./writer.ts"
 
 /** A full checkpoint is written once loading would read this many times the state, plus the slack. */
 const CHAIN_FACTOR = 2
@@ -35,10 +36,25 @@ const ranOf = (tasks: ReadonlyArray<TaskState>): CheckpointData["ran"] =>
 const sourceOf = ([first]: ReadonlyArray<TaskState>): CheckpointData["source"] =>
   !first.injected ? "step" : first.node === START ? "input" : "update"
 
+const addNote = (writer: LogWriter, note: Note): void => void writer.add("note", JSON.stringify({ v: FORMAT, ...note }))
+
+/** Queues the state that a stopped run shows. If that cannot be encoded, the last checkpoint's state is shown. */
+export const addPartialState = ({ definition }: Spec, writer: LogWriter, { partialState, state }: Frame): void => {
+  if (partialState) Result.try(() => addNote(writer, { view: encodeChanges(definition, state, partialState) }))
+}
+
+/** What one write of a recorder holds. */
+export type Recorded = Progress | { readonly _tag: "Opening" | "Commit" }
+
+export interface RecorderHooks {
+  /** Queues what must be stored together with the first entry, and gives the rest of that write. */
+  readonly opening: () => Write
+  readonly onStored: (what: Recorded) => void
+}
+
 export class Recorder {
   private readonly spec: Spec
-  readonly writer: LogWriter
-  private readonly clock: Clock
+  private readonly writer: LogWriter
   /** The newest checkpoint, which the next can be a change to. */
   private base: { readonly frame: Frame; readonly runId: string; readonly chain: number } | undefined
   /** About how many characters each field of the state takes. */
@@ -50,21 +66,19 @@ export class Recorder {
   checkpointId: number | undefined
   /** What the newest checkpoint that this recorder stored shows of itself. */
   latest: (() => Step) | undefined
-  /** Queues what must be stored together with the first entry, and gives the rest of that write. */
-  opening: (() => Write) | undefined
-  /** Called after each write, with the progress in it. */
-  onStored: ((progress?: Progress) => void) | undefined
+  private opened = false
+  private readonly hooks: RecorderHooks | undefined
 
   constructor(
     spec: Spec,
     writer: LogWriter,
-    clock: Clock,
-    loaded?: Pick<Loaded, "stored"> & Partial<Pick<Loaded, "runState">>
+    loaded: (Pick<Loaded, "stored"> & Partial<Pick<Loaded, "runState">>) | undefined,
+    hooks?: RecorderHooks
   ) {
     this.spec = spec
     this.writer = writer
-    this.clock = clock
-    this.since = clock.currentTimeMillisUnsafe()
+    this.hooks = hooks
+    this.since = Unsafe.now(writer.clock)
     this.slots = loaded?.stored.slots ?? {}
     this.checkpointId = loaded?.stored.id
     const stored = loaded?.stored
@@ -91,7 +105,7 @@ export class Recorder {
     for (const size of this.sizes.values()) state += size
     const base = this.base && this.base.chain <= CHAIN_FACTOR * state + CHAIN_SLACK ? this.base : undefined
     const sizes = new Map(base && this.sizes)
-    const at = this.clock.currentTimeMillisUnsafe()
+    const at = Unsafe.now(this.writer.clock)
     const { slots } = this
     const data: CheckpointData = {
       v: FORMAT,
@@ -116,28 +130,26 @@ export class Recorder {
     this.latest = () => stepOf(id, data, frame, slots)
   }
 
-  note(note: Note): void {
-    this.writer.add("note", JSON.stringify({ v: FORMAT, ...note }))
+  /** Stores that a turn has begun on the pending work. */
+  open(liftsBreakpoints: boolean): Erased<void> {
+    return this.store({ _tag: "Opening" }, () => liftsBreakpoints && this.note({ released: true }))
+  }
+
+  private note(note: Note): void {
+    addNote(this.writer, note)
     this.notes++
   }
 
-  /** Queues the state that a stopped run shows. Without it the state shown is the last checkpoint's, which is no loss. */
-  view({ state, partialState: view }: Frame): Effect.Effect<void> {
-    return view === undefined
-      ? Effect.void
-      : Effect.ignore(Effect.try(() => this.note({ view: encodeChanges(this.spec.definition, state, view) })))
-  }
-
   /** Queues with `queue`, which may throw `InvalidUpdateError`, and stores. */
-  store(queue: () => void, progress?: Progress): Erased<void> {
+  private store(what: Recorded, queue: () => void): Erased<void> {
     return Effect.flatMap(Effect.try({ try: queue, catch: (error) => error as InvalidUpdateError }), () => {
-      let extra = this.opening?.()
-      this.opening = undefined
+      let extra = this.opened ? undefined : this.hooks?.opening()
+      this.opened = true
       if (this.notes >= DEAD_NOTES && this.checkpointId === this.writer.last) {
         extra = { ...extra, dropNotesBefore: this.checkpointId }
         this.notes = 0
       }
-      return Effect.map(this.writer.flush(extra), () => this.onStored?.(progress))
+      return Effect.map(this.writer.flush(extra), () => this.hooks?.onStored(what))
     })
   }
 
@@ -167,17 +179,17 @@ export class Recorder {
     let { state } = first
     return {
       commit: (next, previous) =>
-        this.store(() => {
+        this.store({ _tag: "Commit" }, () => {
           commit(next, previous)
           state = next.state
         }),
       record: (progress) =>
-        this.store(() => {
+        this.store(progress, () => {
           const note = noteOf(place, path, progress)
           ensure()
           if (progress._tag === "Slot") this.slots = { ...this.slots, [progress.name]: progress.value }
           this.note(note)
-        }, progress),
+        }),
       nested: (index, definition, frame) => {
         const inner = { definition, parent: { definition: place.definition, state } }
         const at = [...path, index]

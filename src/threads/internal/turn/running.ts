@@ -7,30 +7,89 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
-import type * as Scope from "effect/Scope"
+import * as Scope from "effect/Scope"
 import * as Tracer from "effect/Tracer"
 import { checkLimits, type Erased, foldEager, type Outcome } from "../../../graph/internal.ts"
+import * as Unsafe from "../../../unsafe.ts"
 import type { Event } from "../../Service.ts"
+import { type Head, StoreError } from "../../Store.ts"
 import type { Host } from "../host.ts"
+import type { Fingerprint } from "../log/format.ts"
 import { checkId } from "../read/head.ts"
-import { keyOf } from "../spec.ts"
-import { CANCELLED, type Controls, type Order, takeTurn } from "./driver.ts"
-import { withLease } from "./lease.ts"
+import { takeTurn } from "./driver.ts"
+import { fingerprintOf, type TurnRequest } from "./request.ts"
 
 export type Listener = (event: Event) => Effect.Effect<void>
 
 /** A turn in this process. */
-export interface Turn {
-  readonly requestId: string | undefined
-  readonly listeners: Set<Listener>
-  readonly cancel: (reason: unknown) => void
-  /** Ends the turn as a crash would, but gives up its lease, so that another process can go on at once. */
-  interrupt: Effect.Effect<void>
-  /** Gives the thread's cursor from before the turn, once the request is stored, or the error that refused it. */
-  readonly accepted: Erased<number>
-  readonly result: Erased<Outcome>
+export class Turn {
+  readonly fingerprint: Fingerprint | undefined
+  readonly listeners = new Set<Listener>()
+  readonly abort = new AbortController()
   /** Listeners have heard of every checkpoint up to this one. */
-  announced: number
+  announced = 0
+  /** Renews the lease now, and so learns of a requested cancellation without waiting for the next renewal. */
+  renew: Effect.Effect<void> = Effect.void
+  private cursor = 0
+  private fiber: Fiber.Fiber<Outcome, unknown> | undefined
+  private readonly acceptance = Unsafe.makeDeferred<number, unknown>()
+  private readonly ending = Unsafe.makeDeferred<Outcome, unknown>()
+  /** How many tasks the running superstep has, in the graph and in each subgraph below it. */
+  private readonly widths: Array<number> = []
+
+  /** Gives the thread's cursor from before the turn, once the request is stored, or the error that refused it. */
+  readonly accepted: Erased<number> = Deferred.await(this.acceptance)
+  readonly result: Erased<Outcome> = Deferred.await(this.ending)
+
+  constructor(fingerprint: Fingerprint | undefined) {
+    this.fingerprint = fingerprint
+  }
+
+  leased({ last }: Head, renew: Effect.Effect<void>): void {
+    this.cursor = this.announced = last
+    this.renew = renew
+  }
+
+  /** Says whether this is the first time. */
+  accept(): boolean {
+    return Unsafe.complete(this.acceptance, Effect.succeed(this.cursor))
+  }
+
+  runsIn(fiber: Fiber.Fiber<Outcome, unknown>): void {
+    this.fiber = fiber
+  }
+
+  end(exit: Exit.Exit<Outcome, unknown>): void {
+    if (Exit.isFailure(exit)) Unsafe.complete(this.acceptance, Exit.failCause(exit.cause))
+    Unsafe.complete(this.ending, exit)
+  }
+
+  publish(event: Event): Effect.Effect<void> {
+    if (event._tag === "Committed") this.announced = event.checkpointId
+    else if (event._tag === "StepStart") this.widths[event.path.length] = event.nodes.length
+    return this.listeners.size === 0
+      ? Effect.void
+      : (foldEager<Listener, void>([...this.listeners], undefined, (_, tell) => tell(event)) as Effect.Effect<void>)
+  }
+
+  /**
+   * Stops the turn between two supersteps, where no side effect is half done, or else when the time is up. It gives up
+   * its lease, so that another process can go on at once.
+   */
+  drain(millis: number): Effect.Effect<void> {
+    const idle = Unsafe.makeDeferred<void>()
+    // Between a subgraph's supersteps nothing runs only if the subgraph has no siblings.
+    const nothingRuns = (depth: number) => this.widths.slice(0, depth).every((width) => width === 1)
+    this.listeners.add((event) =>
+      event._tag === "StepStart" && nothingRuns(event.path.length)
+        ? Effect.andThen(Deferred.succeed(idle, undefined), Effect.never)
+        : Effect.void
+    )
+    return Effect.andThen(
+      Effect.raceAll([Deferred.await(idle), Effect.exit(this.result), Effect.sleep(millis)]),
+      Effect.suspend(() => (this.fiber ? Fiber.interrupt(this.fiber) : Effect.void))
+    )
+  }
 }
 
 /** What a turn's caller hears of it. */
@@ -42,76 +101,64 @@ export interface Waiting {
   readonly onAccepted?: () => void
 }
 
-export interface Runs {
+export interface RunningTurns {
   /** The turns that hold a lease, by thread. */
   readonly active: ReadonlyMap<string, Turn>
-  readonly launch: (id: string, order: Order, waiting?: Waiting) => Erased<Turn>
+  readonly launch: (id: string, request: TurnRequest, waiting?: Waiting) => Erased<Turn>
 }
 
-export const makeRuns = (host: Host, services: Context.Context<never>, scope: Scope.Scope): Runs => {
+export const makeRunningTurns = Effect.fnUntraced(function* (
+  host: Host
+): Effect.fn.Return<RunningTurns, never, Scope.Scope> {
+  const { drainMillis, services, spec } = host
+  const scope = yield* Scope.fork(yield* Scope.Scope, "parallel")
   const active = new Map<string, Turn>()
+  const launched = new Set<Turn>()
+  let draining = false
 
-  const launch: Runs["launch"] = Effect.fnUntraced(function* (
-    id,
-    order,
-    { listener, onAccepted, onLease, signal } = {}
-  ) {
-    if (order.requestId !== undefined) yield* checkId("request id", order.requestId)
-    const invalid = checkLimits(host.spec.definition, order)
+  // Finalizers run last to first, so this comes before the scope interrupts the turns.
+  if (drainMillis !== undefined) {
+    yield* Effect.addFinalizer(() => {
+      draining = true
+      return Effect.forEach([...launched], (turn) => turn.drain(drainMillis), { concurrency: "unbounded" })
+    })
+  }
+
+  const launch: RunningTurns["launch"] = Effect.fnUntraced(function* (id, request, waiting = {}) {
+    if (draining) return yield* new StoreError({ reason: "unavailable", message: "The process is shutting down" })
+    if (request.requestId !== undefined) yield* checkId("request id", request.requestId)
+    const invalid = checkLimits(spec.definition, request)
     if (invalid) return yield* invalid
 
-    const accepted = Deferred.makeUnsafe<number, unknown>()
-    const result = Deferred.makeUnsafe<Outcome, unknown>()
-    const listeners = new Set(listener && [listener])
-    const abort = new AbortController()
-    if (signal?.aborted) abort.abort(signal.reason)
-    const turn: Turn = {
-      requestId: order.requestId,
-      listeners,
-      cancel: (reason) => abort.abort(reason),
-      interrupt: Effect.void,
-      accepted: Deferred.await(accepted),
-      result: Deferred.await(result),
-      announced: 0
-    }
-    let cursor = 0
-    const controls: Controls = {
-      abort,
-      accept: () => Deferred.doneUnsafe(accepted, Effect.succeed(cursor)) && onAccepted?.(),
-      publish: (event) => {
-        if (event._tag === "Committed") turn.announced = event.checkpointId
-        return listeners.size === 0
-          ? Effect.void
-          : (foldEager<Listener, void>([...listeners], undefined, (_, tell) => tell(event)) as Effect.Effect<void>)
-      }
-    }
-    let takenOver: unknown
-    const onStop = (why: "cancel-requested" | "void"): void => {
-      if (why === "void") controls.failure ??= takenOver
-      abort.abort(CANCELLED)
-    }
-
-    const options = { millis: host.leaseMillis, create: order._tag === "Start", onStop }
-    const work = withLease(host.store, keyOf(host.spec, id), options, (writer) => {
-      takenOver = writer.takenOver()
-      cursor = turn.announced = writer.head.last
-      active.set(id, turn)
-      onLease?.(turn)
-      return takeTurn(host, writer, order, controls)
+    const turn = new Turn(fingerprintOf(spec.definition, request))
+    if (waiting.listener) turn.listeners.add(waiting.listener)
+    if (waiting.signal?.aborted) turn.abort.abort(waiting.signal.reason)
+    const onAccepted = () => turn.accept() && waiting.onAccepted?.()
+    const work = takeTurn(host, id, request, turn.fingerprint, {
+      abort: turn.abort,
+      publish: (event) => turn.publish(event),
+      onLease: (head, renew) => {
+        turn.leased(head, renew)
+        if (active.get(id) === turn) return
+        active.set(id, turn)
+        waiting.onLease?.(turn)
+      },
+      onAccepted
     })
+
     const span = yield* Effect.serviceOption(Tracer.ParentSpan)
     const context = Option.isSome(span) ? Context.add(services, Tracer.ParentSpan, span.value) : services
-    const fiber = Effect.runForkWith(context)(work)
-    Fiber.runIn(fiber, scope)
-    turn.interrupt = Fiber.interrupt(fiber)
-    fiber.addObserver((exit) => {
+    launched.add(turn)
+    const fiber = Fiber.runIn(Effect.runForkWith(context)(work), scope)
+    turn.runsIn(fiber)
+    Unsafe.whenEnded(fiber, (exit) => {
+      launched.delete(turn)
       if (active.get(id) === turn) active.delete(id)
-      if (Exit.isSuccess(exit)) controls.accept()
-      else Deferred.doneUnsafe(accepted, Exit.failCause(exit.cause))
-      Deferred.doneUnsafe(result, exit)
+      if (Exit.isSuccess(exit)) onAccepted()
+      turn.end(exit)
     })
     return turn
   })
 
   return { active, launch }
-}
+})

@@ -1,0 +1,223 @@
+/**
+ * The rules of a turn, as two pure functions. `decideStart` says what a request does to a thread as it stands, and
+ * `decideEnd` says what to store once the run has ended. The driver carries both out.
+ */
+import * as Cause from "effect/Cause"
+import * as Exit from "effect/Exit"
+import * as Record from "effect/Record"
+import { START } from "../../../graph/Endpoints.ts"
+import { InvalidAnswerError, InvalidUpdateError } from "../../../graph/GraphError.ts"
+import { checkAnswers, checkUpdate, type Outcome, progressOf, type Values } from "../../../graph/internal.ts"
+import { type Head, StoreError } from "../../Store.ts"
+import { RunFailedError, ThreadConflictError } from "../../ThreadError.ts"
+import { checkpointIn, type Ending, endingOf } from "../log/ending.ts"
+import type { ErrorData, Fingerprint, MetaData, TurnData } from "../log/format.ts"
+import { hash } from "../log/hash.ts"
+import type { Host } from "../host.ts"
+import type { Loaded } from "../read/head.ts"
+import { checkRepeat, type TurnRequest } from "./request.ts"
+import type { Phase, WriteError } from "./writer.ts"
+
+type Rules = Pick<Host, "spec" | "maxTakeovers" | "onStoreOutage">
+
+/** A thread as a turn finds it. */
+export interface Standing {
+  readonly head: Head
+  /** Absent for a new thread. */
+  readonly loaded: Loaded | undefined
+  /** Whether the thread has seen the request's id. */
+  readonly seen: "latest" | "earlier" | "missing"
+}
+
+/** A request, with what the driver has worked out for it. */
+export interface Asked {
+  readonly request: TurnRequest
+  readonly fingerprint: Fingerprint | undefined
+  readonly limits: NonNullable<TurnData["limits"]>
+  /** The name that a new turn gets. */
+  readonly turnId: string
+}
+
+/** Where a run starts. */
+export type Origin =
+  | { readonly _tag: "Input"; readonly input: unknown }
+  | { readonly _tag: "Edit"; readonly as: string; readonly update: Values }
+  | { readonly _tag: "PendingWork"; readonly answers?: Values | undefined; readonly liftsBreakpoints?: boolean }
+
+export interface Run {
+  readonly _tag: "Run"
+  readonly origin: Origin
+  /** What the head says of the turn while it runs. */
+  readonly turn: TurnData
+  /** False when the run finishes a turn whose request is stored already. */
+  readonly isNewTurn: boolean
+  /** It is suspected of killing its process, so it must not run beside another suspect. */
+  readonly isSuspect?: boolean
+  /** To be stored before the run, because an earlier attempt at this input died before it stored anything. */
+  readonly attempts?: MetaData["attempts"]
+}
+
+export type Decision =
+  | Run
+  | { readonly _tag: "Refuse"; readonly error: unknown }
+  /** The request has been carried out, so it ends as the thread's last turn did. */
+  | { readonly _tag: "Replay" }
+  /** The dead owner's turn was cancelled. Store that, and then decide again. */
+  | { readonly _tag: "FinishCancel" }
+  /** The turn has been taken over too often. Store it as failed. */
+  | { readonly _tag: "GiveUp"; readonly error: ErrorData; readonly turn: TurnData }
+
+/** One crash says little of a turn, and a second may be its neighbour's fault. */
+const SUSPECT_FROM = 3
+
+const refuse = (error: unknown): Decision => ({ _tag: "Refuse", error })
+
+const tooManyTakeovers = (thread: string, limit: number, where: string): ErrorData => ({
+  tag: "TooManyTakeovers",
+  message:
+    `Thread "${thread}" was taken over ${limit} times without any progress ${where}. ` +
+    "That code may be killing its process. Mend it, and then try again by hand"
+})
+
+export const decideStart = (rules: Rules, standing: Standing, asked: Asked): Decision => {
+  const { head, loaded, seen } = standing
+  const { request } = asked
+  if (seen === "earlier") return refuse(new ThreadConflictError({ thread: head.id, reason: "already-applied" }))
+  const isRepeat = seen === "latest"
+  const misused = isRepeat && checkRepeat(loaded?.meta.request, asked.fingerprint)
+  if (misused) return refuse(misused)
+  if (request.repeatOnly && !isRepeat)
+    return refuse(new InvalidAnswerError({ id: "", message: "The request repeats none, and its question is not open" }))
+
+  const wasCutShort = head.status === "running"
+  if (wasCutShort && head.cancelRequested) return { _tag: "FinishCancel" }
+
+  const decision =
+    loaded !== undefined && (isRepeat || request._tag === "Recover")
+      ? finishTurn(loaded, asked)
+      : newTurn(rules, standing, asked)
+  if (decision._tag !== "Run") return decision
+  if (decision.origin._tag !== "PendingWork") return countAttempt(rules, standing, decision)
+  return wasCutShort ? countTakeover(rules, loaded!, decision) : decision
+}
+
+const finishTurn = ({ checkpoint, head, meta }: Loaded, { fingerprint, limits, request }: Asked): Decision => {
+  const open = new Set(checkpoint.questions.map(({ id }) => id))
+  const answers = Record.filter(request._tag === "Answer" ? request.answers : {}, (_, id) => open.has(id))
+  const storeFailed = request._tag !== "Recover" && meta.error?.tag === "StoreError"
+  if (head.status !== "running" && !storeFailed && Record.isEmptyRecord(answers)) return { _tag: "Replay" }
+  const parts = { ...meta.request?.parts, ...fingerprint?.parts }
+  return {
+    _tag: "Run",
+    origin: { _tag: "PendingWork", answers },
+    turn: {
+      turn: meta.turn,
+      limits: meta.limits ?? limits,
+      requested: meta.requested,
+      request: meta.request && { ...meta.request, parts }
+    },
+    isNewTurn: false
+  }
+}
+
+const newTurn = ({ spec: { definition } }: Rules, { head, loaded }: Standing, asked: Asked): Decision => {
+  const { fingerprint, limits, request, turnId } = asked
+  const earlier = loaded?.meta.limits?.budget
+  const turn: TurnData = {
+    turn: turnId,
+    limits: { ...limits, budget: (limits.budget ?? earlier) && { ...earlier, ...limits.budget } },
+    requested: fingerprint && true,
+    request: fingerprint
+  }
+  const run = (origin: Origin): Decision => ({ _tag: "Run", origin, turn, isNewTurn: true })
+
+  switch (request._tag) {
+    case "Start":
+      return loaded?.runState.frame.tasks.length && !request.abandon
+        ? refuse(new ThreadConflictError({ thread: head.id, reason: "pending-work" }))
+        : run({ _tag: "Input", input: request.input })
+    case "Update": {
+      const { as, values } = request
+      if (as === START || !definition.nodes.has(as))
+        return refuse(new InvalidUpdateError({ nodes: [as], message: `There is no node "${as}" to update as` }))
+      const update = checkUpdate(definition.channels, as, values)
+      return update instanceof InvalidUpdateError ? refuse(update) : run({ _tag: "Edit", as, update })
+    }
+    case "Answer": {
+      const { answers } = request
+      const invalid = Record.isEmptyRecord(answers)
+        ? new InvalidAnswerError({ id: "", message: "No answer was given" })
+        : checkAnswers(loaded!.runState.frame, answers)
+      return invalid ? refuse(invalid) : run({ _tag: "PendingWork", answers })
+    }
+    default:
+      return run({ _tag: "PendingWork", liftsBreakpoints: loaded!.checkpoint.breakpoints.length > 0 })
+  }
+}
+
+/** Counts the takeovers since the turn last made progress. */
+const countTakeover = ({ maxTakeovers }: Rules, loaded: Loaded, run: Run): Decision => {
+  const { checkpoint, head, meta, runState, stored } = loaded
+  const progress = hash(`${stored.id}:${progressOf(runState.frame)}`)
+  const count = meta.takeovers?.progress === progress ? meta.takeovers.count + 1 : 1
+  if (count <= maxTakeovers) {
+    const isSuspect = count >= Math.min(SUSPECT_FROM, maxTakeovers)
+    return { ...run, turn: { ...run.turn, takeovers: { count, progress } }, isSuspect }
+  }
+  const error = tooManyTakeovers(head.id, maxTakeovers, `in ${[...new Set(checkpoint.next)].join(", ")}`)
+  return { _tag: "GiveUp", error, turn: meta }
+}
+
+/**
+ * Counts the attempts at an input whose reducer or entry router killed the process. Such an attempt stores nothing, and
+ * its only trace is a lease that never wrote the head. Without a request id nothing repeats it unattended.
+ */
+const countAttempt = ({ maxTakeovers }: Rules, { head, loaded }: Standing, run: Run): Decision => {
+  const requestId = run.turn.request?.id
+  const unexplainedLeases = head.epoch - 1 - (loaded?.meta.epoch ?? 0)
+  const earlier = loaded?.meta.attempts?.requestId === requestId ? loaded?.meta.attempts : undefined
+  if (requestId === undefined || (earlier === undefined && unexplainedLeases === 0)) return run
+  // A new thread is deleted when its input is refused, so each of its earlier leases died.
+  const count = loaded === undefined ? unexplainedLeases : (earlier?.count ?? 0) + 1
+  if (count > maxTakeovers)
+    return refuse(new RunFailedError(tooManyTakeovers(head.id, maxTakeovers, "in merging and routing its input")))
+  return { ...run, attempts: loaded && { requestId, count }, isSuspect: count >= SUSPECT_FROM }
+}
+
+export type Closing =
+  /** Nothing is known to be stored, so the thread stays as it was. */
+  | { readonly _tag: "Unchanged" }
+  /** The thread stays running for the next attempt, and this one fails with the store's error. */
+  | { readonly _tag: "LeaveRunning"; readonly error: WriteError }
+  | { readonly _tag: "Close"; readonly ending: Ending; readonly turn: TurnData }
+
+export const decideEnd = (
+  { onStoreOutage, spec }: Rules,
+  { head }: Standing,
+  { origin, turn: running }: Run,
+  phase: Phase,
+  exit: Exit.Exit<Outcome, unknown>
+): Closing => {
+  if (phase._tag === "Leased" || phase._tag === "NeverOpened") return { _tag: "Unchanged" }
+  if (phase._tag === "Broken" && onStoreOutage === "retry") {
+    const { error } = phase
+    if (!(error instanceof StoreError) || error.isRetryable) return { _tag: "LeaveRunning", error }
+  }
+
+  const turn = { ...running, takeovers: undefined }
+  const ending = endingOf(spec.errors, exit)
+  // An edit takes no step, so a thread that waited for a person still does.
+  if (origin._tag === "Edit" && head.status === "paused" && Exit.isSuccess(exit) && ending.status === "stopped")
+    return { _tag: "Close", ending: { status: "paused" }, turn }
+
+  const error = Exit.isFailure(exit) ? Cause.squash(exit.cause) : undefined
+  const answers = (origin._tag === "PendingWork" && origin.answers) || {}
+  if (!(error instanceof InvalidAnswerError && Object.hasOwn(answers, error.id))) return { _tag: "Close", ending, turn }
+  // The question stays open, and the request may come again with a valid answer to it.
+  const open = new Set(checkpointIn(exit)?.questions.map(({ id }) => id))
+  const request: Fingerprint | undefined = turn.request && {
+    ...turn.request,
+    parts: Record.map(turn.request.parts, (part, id) => (open.has(id) ? null : part))
+  }
+  return { _tag: "Close", ending: { status: "paused" }, turn: { ...turn, request } }
+}

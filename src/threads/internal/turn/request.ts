@@ -1,0 +1,58 @@
+/**
+ * What a turn is asked to do, and how a repeat is told from another request with the same id.
+ */
+import * as Option from "effect/Option"
+import * as Record from "effect/Record"
+import { InvalidInputError } from "../../../graph/GraphError.ts"
+import type { Definition } from "../../../graph/internal.ts"
+import type { Limits } from "../../Service.ts"
+import { encodeUpdate } from "../log/encode.ts"
+import type { Fingerprint } from "../log/format.ts"
+import { hashJson } from "../log/hash.ts"
+import { toJson } from "../log/json.ts"
+
+export type TurnRequest = Limits & {
+  readonly requestId?: string | undefined
+  /** Refuse the request unless it repeats the thread's latest. */
+  readonly repeatOnly?: boolean | undefined
+} & (
+    | { readonly _tag: "Start"; readonly input: unknown; readonly abandon?: boolean | undefined }
+    | { readonly _tag: "Answer"; readonly answers: Readonly<Record<string, unknown>> }
+    | { readonly _tag: "Update"; readonly as: string; readonly values: unknown }
+    | { readonly _tag: "Continue" }
+    /** Goes on only if the last owner died in the middle of a run. */
+    | { readonly _tag: "Recover" }
+  )
+
+/** Set on a public request, it becomes `repeatOnly`. */
+export const RepeatOnly: unique symbol = Symbol("repeatOnly")
+
+/** The reason with which `cancel` aborts a run. */
+export const CANCELLED = "cancelled"
+
+const inputAsJson = Option.liftThrowable((definition: Definition, input: unknown) => {
+  const update = definition.decodeInput(input)
+  return typeof update === "string" ? null : encodeUpdate(definition, update, [])
+})
+
+/** Limits are left out, so that a repeat may come from code with other settings. */
+export const fingerprintOf = (definition: Definition, request: TurnRequest): Fingerprint | undefined => {
+  if (request.requestId === undefined) return undefined
+  const parts =
+    request._tag === "Start"
+      ? { input: inputAsJson(definition, request.input) }
+      : Record.map(request._tag === "Answer" ? request.answers : {}, toJson)
+  return { id: request.requestId, parts: Record.map(parts, (json) => hashJson(Option.getOrNull(json))) }
+}
+
+/** Gives an error if `given` has the id of `known` and asks for anything that `known` did not. */
+export const checkRepeat = (
+  known: Fingerprint | undefined,
+  given: Fingerprint | undefined
+): InvalidInputError | undefined => {
+  if (known === undefined || known.id !== given?.id) return undefined
+  if (Record.every(given.parts, (part, name) => known.parts[name] === part || known.parts[name] === null))
+    return undefined
+  const message = `The request id "${known.id}" was used for a different request. Nothing was done`
+  return new InvalidInputError({ field: "request id", message })
+}

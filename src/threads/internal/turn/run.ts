@@ -1,0 +1,143 @@
+/**
+ * Runs the graph for one turn, with the recorder as its seam and the thread's budget around it.
+ */
+import * as Effect from "effect/Effect"
+import type * as Exit from "effect/Exit"
+import * as Option from "effect/Option"
+import type * as Schema from "effect/Schema"
+import * as Budget from "../../../control/Budget.ts"
+import { RunAbortedError } from "../../../graph/GraphError.ts"
+import {
+  abandon,
+  begin,
+  type Definition,
+  edit,
+  type Emit,
+  type Erased,
+  execute,
+  type Level,
+  type Outcome,
+  resume,
+  type RunState,
+  setSlot
+} from "../../../graph/internal.ts"
+import type { Event, Step } from "../../Service.ts"
+import type { Head } from "../../Store.ts"
+import type { Host } from "../host.ts"
+import { openBudget, SPEND_SLOT } from "../log/spend.ts"
+import { type Loaded, withPartialState } from "../read/head.ts"
+import type { Origin, Run } from "./decide.ts"
+import { Recorder } from "./recorder.ts"
+import type { LogWriter } from "./writer.ts"
+
+/** How a turn is steered and watched. */
+export interface Controls {
+  readonly abort: AbortController
+  readonly publish: (event: Event) => Effect.Effect<void>
+  readonly onLease: (head: Head, renew: Effect.Effect<void>) => void
+  /** The request is stored: the turn now ends even if this process does not. */
+  readonly onAccepted: () => void
+  /** A superstep or a task's result is stored. */
+  readonly onProgress?: (() => void) | undefined
+}
+
+/** The reason for an abort that is no cancellation. It ends the run with `error`, past every handler in a node. */
+export class TurnFailure {
+  readonly error: unknown
+  constructor(error: unknown) {
+    this.error = error
+  }
+}
+
+const startOf = (definition: Definition, stored: RunState | undefined, origin: Origin): Erased<RunState> => {
+  switch (origin._tag) {
+    case "Input":
+      if (!stored?.frame.tasks.length) return begin(definition, origin.input, stored)
+      // Bad input is refused before any `onAbandon` runs.
+      return begin(definition, origin.input).pipe(
+        Effect.andThen(abandon(definition, stored)),
+        Effect.flatMap((abandoned) => begin(definition, origin.input, abandoned))
+      )
+    case "Edit":
+      return Effect.succeed(edit(stored!, origin.as, origin.update))
+    case "PendingWork":
+      return Effect.succeed(origin.liftsBreakpoints ? resume(stored!) : stored!)
+  }
+}
+
+/** Gives how the run ended, and the newest checkpoint that it stored or started from. */
+export const runGraph = (
+  host: Host,
+  writer: LogWriter,
+  loaded: Loaded | undefined,
+  run: Run,
+  controls: Controls
+): Effect.Effect<{ readonly exit: Exit.Exit<Outcome, unknown>; readonly checkpointId: number | undefined }> => {
+  const { isNewTurn, origin, turn } = run
+  // An answer is checked inside its node, and only then stored.
+  const unstoredAnswers = new Set(origin._tag === "PendingWork" ? Object.keys(origin.answers ?? {}) : [])
+  const recorder = new Recorder(host.spec, writer, loaded, {
+    opening: () => {
+      if (isNewTurn) writer.addRequest(turn.request?.id, loaded?.meta)
+      return { head: writer.headFor("running", turn) }
+    },
+    onStored: (what) => {
+      if (what._tag === "Entry" && what.answers !== undefined) unstoredAnswers.delete(what.answers)
+      if (unstoredAnswers.size === 0) controls.onAccepted()
+      if (what._tag === "Commit" || what._tag === "Task") controls.onProgress?.()
+    }
+  })
+  return Effect.map(Effect.exit(recorded(host, recorder, loaded, run, controls)), (exit) => ({
+    exit,
+    checkpointId: recorder.checkpointId
+  }))
+}
+
+const recorded = Effect.fnUntraced(function* (
+  { budget: defaults, services, spec }: Host,
+  recorder: Recorder,
+  loaded: Loaded | undefined,
+  { origin, turn: { limits = {} } }: Run,
+  { abort, publish }: Controls
+): Effect.fn.Return<Outcome, unknown> {
+  const resumes = origin._tag === "PendingWork"
+  // A write that replaces the pending work keeps what the finished tasks wrote.
+  const stored = resumes || loaded === undefined ? loaded : yield* withPartialState(spec, services, loaded)
+  const start = yield* startOf(spec.definition, stored?.runState, origin)
+  const seam = yield* Effect.try({ try: () => recorder.seam(start, !resumes), catch: (error) => error })
+
+  let announced: (() => Step) | undefined
+  const announce = (): Effect.Effect<void> => {
+    if (recorder.latest === announced) return Effect.void
+    announced = recorder.latest
+    return publish({ _tag: "Committed", ...announced!() })
+  }
+  const emit: Emit = (event) => (event._tag === "State" ? announce() : publish(event))
+
+  // New input is stored with its first checkpoint, so that input which a reducer refuses leaves no trace.
+  if (resumes) {
+    yield* Effect.uninterruptible(recorder.open(origin.liftsBreakpoints === true))
+    yield* announce()
+  }
+
+  let level: Level | undefined
+  const storeSpend = (spend: Schema.Json): Effect.Effect<void> =>
+    Effect.catch(level === undefined ? Effect.void : setSlot(level, SPEND_SLOT, spend), (error) => {
+      // Work must not start on a reservation that is not stored, and no node gets to handle a store's failure.
+      abort.abort(new TurnFailure(error))
+      return Effect.interruptible(Effect.never)
+    })
+  const budgeted =
+    defaults !== undefined || limits.budget !== undefined || Option.isSome(yield* Effect.serviceOption(Budget.Budget))
+  const budget = budgeted ? yield* openBudget({ ...defaults, ...limits.budget }, start.slots, storeSpend) : undefined
+
+  const settings = { ...limits, answers: resumes ? origin.answers : undefined, signal: abort.signal }
+  const running = execute(spec.definition, start, settings, { seam, emit, onOpen: (opened) => (level = opened) })
+  return yield* (budget ? Effect.provideService(running, Budget.Budget, budget) : running).pipe(
+    Effect.catchIf(
+      (error) => error instanceof RunAbortedError && error.reason instanceof TurnFailure,
+      () => Effect.fail((abort.signal.reason as TurnFailure).error)
+    ),
+    Effect.ensuring(Effect.sync(() => (level = undefined)))
+  )
+})

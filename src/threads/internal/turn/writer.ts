@@ -1,0 +1,157 @@
+/**
+ * Adds to a thread's log, and sets its head, under one lease.
+ */
+import type { Clock } from "effect/Clock"
+import * as Effect from "effect/Effect"
+import { randomId } from "../../../graph/internal.ts"
+import * as Unsafe from "../../../unsafe.ts"
+import type { Entry, Head, Lease, Service as Store, Status, StoreError, Write } from "../../Store.ts"
+import { ThreadConflictError } from "../../ThreadError.ts"
+import type { Ending } from "../log/ending.ts"
+import { FORMAT, type MetaData, printMeta, type TurnData } from "../log/format.ts"
+import { report } from "../telemetry.ts"
+
+export type WriteError = StoreError | ThreadConflictError
+
+/** How far a writer has come. After a failed write nobody knows what the log holds, so nothing more is added to it. */
+export type Phase =
+  /** Nothing has been written. */
+  | { readonly _tag: "Leased" }
+  /** The first write failed. */
+  | { readonly _tag: "NeverOpened"; readonly error: WriteError }
+  /** Every write has been stored. */
+  | { readonly _tag: "Open" }
+  /** A later write failed. */
+  | { readonly _tag: "Broken"; readonly error: WriteError }
+
+/** A store that answers at once never lets a timer fire, so the writer pauses after this many writes or milliseconds. */
+const WRITES_PER_YIELD = 64
+const MILLIS_PER_YIELD = 10
+
+export class LogWriter {
+  readonly lease: Lease
+  readonly clock: Clock
+  /** The head as it was when the lease was granted. */
+  readonly head: Head
+  phase: Phase = { _tag: "Leased" }
+  /** The highest `seq` given out. */
+  last: number
+  /** While it is `"releasing"`, a renewal that finds it void has only met this writer's own release. */
+  leaseIs: "held" | "releasing" | "gone" = "held"
+  private readonly store: Store
+  /** The highest `seq` known to be stored. */
+  private stored: number
+  private queued: Array<Entry> = []
+  /** What the next write does besides adding entries. */
+  private extra: Write | undefined
+  private readonly oneAtATime = Unsafe.makeSemaphore(1)
+  private sinceYield: { writes: number; readonly at: number }
+
+  constructor(store: Store, clock: Clock, head: Head, owner: string) {
+    this.store = store
+    this.clock = clock
+    this.head = head
+    this.lease = { graph: head.graph, id: head.id, epoch: head.epoch, owner }
+    this.last = this.stored = head.last
+    this.sinceYield = { writes: 0, at: Unsafe.now(clock) }
+  }
+
+  /** The failure of an earlier write, if there was one. */
+  get error(): WriteError | undefined {
+    return "error" in this.phase ? this.phase.error : undefined
+  }
+
+  /** Queues an entry for the next `flush`, and gives its `seq`. */
+  add(kind: Entry["kind"], data: string): number {
+    this.queued.push({ seq: ++this.last, kind, data })
+    return this.last
+  }
+
+  /**
+   * A repeated request returns the latest turn's outcome only if it started that turn. So work that follows a request
+   * gets an id even if it came without one, and the older request is not mistaken for it.
+   */
+  addRequest(requestId: string | undefined, before: MetaData | undefined): void {
+    if (requestId !== undefined || before?.requested) this.add("request", requestId ?? randomId())
+  }
+
+  /** The head that says this, and that the log reaches `last`. */
+  headFor(status: Status, meta: Omit<MetaData, "v" | "last" | "epoch">, last = this.last): Write["head"] {
+    return { status, meta: printMeta({ ...meta, v: FORMAT, last, epoch: this.lease.epoch }) }
+  }
+
+  /** Stores what is queued. Entries that parallel tasks queue during one write share the next. */
+  flush(extra?: Write): Effect.Effect<void, WriteError> {
+    if (extra) this.extra = { ...this.extra, ...extra }
+    const needed = this.last
+    return this.oneAtATime.withPermits(1)(
+      Effect.suspend(() => {
+        if (this.error) return Effect.fail(this.error)
+        if (this.stored >= needed && this.extra === undefined) return Effect.void
+        return Effect.flatMap(this.letTimersFire(), () => this.writeQueued())
+      })
+    )
+  }
+
+  /** Stores how the turn ended, and releases the lease. After a failed write, only the head is written. */
+  close({ error, status }: Ending, turn: TurnData, dropNotesBefore?: number): Effect.Effect<void, WriteError> {
+    return this.error
+      ? this.write({ head: this.headFor(status, { ...turn, error }, this.stored), release: true })
+      : this.flush({ head: this.headFor(status, { ...turn, error }), release: true, dropNotesBefore })
+  }
+
+  /** Writes past the queue, and even after a failure. */
+  write(write: Write): Effect.Effect<void, WriteError> {
+    return this.fenced(this.store.write(this.lease, write), write.release === true)
+  }
+
+  /** Deletes the thread. */
+  delete(): Effect.Effect<void, WriteError> {
+    return this.fenced(this.store.delete(this.lease), true)
+  }
+
+  /** Fails because another owner has the thread. */
+  lose(): Effect.Effect<never, ThreadConflictError> {
+    const reported =
+      this.leaseIs !== "gone" ? report("lostLease", this.lease, "The lease was lost to another owner") : Effect.void
+    this.leaseIs = "gone"
+    return Effect.andThen(
+      reported,
+      Effect.fail(new ThreadConflictError({ thread: this.lease.id, reason: "taken-over" }))
+    )
+  }
+
+  private fenced(operation: Effect.Effect<string, StoreError>, endsLease: boolean): Effect.Effect<void, WriteError> {
+    if (endsLease && this.leaseIs === "held") this.leaseIs = "releasing"
+    return Effect.flatMap(operation, (result) => {
+      if (result === "void") return this.lose()
+      if (endsLease) this.leaseIs = "gone"
+      return Effect.void
+    })
+  }
+
+  private letTimersFire(): Effect.Effect<void> {
+    const now = Unsafe.now(this.clock)
+    if (++this.sinceYield.writes < WRITES_PER_YIELD && now - this.sinceYield.at < MILLIS_PER_YIELD) return Effect.void
+    this.sinceYield = { writes: 0, at: now }
+    return Effect.yieldNow
+  }
+
+  private writeQueued(): Effect.Effect<void, WriteError> {
+    const { last } = this
+    const write = { ...this.extra, entries: this.queued }
+    this.queued = []
+    this.extra = undefined
+    return Effect.matchEffect(this.write(write), {
+      onFailure: (error) => {
+        this.phase = { _tag: this.phase._tag === "Leased" ? "NeverOpened" : "Broken", error }
+        return Effect.fail(error)
+      },
+      onSuccess: () => {
+        this.phase = { _tag: "Open" }
+        this.stored = last
+        return Effect.void
+      }
+    })
+  }
+}
