@@ -6,7 +6,7 @@ import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import type * as SchemaAST from "effect/SchemaAST"
 import { type Codec, freeze, type Values } from "../../../graph/internal.ts"
-import type { Change } from "./format.ts"
+import type { Change } from "./change.ts"
 
 export interface JsonCodec {
   readonly encode: (value: unknown) => Schema.Json

@@ -6,6 +6,7 @@ import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import type { Edge } from "../../../graph/Analysis.ts"
 import { StoreError } from "../../Store.ts"
+import { Changes } from "./change.ts"
 
 export const FORMAT = 1
 
@@ -17,17 +18,6 @@ const { Int, optional, String: Text } = Schema
 const Names = Schema.Array(Text)
 export const Values = Schema.Record(Text, Json)
 const Flag = optional(Schema.Literal(true))
-
-const Change = Schema.Union([
-  /** The new list, as runs `[start, count]` of the old one and as added items. */
-  Schema.Struct({
-    list: Schema.Array(Schema.Union([Schema.Tuple([Int, Int]), Schema.Struct({ add: Schema.Array(Json) })]))
-  }),
-  Schema.Struct({ set: Json }),
-  Schema.Struct({ put: Schema.Array(Schema.Tuple([Text, Json])), drop: Names }),
-  Schema.Struct({ unset: Schema.Literal(true) })
-])
-const Changes = Schema.Record(Text, Change)
 
 const Question = Schema.Struct({
   id: Text,
@@ -54,8 +44,6 @@ const Plan = Schema.Struct({
   touched: optional(Names)
 })
 
-export type Change = typeof Change.Type
-export type Changes = typeof Changes.Type
 export type TaskResult = typeof TaskResult.Type
 export type Plan = typeof Plan.Type
 export type JsonValues = typeof Values.Type

@@ -1,12 +1,10 @@
 /**
  * Rebuilds a thread from its log, as JSON. It needs no graph and runs no reducer. Its functions throw `StoreError`.
  */
-import * as Predicate from "effect/Predicate"
 import type * as Schema from "effect/Schema"
 import { type Entry, StoreError } from "../../Store.ts"
+import { applyChanges, type Changes, copyOf } from "./change.ts"
 import {
-  type Change,
-  type Changes,
   type CheckpointData,
   damaged,
   type FrameData,
@@ -43,49 +41,6 @@ export interface Stored {
   readonly chain: number
   /** Some stored writes are in neither the state nor the partial state, as when the run did not stop in good order. */
   hasUnmergedWrites: boolean
-}
-
-const applyChange = (old: Schema.Json | undefined, change: Exclude<Change, { unset: true }>): Schema.Json => {
-  if ("set" in change) return copy(change.set)
-  if ("put" in change) {
-    if (!Predicate.isObject(old)) throw new Error("a change to a record has no record to apply to")
-    const record = old as Record<string, Schema.Json>
-    for (const key of change.drop) delete record[key]
-    // A key can be "__proto__".
-    for (const [key, value] of change.put)
-      Object.defineProperty(record, key, { value, enumerable: true, writable: true, configurable: true })
-    return record
-  }
-  if (!Array.isArray(old)) throw new Error("a change to a list has no list to apply to")
-  const before = old as Array<Schema.Json>
-  const [first] = change.list
-  // Growing in place keeps the replay of a long list linear.
-  const grows = first !== undefined && !("add" in first) && first[0] === 0 && first[1] === before.length
-  const list = grows ? before : []
-  for (const piece of grows ? change.list.slice(1) : change.list) {
-    if (!("add" in piece) && piece[0] + piece[1] > before.length)
-      throw new Error("a change reaches past the end of its list")
-    for (const item of "add" in piece ? piece.add : before.slice(piece[0], piece[0] + piece[1])) list.push(item)
-  }
-  return list
-}
-
-const copy = (value: Schema.Json): Schema.Json =>
-  Array.isArray(value)
-    ? [...(value as Schema.JsonArray)]
-    : Predicate.isObject(value)
-      ? { ...(value as JsonValues) }
-      : value
-
-const copyOf = (state: JsonValues, keys: ReadonlyArray<string>): Record<string, Schema.Json> =>
-  Object.fromEntries(keys.map((key) => [key, copy(state[key])]))
-
-const applyChanges = (state: Record<string, Schema.Json>, changes: Changes): Record<string, Schema.Json> => {
-  for (const [key, change] of Object.entries(changes)) {
-    if ("unset" in change) delete state[key]
-    else state[key] = applyChange(state[key], change)
-  }
-  return state
 }
 
 const viewOf = (state: JsonValues, changes: Changes): JsonValues =>
