@@ -16,10 +16,10 @@ import * as StateGraph from "../graph/StateGraph.ts"
 import type * as Task from "../graph/Task.ts"
 import { makeExits } from "./internal/exits.ts"
 import { listOf } from "./internal/toolkits.ts"
-import { marksOf } from "./internal/marks.ts"
+import { annotationsOf } from "./internal/annotations.ts"
 import { makeToolStep } from "./internal/toolStep.ts"
 import { callsOf } from "./internal/rounds.ts"
-import { makeTurn } from "./internal/turn.ts"
+import { makeModelStep } from "./internal/modelStep.ts"
 import type { Kits } from "./Kits.ts"
 import * as Messages from "./Messages.ts"
 import * as ModelNode from "./ModelNode.ts"
@@ -114,17 +114,17 @@ export const make = <
 ): Agent<K, Answer["Type"], To, E1 | E2, R1 | R2> => {
   const { answer } = options
   const exits = makeExits(answer, options.handoffs ?? {})
-  const turn = makeTurn({ ...options, toolkit: [...listOf(options.toolkit), exits.kit] }, exits.answerTool)
-  const round = makeToolStep(options as Partial<ToolNode.Options<Kits>>, exits.settle)
+  const modelStep = makeModelStep({ ...options, toolkit: [...listOf(options.toolkit), exits.kit] }, exits.answerTool)
+  const toolStep = makeToolStep(options as Partial<ToolNode.Options<Kits>>, exits.settle)
 
   const model = (state: Result) =>
-    Effect.map(turn(state), ({ messages }) => {
+    Effect.map(modelStep(state), ({ messages }) => {
       const reply = messages.at(-1)!
-      const endedByLimit = "options" in reply && marksOf(reply).lastTurn === true
+      const endedByLimit = "options" in reply && annotationsOf(reply).lastTurn === true
       return endedByLimit === state.endedByLimit ? { messages } : { messages, endedByLimit }
     })
   const tools = (state: Result) =>
-    Effect.flatMap(round(state), (written) => exits.leave(state.messages, written) as Effect.Effect<Input>)
+    Effect.flatMap(toolStep(state), (written) => exits.leave(state.messages, written) as Effect.Effect<Input>)
 
   // The builder's checks need concrete types. Those of the tools, the answer and the hand-overs come back in the return type.
   const fields = { messages: Messages.field, endedByLimit: State.last(Schema.Boolean, { initial: false }) }

@@ -28,7 +28,7 @@ export class ModelTimeoutError extends Schema.TaggedError<ModelTimeoutError>()("
   }
 }
 
-/** The model has had `limit` turns and is not done. Going on from the checkpoint gives it as many again. */
+/** The model has given `limit` replies and is not done. Going on from the checkpoint gives it as many again. */
 export class TurnLimitError extends Schema.TaggedError<TurnLimitError>()("TurnLimitError", { limit: Schema.Int }) {
   override get message(): string {
     return `The model was not done after ${this.limit} ${this.limit === 1 ? "turn" : "turns"}`

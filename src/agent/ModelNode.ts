@@ -18,7 +18,7 @@ import type {
   ModelTimeoutError,
   TurnLimitError
 } from "./AgentError.ts"
-import { makeTurn } from "./internal/turn.ts"
+import { makeModelStep } from "./internal/modelStep.ts"
 import type { Kits, ToolsOf } from "./Kits.ts"
 import type * as Messages from "./Messages.ts"
 import type { ReplyError } from "./ProviderErrors.ts"
@@ -37,6 +37,17 @@ export type HistoryHook<E = never, R = never> = (
   groups: ReadonlyArray<Messages.History>
 ) => ReadonlyArray<Messages.History> | Effect.Effect<ReadonlyArray<Messages.History>, E, R>
 
+/** An `ExecutionPlan` whose steps each provide at least a `LanguageModel`, need no service and cannot fail to build. */
+export type FallbackPlan = Pick<
+  ExecutionPlan.ExecutionPlan<{
+    provides: LanguageModel.LanguageModel
+    input: ReplyError
+    error: never
+    requirements: never
+  }>,
+  ExecutionPlan.TypeId | "steps"
+>
+
 /** The options of `make`. `Infinity` turns a bound off. */
 export interface Options<K extends Kits = [], E1 = never, R1 = never, E2 = never, R2 = never> {
   /** The tools that the model may call. */
@@ -45,7 +56,7 @@ export interface Options<K extends Kits = [], E1 = never, R1 = never, E2 = never
   readonly system?: string | undefined
   /** The most replies between two messages of the user. 25 by default. */
   readonly maxTurns?: number | undefined
-  /** At the limit, fail with `TurnLimitError` (the default), or give the model one more turn, without tools, to answer. */
+  /** At the limit, fail with `TurnLimitError` (the default), or ask the model once more, without tools, for its answer. */
   readonly onTurnLimit?: "fail" | "answer" | undefined
   /** Fail with `RepeatError` once the same calls, or a cycle of up to four rounds, gave the same results this often. 3 by default. */
   readonly maxRepeats?: number | undefined
@@ -71,14 +82,7 @@ export interface Options<K extends Kits = [], E1 = never, R1 = never, E2 = never
    * Other models to send a request to, once the retries on the usual model have failed. Each gets the same timeout and
    * retries. Only the request is repeated, never a tool call, and the next request goes to the usual model again.
    */
-  readonly fallback?:
-    | ExecutionPlan.ExecutionPlan<{
-        provides: LanguageModel.LanguageModel
-        input: ReplyError
-        error: never
-        requirements: never
-      }>
-    | undefined
+  readonly fallback?: FallbackPlan | undefined
   /** Before each reply, replaces the stored history: by a summary and the latest messages, say. */
   readonly compact?: HistoryHook<E1, R1> | undefined
   /** Before each reply, chooses what the model is sent. The stored history stays whole. */
@@ -108,4 +112,4 @@ export const make = <const K extends Kits = [], E1 = never, R1 = never, E2 = nev
 ): ((
   state: Messages.WithHistory
 ) => Effect.Effect<{ readonly messages: Messages.Update }, Error | E1 | E2, Services<K> | R1 | R2>) =>
-  makeTurn(options) as (state: Messages.WithHistory) => Effect.Effect<never>
+  makeModelStep(options) as (state: Messages.WithHistory) => Effect.Effect<never>

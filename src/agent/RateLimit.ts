@@ -10,7 +10,7 @@ import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import { RateLimiter } from "effect/persistence/RateLimiter"
 import { InvalidLimitError } from "../graph/GraphError.ts"
-import { queue } from "./internal/deadline.ts"
+import { sleepOutsideDeadline } from "./internal/deadline.ts"
 import { type Gate, intercept } from "./internal/intercept.ts"
 import { estimateInput } from "./internal/tokens.ts"
 import { billedTokens, statusOf } from "./internal/usage.ts"
@@ -101,7 +101,7 @@ export const layerRateLimit = (
         )
         // Another caller's 429 can arrive during the wait.
         do {
-          if (wait > 0) yield* queue(wait)
+          if (wait > 0) yield* sleepOutsideDeadline(wait)
           wait = blockedUntil - (yield* Clock.currentTimeMillis)
         } while (wait > 0)
         return {

@@ -3,7 +3,7 @@
  */
 export { contentBefore, contentOf } from "./internal/clientWorkarounds/parts.ts"
 export { intercept } from "./internal/intercept.ts"
-export { marksOf } from "./internal/marks.ts"
+export { annotationsOf } from "./internal/annotations.ts"
 export { callsOf, isBlank } from "./internal/rounds.ts"
 export { reasoningDetailsOf } from "./internal/signedReasoning.ts"
 export { isToolName } from "./internal/toolNames.ts"

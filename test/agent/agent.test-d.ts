@@ -1,4 +1,4 @@
-import { Context, Effect, Schema } from "effect"
+import { Context, Effect, ExecutionPlan, Layer, Schema } from "effect"
 import { Agent, END, Messages, ModelNode, START, State, StateGraph, Task, ToolNode } from "effect-stategraph"
 import { TestModel } from "effect-stategraph/testing"
 import { type LanguageModel, Tool, Toolkit } from "effect/ai"
@@ -85,4 +85,13 @@ test("a hand-over's target must be among the subgraph's ends", () => {
     .compile()
   // @ts-expect-error
   builder.addSubgraph("triage", triage)
+})
+
+test("a fallback plan must provide a model, and need nothing", () => {
+  Agent.make({ fallback: ExecutionPlan.make({ provide: TestModel.layer([]), while: ModelNode.isTransient }) })
+  const needy = Layer.unwrap(Effect.as(Db, TestModel.layer([])))
+  // @ts-expect-error
+  Agent.make({ fallback: ExecutionPlan.make({ provide: needy }) })
+  // @ts-expect-error
+  Agent.make({ fallback: ExecutionPlan.make({ provide: Layer.succeed(Db, { n: 1 }) }) })
 })

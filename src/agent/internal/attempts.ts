@@ -13,7 +13,7 @@ import * as Budget from "../../control/Budget.ts"
 import { InvalidGraphError } from "../../graph/GraphError.ts"
 import type * as Task from "../../graph/Task.ts"
 import { budgetError, metered } from "../Metering.ts"
-import type { Options } from "../ModelNode.ts"
+import type { FallbackPlan, Options } from "../ModelNode.ts"
 import { isTransient, type ReplyError } from "../ProviderErrors.ts"
 import { retryAfterOf } from "./clientWorkarounds/errors.ts"
 import { QuoteBadArguments } from "./clientWorkarounds/wire.ts"
@@ -22,6 +22,8 @@ import { emit, generateReply, type Reply, streamReply } from "./reply.ts"
 import type { Request } from "./request.ts"
 
 type Attempt = Effect.Effect<Reply, ReplyError, LanguageModel.LanguageModel | Task.Task>
+
+type Plan = ExecutionPlan.ExecutionPlan<{ provides: never; input: ReplyError; error: never; requirements: never }>
 
 const DEFAULT_RETRY = Schedule.max([Schedule.jittered(Schedule.exponential("500 millis")), Schedule.recurs(2)])
 
@@ -38,13 +40,13 @@ const isOverBudget = (error: ReplyError): boolean => budgetError(error) !== erro
 
 /** A plan never asks its first step's `while`, so a step that only repeats the usual model's error goes before it. */
 const fallBack =
-  (attempt: Attempt, plan: NonNullable<Options["fallback"]>) =>
+  (attempt: Attempt, plan: FallbackPlan) =>
   (error: ReplyError): Attempt =>
     isOverBudget(error)
       ? Effect.fail(error)
       : Effect.withExecutionPlan(
           ExecutionPlan.CurrentMetadata.use(({ stepIndex }) => (stepIndex === 0 ? Effect.fail(error) : attempt)),
-          ExecutionPlan.merge(ExecutionPlan.make({ provide: Context.empty() }), plan)
+          ExecutionPlan.merge(ExecutionPlan.make({ provide: Context.empty() }), plan as unknown as Plan)
         )
 
 type Ask = (

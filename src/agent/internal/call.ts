@@ -17,7 +17,7 @@ import * as Task from "../../graph/Task.ts"
 import { Call } from "../Call.ts"
 import { budgetError } from "../Metering.ts"
 import { askForDecision, needsApproval, type ApprovalRule } from "./approval.ts"
-import { marksOf } from "./marks.ts"
+import { annotationsOf } from "./annotations.ts"
 import { UNKNOWN_OUTCOME } from "./rounds.ts"
 import { isLostAnswer, isMcpError, mayHaveHappened, mcpContent } from "./toolErrors.ts"
 import type { BoundTool } from "./toolkits.ts"
@@ -59,7 +59,7 @@ export const argumentsOf = (
   tool: Tool.Any,
   call: Prompt.ToolCallPart
 ): Effect.Effect<Result.Result<unknown, CallResult>> => {
-  const { unparsable } = marksOf(call)
+  const { unparsable } = annotationsOf(call)
   if (unparsable !== undefined) {
     return Effect.succeed(
       Result.fail(invalid(`The arguments for tool "${call.name}" are not complete JSON: ${unparsable.slice(0, 200)}`))

@@ -5,13 +5,13 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { ModelTimeoutError } from "../AgentError.ts"
 
-const Extend = Context.Reference<(millis: number) => void>("effect-stategraph/ModelNode/Extend", {
+const ExtendDeadline = Context.Reference<(millis: number) => void>("effect-stategraph/ModelNode/ExtendDeadline", {
   defaultValue: () => () => {}
 })
 
 /** Sleeps, and gives the call that this is a part of as much more time. */
-export const queue = (millis: number): Effect.Effect<void> =>
-  Extend.use((extend) => (extend(millis), Effect.sleep(millis)))
+export const sleepOutsideDeadline = (millis: number): Effect.Effect<void> =>
+  ExtendDeadline.use((extend) => (extend(millis), Effect.sleep(millis)))
 
 export const withDeadline = <A, E, R>(
   call: Effect.Effect<A, E, R>,
@@ -25,7 +25,7 @@ export const withDeadline = <A, E, R>(
     return Effect.andThen(wait, expire)
   })
   return Effect.raceFirst(
-    Effect.provideService(call, Extend, (more) => (left += more)),
+    Effect.provideService(call, ExtendDeadline, (more) => (left += more)),
     expire
   )
 }

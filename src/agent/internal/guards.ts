@@ -1,5 +1,5 @@
 /**
- * The checks before a model turn. They read the history alone, so they need no state field and work in any graph.
+ * The checks before a model call. They read the history alone, so they need no state field and work in any graph.
  */
 import type * as Prompt from "effect/ai/Prompt"
 import * as Effect from "effect/Effect"
@@ -8,7 +8,7 @@ import * as Schema from "effect/Schema"
 import { InvalidGraphError, RepeatError } from "../../graph/GraphError.ts"
 import * as Task from "../../graph/Task.ts"
 import { BadToolCallsError } from "../AgentError.ts"
-import { marksOf } from "./marks.ts"
+import { annotationsOf } from "./annotations.ts"
 import { callsOf, resultsOf } from "./rounds.ts"
 
 type History = ReadonlyArray<Prompt.Message>
@@ -16,20 +16,20 @@ type History = ReadonlyArray<Prompt.Message>
 /** The longest cycle of rounds that the repeat guard looks for. */
 const LONGEST_CYCLE = 4
 
-/** Gives a bound, where `Infinity` turns its guard off. A bad one is the program's mistake. */
-export const bound = (option: string, value: number, least = 1): number => {
+/** Gives a limit, where `Infinity` turns its guard off. A bad one is the program's mistake. */
+export const checkedLimit = (option: string, value: number, least = 1): number => {
   if (value === Infinity || (Number.isSafeInteger(value) && value >= least)) return value
   throw new InvalidGraphError({
     problems: [`${option} must be an integer of at least ${least}, or Infinity, but is ${String(value)}`]
   })
 }
 
-/** The model's turns since the user last wrote. Replies carry their number, so trimming does not reset it. */
-export const turnsTaken = (messages: History): number => {
+/** The model's replies since the user last wrote. Replies carry their number, so trimming does not reset it. */
+export const repliesSinceRequest = (messages: History): number => {
   const last = messages.findLast(({ role }) => role === "assistant" || role === "user")
-  const turn = last?.role === "assistant" ? marksOf(last).turn : 0
-  // A caller can write any marks into its input.
-  return typeof turn === "number" && turn > 0 ? turn : 0
+  const count = last?.role === "assistant" ? annotationsOf(last).turn : 0
+  // A caller can write any annotations into its input.
+  return typeof count === "number" && count > 0 ? count : 0
 }
 
 /** Fails the first time that a task gets here. A run that is then continued has been told, and goes past. */
@@ -50,8 +50,8 @@ const roundAt = (messages: History, back: number) => {
 
 type Round = NonNullable<ReturnType<typeof roundAt>>
 
-export const badCalls = (messages: History, limit: number): BadToolCallsError | undefined => {
-  const badAt = (back: number) => roundAt(messages, back)?.results.find((result) => marksOf(result).invalid)
+export const badCallsError = (messages: History, limit: number): BadToolCallsError | undefined => {
+  const badAt = (back: number) => roundAt(messages, back)?.results.find((result) => annotationsOf(result).invalid)
   let rounds = 0
   while (rounds < limit && badAt(rounds)) rounds++
   return rounds < limit
@@ -73,7 +73,7 @@ const alike = (a: Round, b: Round): boolean => {
   return within(a, b) && within(b, a)
 }
 
-export const repeats = (messages: History, times: number): RepeatError | undefined => {
+export const repeatError = (messages: History, times: number): RepeatError | undefined => {
   const rounds: Array<Round | undefined> = []
   const round = (back: number) => (rounds[back] ??= roundAt(messages, back))
   for (let period = 1; period <= LONGEST_CYCLE && 2 * period * times <= messages.length; period++) {

@@ -5,16 +5,16 @@ import type * as Prompt from "effect/ai/Prompt"
 import * as Hash from "effect/Hash"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
-import { KEY, mark, marksOf } from "./marks.ts"
+import { ANNOTATIONS_KEY, annotate, annotationsOf } from "./annotations.ts"
 
 type History = ReadonlyArray<Prompt.Message>
 
 export const idOf = (message: Prompt.Message): string | undefined => {
-  const { id } = marksOf(message)
+  const { id } = annotationsOf(message)
   return typeof id === "string" ? id : undefined
 }
 
-export const withId = <M extends Prompt.Message>(message: M, id: string): M => mark(message, { id })
+export const withId = <M extends Prompt.Message>(message: M, id: string): M => annotate(message, { id })
 
 /** The position of each id in `history`. One index is handed from each history to the next. */
 interface Index {
@@ -92,7 +92,7 @@ export const merge = (
     const given = idOf(change)
     const id = given ?? freshId(change, (candidate) => named.has(candidate) || find(candidate) !== undefined)
     const at = find(id) ?? next.length
-    next[at] = given === undefined ? stamp(change, id) : change
+    next[at] = given === undefined ? frozenWithId(change, id) : change
     added.set(id, at)
   }
   const merged = Object.freeze(removed ? next.filter(Predicate.isNotUndefined) : (next as History))
@@ -104,9 +104,9 @@ export const merge = (
   return Result.succeed(merged)
 }
 
-const stamp = (message: Prompt.Message, id: string): Prompt.Message => {
-  const stamped = withId(message, id)
-  Object.freeze(stamped.options[KEY])
-  Object.freeze(stamped.options)
-  return Object.freeze(stamped)
+const frozenWithId = (message: Prompt.Message, id: string): Prompt.Message => {
+  const named = withId(message, id)
+  Object.freeze(named.options[ANNOTATIONS_KEY])
+  Object.freeze(named.options)
+  return Object.freeze(named)
 }

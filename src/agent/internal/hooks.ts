@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import { InvalidHistoryError } from "../AgentError.ts"
 import * as Messages from "../Messages.ts"
 import type { HistoryHook } from "../ModelNode.ts"
-import { group, separated } from "./rounds.ts"
+import { groupByRound, unpairedCallId } from "./rounds.ts"
 
 const identityOf = (message: Prompt.Message): unknown => Messages.idOf(message) ?? message
 
@@ -35,9 +35,9 @@ export const runHook = Effect.fnUntraced(function* (
   hook: HistoryHook<unknown, unknown>,
   messages: Messages.History
 ) {
-  const returned = hook(group(messages))
+  const returned = hook(groupByRound(messages))
   const chosen = (Effect.isEffect(returned) ? yield* returned : returned).flat()
-  const loose = separated(chosen)
+  const loose = unpairedCallId(chosen)
   if (loose !== undefined)
     return yield* new InvalidHistoryError({
       message: `The ${name} hook parted the tool call "${loose}" from its result`

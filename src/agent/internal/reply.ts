@@ -17,7 +17,7 @@ import { IncompleteReplyError } from "../AgentError.ts"
 import type { Event } from "../Events.ts"
 import { isContextOverflow, type ReplyError } from "../ProviderErrors.ts"
 import { contentBefore, contentOf, isArgumentsError } from "./clientWorkarounds/parts.ts"
-import { mark, marksOf } from "./marks.ts"
+import { annotate, annotationsOf } from "./annotations.ts"
 import type { Request } from "./request.ts"
 import { callsOf, isBlank } from "./rounds.ts"
 import { isToolName, toToolName } from "./toolNames.ts"
@@ -64,7 +64,7 @@ const storable = (call: Prompt.ToolCallPart, tools: Request["tools"]): Prompt.To
   const named = tool || isToolName(name) ? call : Object.assign({}, call, { name: toToolName(name, isDeclared) })
   if (Predicate.isObject(params) || !takesObject(tool)) return named
   const unparsable = typeof params === "string" ? params : (JSON.stringify(params) ?? "")
-  return mark(Object.assign({}, named, { params: {} }), { unparsable })
+  return annotate(Object.assign({}, named, { params: {} }), { unparsable })
 }
 
 const finish = (
@@ -80,7 +80,7 @@ const finish = (
   const lastCall = callsOf(message).at(-1)
   if (reason === "pause") return Effect.succeed({ message, paused: lastCall === undefined })
   // A cut within a call's arguments is that call's fault alone: the model is told, and the calls before it are whole.
-  const cutInCall = reason === "length" && lastCall !== undefined && marksOf(lastCall).unparsable !== undefined
+  const cutInCall = reason === "length" && lastCall !== undefined && annotationsOf(lastCall).unparsable !== undefined
   const finished = reason === "stop" || reason === "tool-calls" || cutInCall
   // A model may have nothing to add to a tool's result.
   if (finished && (!isBlank(content) || (reason === "stop" && request.messages.at(-1)?.role === "tool")))

@@ -34,7 +34,7 @@ export const resultFor = (
 }
 
 /** Each message on its own, except that results stay with the reply that called for them. */
-export const group = (messages: History): ReadonlyArray<History> => {
+export const groupByRound = (messages: History): ReadonlyArray<History> => {
   const groups: Array<Array<Prompt.Message>> = []
   for (const message of messages) {
     if (message.role === "tool" && groups.length > 0) groups.at(-1)!.push(message)
@@ -53,8 +53,8 @@ const unanswered = ([first, ...rest]: History): ReadonlyArray<Prompt.ToolCallPar
 }
 
 /** The id of a call without its result, or of a result without its call. Hosted models refuse both. */
-export const separated = (messages: History): string | undefined => {
-  for (const round of group(messages)) {
+export const unpairedCallId = (messages: History): string | undefined => {
+  for (const round of groupByRound(messages)) {
     const calls = callsOf(round[0])
     const loose =
       unanswered(round)[0] ?? round.flatMap(resultsOf).find(({ id }) => !calls.some((call) => call.id === id))
@@ -67,10 +67,10 @@ export const UNKNOWN_OUTCOME =
   "The outcome of this call is unknown: the run ended before a result was recorded. It may have taken effect"
 
 /** Gives each call that has no result one that says so. It gives the same history if there is none. */
-export const mend = (messages: History): History => {
-  const mended = group(messages).flatMap((round) => {
+export const withMissingResults = (messages: History): History => {
+  const completed = groupByRound(messages).flatMap((round) => {
     const content = unanswered(round).map((call) => resultFor(call, { isFailure: true, result: UNKNOWN_OUTCOME }))
     return content.length === 0 ? round : [...round, Prompt.makeMessage("tool", { content })]
   })
-  return mended.length === messages.length ? messages : mended
+  return completed.length === messages.length ? messages : completed
 }

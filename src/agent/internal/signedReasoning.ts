@@ -7,7 +7,7 @@ import type * as Prompt from "effect/ai/Prompt"
 import * as Tool from "effect/ai/Tool"
 import * as Hash from "effect/Hash"
 import * as Predicate from "effect/Predicate"
-import { mark, marksOf } from "./marks.ts"
+import { annotate, annotationsOf } from "./annotations.ts"
 
 type History = ReadonlyArray<Prompt.Message>
 type Tools = Readonly<Record<string, Tool.Any>>
@@ -88,14 +88,14 @@ const toolsHash = (tools: Tools): number => Object.values(tools).map(toolHash).r
 
 /** Notes on a signed reply what it was a reply to. */
 export const withPrefix = (reply: Prompt.AssistantMessage, tools: Tools, sent: History): Prompt.AssistantMessage =>
-  isSigned(reply) ? mark(reply, { prefix: sent.map(messageHash).reduce(extend, toolsHash(tools)) }) : reply
+  isSigned(reply) ? annotate(reply, { prefix: sent.map(messageHash).reduce(extend, toolsHash(tools)) }) : reply
 
 /** Removes the signed reasoning of each reply whose prefix has changed, or is not known. */
 export const dropStaleReasoning = (tools: Tools, messages: History): History => {
   if (!messages.some(isSigned)) return messages
   let prefix = toolsHash(tools)
   return messages.map((message) => {
-    const sent = isSigned(message) && marksOf(message).prefix !== prefix ? withoutReasoning(message) : message
+    const sent = isSigned(message) && annotationsOf(message).prefix !== prefix ? withoutReasoning(message) : message
     prefix = extend(prefix, messageHash(sent))
     return sent
   })

@@ -12,7 +12,7 @@ import type * as Messages from "../Messages.ts"
 import type { Options } from "../ToolNode.ts"
 import type { ApprovalRule } from "./approval.ts"
 import { abandonedResult, type CallResult, recordedResult, resolveCall, withEdit } from "./call.ts"
-import { mark } from "./marks.ts"
+import { annotate } from "./annotations.ts"
 import { emit } from "./reply.ts"
 import { callsOf, resultFor } from "./rounds.ts"
 import { bindTools } from "./toolkits.ts"
@@ -62,7 +62,7 @@ const messagesToWrite = (
   const calls = callsOf(reply)
   const content = calls.map((call, index) => {
     const result = resultFor(call, outcomes[index])
-    return outcomes[index].invalid ? mark(result, { invalid: true }) : result
+    return outcomes[index].invalid ? annotate(result, { invalid: true }) : result
   })
   const results = Prompt.makeMessage("tool", { content })
   if (outcomes.every(({ params }) => params === undefined)) return { messages: [results] }

@@ -5,7 +5,7 @@ import * as Prompt from "effect/ai/Prompt"
 import * as Response from "effect/ai/Response"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
-import { marksOf } from "../../agent/internal.ts"
+import { annotationsOf } from "../../agent/internal.ts"
 
 const Reply = Schema.Struct({
   /** A fingerprint of the prompt. */
@@ -73,7 +73,14 @@ export const recordOf = (
   text: content.map((part) => (part.type === "text" ? part.text : "")).join(""),
   toolCalls: content.flatMap((part) =>
     part.type === "tool-call" && isReplayed(part)
-      ? [{ id: part.id, name: part.name, params: part.params as Schema.Json, unparsable: marksOf(part).unparsable }]
+      ? [
+          {
+            id: part.id,
+            name: part.name,
+            params: part.params as Schema.Json,
+            unparsable: annotationsOf(part).unparsable
+          }
+        ]
       : []
   ),
   usage: { inputTokens: usage?.inputTokens.total ?? 0, outputTokens: usage?.outputTokens.total ?? 0 },

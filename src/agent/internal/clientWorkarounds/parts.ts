@@ -9,7 +9,7 @@ import * as Prompt from "effect/ai/Prompt"
 import * as Response from "effect/ai/Response"
 import * as Tool from "effect/ai/Tool"
 import * as Option from "effect/Option"
-import { KEY } from "../marks.ts"
+import { ANNOTATIONS_KEY } from "../annotations.ts"
 import { isClaudeDetail, reasoningDetailsOf } from "../signedReasoning.ts"
 
 type Parts = ReadonlyArray<Response.AnyPart>
@@ -32,7 +32,7 @@ const callPart = ({ id, name, text }: StartedCall, params: Option.Option<unknown
     name,
     providerExecuted: false,
     params: Option.getOrElse(params, () => ({})),
-    metadata: { ...metadata, ...(Option.isNone(params) && { [KEY]: { unparsable: text } }) }
+    metadata: { ...metadata, ...(Option.isNone(params) && { [ANNOTATIONS_KEY]: { unparsable: text } }) }
   }) as Response.AnyPart
 
 /** Compares each call with the text that was streamed for it. `unfinished` holds the calls that were only started. */

@@ -10,12 +10,12 @@ import type { Kits } from "../Kits.ts"
 import * as Messages from "../Messages.ts"
 import type { Options } from "../ModelNode.ts"
 import { makeAsk } from "./attempts.ts"
-import { badCalls, bound, repeats, stopOnce, turnsTaken } from "./guards.ts"
+import { badCallsError, checkedLimit, repeatError, stopOnce, repliesSinceRequest } from "./guards.ts"
 import { runHook, writeBetween } from "./hooks.ts"
-import { mark } from "./marks.ts"
+import { annotate } from "./annotations.ts"
 import { emit } from "./reply.ts"
 import { makeRequest, rememberSound, type ToolUse } from "./request.ts"
-import { callsOf, mend } from "./rounds.ts"
+import { callsOf, withMissingResults } from "./rounds.ts"
 import { withPrefix } from "./signedReasoning.ts"
 import { toolsOf } from "./toolkits.ts"
 
@@ -28,13 +28,13 @@ const LIMIT_NOTICE = Messages.user(
 const MAX_REMINDERS = 2
 
 /** With `answerTool`, every reply must call a tool, and the one past the limit that tool. */
-export const makeTurn = (
+export const makeModelStep = (
   options: Options<Kits, unknown, unknown, unknown, unknown> & { readonly forceAnswer?: boolean | undefined },
   answerTool?: Tool.Any
 ) => {
-  const maxReplies = bound("maxTurns", options.maxTurns ?? 25)
-  const maxRepeats = bound("maxRepeats", options.maxRepeats ?? 3, 2)
-  const maxBadCalls = bound("maxBadCalls", options.maxBadCalls ?? 3)
+  const maxReplies = checkedLimit("maxTurns", options.maxTurns ?? 25)
+  const maxRepeats = checkedLimit("maxRepeats", options.maxRepeats ?? 3, 2)
+  const maxBadCalls = checkedLimit("maxBadCalls", options.maxBadCalls ?? 3)
   const ask = makeAsk(options)
   const tools = toolsOf(options.toolkit)
   const system = options.system ? [Prompt.makeMessage("system", { content: options.system })] : []
@@ -73,9 +73,9 @@ export const makeTurn = (
   })
 
   return Effect.fnUntraced(function* ({ messages }: Messages.WithHistory) {
-    const stuck = badCalls(messages, maxBadCalls) ?? repeats(messages, maxRepeats)
+    const stuck = badCallsError(messages, maxBadCalls) ?? repeatError(messages, maxRepeats)
     if (stuck) yield* stopOnce(stuck)
-    let replies = turnsTaken(messages)
+    let replies = repliesSinceRequest(messages)
     let limitRenewed = isOverLimit(replies)
     if (limitRenewed) {
       yield* stopOnce(limitError())
@@ -83,7 +83,7 @@ export const makeTurn = (
     }
 
     // Once the model has replied to the user's message, the tool node has answered every call.
-    let history = replies > 0 && messages.at(-1)?.role === "tool" ? messages : mend(messages)
+    let history = replies > 0 && messages.at(-1)?.role === "tool" ? messages : withMissingResults(messages)
     if (options.compact) history = yield* runHook("compact", options.compact, history)
     const chosen = options.trim ? yield* runHook("trim", options.trim, history) : history
     let prompt = system.length === 0 ? chosen : [...system, ...chosen]
@@ -92,7 +92,7 @@ export const makeTurn = (
     while (true) {
       const closing = isClosing(replies)
       const { message, paused } = yield* nextReply(prompt, closing)
-      write.push(mark(message, { turn: ++replies, ...(closing && { lastTurn: true }) }))
+      write.push(annotate(message, { turn: ++replies, ...(closing && { lastTurn: true }) }))
       for (const { id, name, params } of callsOf(message))
         yield* emit({ _tag: "ToolCall", id, name, params: params as Schema.Json })
       if (!paused) return { messages: write }

@@ -1,0 +1,35 @@
+/**
+ * What the agent notes on messages and their parts. Providers read only their own key of `options`, so none of it is
+ * sent, and it is stored wherever the history is.
+ */
+import type * as Prompt from "effect/ai/Prompt"
+import * as Predicate from "effect/Predicate"
+
+export const ANNOTATIONS_KEY = "stategraph"
+
+/** These names are stored, so they cannot change. */
+export interface Annotations {
+  readonly id?: string
+  /** On a reply: its number among the replies since the user last wrote. */
+  readonly turn?: number
+  /** On a reply: it is the extra one that `onTurnLimit` allowed. */
+  readonly lastTurn?: true
+  /** On a reply with signed reasoning: a hash of the tools and messages that it answered. */
+  readonly prefix?: number
+  /** On a call: its arguments, which were not JSON. */
+  readonly unparsable?: string
+  /** On a result: the model's call was at fault. */
+  readonly invalid?: true
+}
+
+interface WithOptions {
+  readonly options: Prompt.ProviderOptions
+}
+
+export const annotationsOf = ({ options }: WithOptions): Annotations =>
+  Predicate.isObject(options[ANNOTATIONS_KEY]) ? (options[ANNOTATIONS_KEY] as Annotations) : {}
+
+export const annotate = <A extends WithOptions>(value: A, annotations: Annotations): A =>
+  Object.assign({}, value, {
+    options: { ...value.options, [ANNOTATIONS_KEY]: { ...annotationsOf(value), ...annotations } }
+  })
