@@ -1,10 +1,10 @@
 /** Puts a task's Layers together: the configuration, the sandbox, and over it the adapter and the model. */
 import { OpenAiClient, OpenAiLanguageModel } from "@effect/ai-openai-compat"
-import { Duration, Effect, Layer } from "effect"
+import { Config, Duration, Effect, Layer } from "effect"
 import { RuntimeConfig, Sandbox } from "effect-stategraph"
 import { FetchHttpClient } from "effect/http"
 import * as Adapter from "./adapter/Adapter.ts"
-import { ModelTimeout } from "./prompts.ts"
+import { ConstrainReply, ModelTimeout } from "./prompts.ts"
 import * as StandIn from "./standIn.ts"
 
 /** The adapter inside a sandbox that grants what it needs, and `more`. */
@@ -15,6 +15,24 @@ export const sandboxed = (directories: Adapter.Directories, more: Sandbox.Policy
     ),
     Layer.provide(FetchHttpClient.layer)
   )
+
+/** Sends the allowed replies as each request's `response_format`. A small model seldom plans a valid step without. */
+export const constrained = Layer.succeed(ConstrainReply, (call, schema) =>
+  OpenAiLanguageModel.withConfigOverride(call, {
+    response_format: { type: "json_schema", json_schema: { name: "reply", schema } }
+  })
+)
+
+const Constrain = Config.Boolean("MODEL_JSON_SCHEMA").pipe(
+  Config.withDefault(false),
+  Effect.mapError(
+    () =>
+      new RuntimeConfig.InvalidConfigError({
+        key: "MODEL_JSON_SCHEMA",
+        message: "MODEL_JSON_SCHEMA must be true or false"
+      })
+  )
+)
 
 /** The OpenAI-compatible server that the settings name, or the stand-in if they name none. */
 export const model = (settings: RuntimeConfig.Model) =>
@@ -30,7 +48,7 @@ export const model = (settings: RuntimeConfig.Model) =>
       const config = { max_output_tokens: maxOutputTokens, seed, temperature, top_p: topP }
       return OpenAiLanguageModel.layer({ model: name, config }).pipe(
         Layer.provide(OpenAiClient.layer({ apiUrl: url, apiKey })),
-        Layer.merge(Layer.succeed(ModelTimeout, timeout))
+        Layer.merge([Layer.succeed(ModelTimeout, timeout), (yield* Constrain) ? constrained : Layer.empty])
       )
     })
   )

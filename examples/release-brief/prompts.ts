@@ -1,5 +1,5 @@
 /** What the model is asked, and how its answers are checked. */
-import { Context, Duration, Effect, Schema } from "effect"
+import { Context, Duration, Effect, type JsonSchema, Schema } from "effect"
 import { LanguageModel, Prompt } from "effect/ai"
 import { candidates, validAction } from "./checker.ts"
 import { InvalidActionError, InvalidModelOutputError, InvalidPatchError, ModelFailedError } from "./errors.ts"
@@ -43,6 +43,33 @@ export const ModelTimeout = Context.Reference<Duration.Duration>("release-brief/
   defaultValue: () => Duration.infinity
 })
 
+/** Makes the server hold a model call's reply to a JSON Schema. By default nothing does, as not every server can. */
+export const ConstrainReply = Context.Reference<
+  <A, E, R>(call: Effect.Effect<A, E, R>, schema: JsonSchema.JsonSchema) => Effect.Effect<A, E, R>
+>("release-brief/ConstrainReply", { defaultValue: () => (call) => call })
+
+const objectOf = (properties: Record<string, JsonSchema.JsonSchema>): JsonSchema.JsonSchema => ({
+  type: "object",
+  properties,
+  required: Object.keys(properties),
+  additionalProperties: false
+})
+
+/** The replies that would not end the run with an error. Which step to take, and every value, is left to the model. */
+const allowedReplies = (question: Question): JsonSchema.JsonSchema => {
+  if (question.task === "revise") {
+    const patches = objectOf(Object.fromEntries(question.fields.map((field) => [field, { type: "string" }])))
+    return objectOf({ patches })
+  }
+  const searches = Object.entries(question.candidates).map(([field, sources]) =>
+    objectOf({ kind: { const: "search" }, field: { const: field }, sourceId: { enum: sources } })
+  )
+  const repairs = question.issues
+    .filter((field) => question.task === "plan" && field in question.evidence)
+    .map((field) => objectOf({ kind: { const: "repair" }, field: { const: field } }))
+  return { anyOf: [...searches, ...repairs] }
+}
+
 const Answer = Schema.fromJsonString(Schema.Record(Schema.String, Schema.Unknown))
 
 const ask = Effect.fnUntraced(function* (question: Question) {
@@ -51,7 +78,9 @@ const ask = Effect.fnUntraced(function* (question: Question) {
     { role: "user", content: JSON.stringify(question) }
   ])
   const duration = yield* ModelTimeout
-  const { finishReason, text } = yield* LanguageModel.generateText({ prompt }).pipe(
+  const constrain = yield* ConstrainReply
+  const call = constrain(LanguageModel.generateText({ prompt }), allowedReplies(question))
+  const { finishReason, text } = yield* call.pipe(
     Effect.mapError(({ message }) => new ModelFailedError({ message })),
     Effect.timeoutOrElse({
       duration,
