@@ -1,4 +1,4 @@
-/** What `npm start` runs: three agents on a fresh SQLite file, then a release brief. */
+/** What `npm start` runs: three agents on a fresh SQLite file, then a release brief. `--local` needs a clone. */
 import { Console, Effect } from "effect"
 import { SqlCheckpointer } from "effect-stategraph/sql"
 import { mkdtempSync } from "node:fs"
@@ -7,6 +7,10 @@ import { join } from "node:path"
 import * as Refund from "./tour/refund.ts"
 import * as Runaway from "./tour/runaway.ts"
 import * as Weather from "./tour/weather.ts"
+
+const local = process.argv.includes("--local")
+// Found at run time, so that a copy of this folder compiles without the clone's scripts.
+const server = local ? await (await import(import.meta.resolve("../scripts/llama/command.ts"))).serve() : undefined
 
 const store = join(mkdtempSync(join(tmpdir(), "stategraph-")), "runs.db")
 
@@ -30,5 +34,8 @@ if (!process.exitCode) {
   console.log("\n== A loop plans, searches and repairs until a checker is satisfied ==")
   await import("./release-brief/demo.ts")
   console.log("\n== See the agents' runs, answer the refund and continue the stopped loop ==")
-  console.log(`npm run -s cli -- inspect "${store}" --module examples/tour/threads.ts`)
+  const inspect = `npm run -s cli -- inspect "${store}" --module examples/tour/threads.ts`
+  console.log(local ? `npm run -s local -- ${inspect}` : inspect)
 }
+
+await server?.stop()

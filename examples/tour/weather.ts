@@ -4,7 +4,7 @@ import { Agent, Messages, Thread } from "effect-stategraph"
 import { type Prompt, Tool, Toolkit } from "effect/ai"
 import { modelOr } from "../model.ts"
 
-const toolkit = Toolkit.make(
+export const toolkit = Toolkit.make(
   Tool.make("get_weather", {
     description: "Gives the current weather in a city",
     parameters: Schema.Struct({ city: Schema.String }),
@@ -24,7 +24,9 @@ const Model = modelOr(({ content }) => {
     : { toolCalls: [{ name: "get_weather", params: { city: "Paris" } }] }
 })
 
-const agent = Agent.make({ name: "weather", toolkit, system: "Use the tool, then answer in one sentence." })
+export const system = "Use the tool, then answer in one sentence."
+
+const agent = Agent.make({ name: "weather", toolkit, system })
 
 export const Weather = Thread.define("weather", agent)
 

@@ -13,7 +13,15 @@ const run = (name, settings = {}) =>
   new Promise((resolve) => {
     const TMPDIR = mkdtempSync(join(tmpdir(), "start-"))
     onTestFinished(() => rmSync(TMPDIR, { recursive: true }))
-    const env = { ...process.env, TMPDIR, MODEL_URL: "", MODEL_NAME: "", MODEL_API_KEY: "", ...settings }
+    const env = {
+      ...process.env,
+      TMPDIR,
+      MODEL_URL: "",
+      MODEL_NAME: "",
+      MODEL_API_KEY: "",
+      MODEL_JSON_SCHEMA: "false",
+      ...settings
+    }
     const args = ["--conditions=effect-stategraph-source", `examples/${name}.ts`]
     execFile(process.execPath, args, { env }, (error, stdout, stderr) =>
       resolve({ code: error?.code ?? 0, stdout, stderr })
@@ -40,7 +48,7 @@ it("shows the agent on a labelled stand-in, the runaway, then a release brief", 
   expect(graphs).toEqual(["searches", "support", "weather"].map((name) => ({ name, runnable: true })))
 })
 
-it("uses an OpenAI-compatible server", async () => {
+it.each(["false", "true"])("uses an OpenAI-compatible server, with MODEL_JSON_SCHEMA=%s", async (MODEL_JSON_SCHEMA) => {
   const requests = []
   const respond = async (request, response) => {
     const body = await json(request)
@@ -57,11 +65,18 @@ it("uses an OpenAI-compatible server", async () => {
   onTestFinished(() => void server.close())
   await once(server, "listening")
   const MODEL_URL = `http://127.0.0.1:${server.address().port}/v1`
-  const { code, stdout, stderr } = await run("start", { MODEL_URL, MODEL_NAME: "mock", MODEL_API_KEY: "test-key" })
+  const { code, stdout, stderr } = await run("start", {
+    MODEL_URL,
+    MODEL_NAME: "mock",
+    MODEL_API_KEY: "test-key",
+    MODEL_JSON_SCHEMA
+  })
   expect(code, stderr).toBe(0)
-  expect(stdout).toMatch(/Model: mock.*sunny in Oslo.*Mild\..*completed \(goal\)/s)
+  expect(stdout).toMatch(/Model: mock.*sunny in Oslo.*Mild\..*Model: mock.*Done: Mild\..*completed \(goal\)/s)
   expect(requests[1]).toMatchObject({ url: "/v1/chat/completions", key: "Bearer test-key", body: { model: "mock" } })
   expect(requests[1].body.messages.map(({ role }) => role)).toEqual(["system", "user", "assistant", "tool"])
+  const formats = requests.filter(({ body }) => !body.tools).map(({ body }) => body.response_format?.type)
+  expect(new Set(formats)).toEqual(new Set([MODEL_JSON_SCHEMA === "true" ? "json_schema" : undefined]))
   expect(JSON.stringify(requests)).not.toContain("stategraph")
 })
 
