@@ -40,8 +40,8 @@ export interface Options<K extends Kits, Answer extends Codec, To extends string
    */
   readonly answer?: Answer | undefined
   /**
-   * With `answer`, makes the provider force a tool call in every reply. It helps small models, and is off by default
-   * because several reasoning models refuse such a request.
+   * With `answer`, makes the provider force a tool call in every reply. It is off by default, because several
+   * reasoning models refuse such a request, and on llama.cpp a small model can then write prose without end.
    */
   readonly forceAnswer?: boolean | undefined
   /**
