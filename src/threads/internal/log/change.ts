@@ -68,7 +68,7 @@ export const Changes: Schema.Codec<Changes> = Schema.Record(Text, Change)
  * The inner lists and records that earlier changes copied, and that nobody else has seen since. A replay that shows no
  * step on its way passes one set to all its changes, so that each is copied once and not at every step.
  */
-export type Owned = WeakSet<object>
+export type Owned = Set<object>
 
 const sliceOf = <A extends string | ReadonlyArray<unknown>>(old: A, [start, count]: Run): A => {
   if (start < 0 || count < 0 || start + count > old.length) throw new Error("a change reaches past the end of its list")
@@ -78,6 +78,7 @@ const sliceOf = <A extends string | ReadonlyArray<unknown>>(old: A, [start, coun
 const applyInner = (old: Schema.Json | undefined, change: Edit, owned: Owned | undefined): Schema.Json => {
   if (typeof old !== "object" || old === null) return applyChange(old, change)
   const changed = applyChange(owned?.has(old) ? old : copy(old), change, owned)
+  owned?.delete(old)
   if (typeof changed === "object" && changed !== null) owned?.add(changed)
   return changed
 }
@@ -98,12 +99,20 @@ const applyToRecord = (record: Record<string, Schema.Json>, change: RecordEdit, 
   return Object.fromEntries(change.order.flatMap((run) => sliceOf(entries, run)))
 }
 
+const repeatsItems = (pieces: ReadonlyArray<ListPiece>): boolean =>
+  pieces
+    .filter((piece) => "length" in piece)
+    .sort(([a], [b]) => a - b)
+    .some(([start], index, runs) => index > 0 && start < runs[index - 1][0] + runs[index - 1][1])
+
 const applyToList = (before: Array<Schema.Json>, pieces: ReadonlyArray<ListPiece>, owned?: Owned): Schema.Json => {
+  // An item that is now in two places must be copied before either changes.
+  if (owned && repeatsItems(pieces)) owned.clear()
   const [first] = pieces
   const kept = first !== undefined && "length" in first && first[0] === 0 && first[1] <= before.length ? first[1] : 0
   const rest = (kept > 0 ? pieces.slice(1) : pieces).map((piece) => {
     if ("add" in piece) return piece.add
-    if ("at" in piece) return [applyInner(before[piece.at], piece.change, owned)]
+    if ("change" in piece) return [applyInner(before[piece.at], piece.change, owned)]
     return sliceOf(before, piece).slice()
   })
   // Leaving the start in place keeps the replay of a long list linear.
@@ -132,7 +141,7 @@ export const copy = (value: Schema.Json): Schema.Json =>
   Array.isArray(value)
     ? [...(value as Schema.JsonArray)]
     : Predicate.isObject(value)
-      ? { ...(value as Schema.JsonObject) }
+      ? { ...(value as Record<string, Schema.Json>) }
       : value
 
 export const copyOf = (state: Schema.JsonObject, keys: ReadonlyArray<string>): Record<string, Schema.Json> =>

@@ -43,7 +43,8 @@ const isSmall = (value: Schema.Json): boolean => roomAfter(value, OVERHEAD) > 0
 
 /** Numbers the items so that equal ones get the same number. Only objects that the other list lacks are printed. */
 const numbered = (before: Schema.JsonArray, after: Schema.JsonArray): readonly [Array<number>, Array<number>] => {
-  const shared = new Set(before).intersection(new Set(after))
+  const old = new Set(before)
+  const shared = new Set(after.filter((item) => old.has(item)))
   const byValue = new Map<unknown, number>()
   const byText = new Map<unknown, number>()
   const numberOf = (item: Schema.Json): number => {
