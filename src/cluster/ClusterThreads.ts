@@ -26,6 +26,9 @@ const LEASE = "3 seconds"
  * about 37. Give the same to every process.
  */
 export const shardingConfig: Partial<ShardingConfig["Service"]> = {
+  // When a runner joins, another must release up to half the shards within one refresh interval, or it loses them all.
+  // A lock in a table is released in half the round trips of an advisory lock, and also works behind a pooler.
+  shardLockDisableAdvisory: true,
   shardLockExpiration: "6 seconds",
   shardLockRefreshInterval: "2 seconds",
   refreshAssignmentsInterval: "500 millis",

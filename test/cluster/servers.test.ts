@@ -98,6 +98,9 @@ const joinWithDelay = Effect.fnUntraced(function* (cluster, roundTrip) {
 })
 
 describe.skipIf(!hasPostgres)("a joining runner restarts only the turns that move", () => {
+  // A busy machine adds latency of its own.
+  it.live("with 5 ms to the database and back", () => joinWithDelay(clusterAt, 5), { retry: 2 })
+
   it.live("with 25 ms to the database and back, if releases are queued", () => joinWithDelay(queuedAt, 25))
 
   it.live("when the default isolation level is serializable", () => {
@@ -108,9 +111,7 @@ describe.skipIf(!hasPostgres)("a joining runner restarts only the turns that mov
   it.live.skipIf(!pgbouncerPath)("behind PgBouncer", () =>
     Effect.gen(function* () {
       const url = yield* behindPgBouncer(freshPostgres())
-      yield* join((port) =>
-        clusterAt(url, port, { sharding: { shardLockDisableAdvisory: true }, store: { prepare: false } })
-      )
+      yield* join((port) => clusterAt(url, port, { store: { prepare: false } }))
     })
   )
 })

@@ -77,7 +77,7 @@ export const drill = Effect.fnUntraced(
       )
     const balanced = until(
       Effect.map(
-        sql`select count(*) as n from pg_locks where locktype = 'advisory' group by pid`,
+        sql`select count(*) as n from cluster_locks group by address`,
         (rows) => rows.length === 3 && rows.reduce((sum, { n }) => sum + Number(n), 0) === 300
       )
     )
