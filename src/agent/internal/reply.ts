@@ -72,10 +72,9 @@ const finish = (
   parts: Prompt.AssistantMessage["content"],
   reason: Response.FinishReason
 ): Attempt => {
-  // Not `map`, whose optimised form gives a holey array. Effect reads all of them on each request, and is slower for it.
-  const content: Array<Prompt.AssistantMessagePart> = []
-  for (const part of parts)
-    content.push(part.type === "tool-call" && !part.providerExecuted ? storable(part, request.tools) : part)
+  const content = parts.map((part) =>
+    part.type === "tool-call" && !part.providerExecuted ? storable(part, request.tools) : part
+  )
   const message = Prompt.makeMessage("assistant", { content })
   const lastCall = callsOf(message).at(-1)
   if (reason === "pause") return Effect.succeed({ message, paused: lastCall === undefined })
