@@ -8,7 +8,8 @@ it.live.skipIf(!hasPostgres)(
   () =>
     Effect.map(drill(40), ({ faults, sideEffectsExactlyOnce }) => {
       assert.equal(sideEffectsExactlyOnce, 400)
-      assert.isTrue(Object.values(faults).some(({ threadsTakenOver }) => threadsTakenOver > 0))
+      // Only a turn that was cut short and taken over has an unknown outcome.
+      assert.isTrue(Object.values(faults).some(({ unknownOutcomes }) => unknownOutcomes > 0))
     }),
   300_000
 )

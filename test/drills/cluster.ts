@@ -30,9 +30,13 @@ const spawnRunner = (database: string, ledger: string) =>
 const patiently = (effect) =>
   Effect.retry(effect, { while: ({ reason }) => reason === "unavailable", schedule: Schedule.spaced(200) })
 
-/** Sees an order through as a careful client would, and checks that its reader gets each step once. */
+/**
+ * Sees an order through as a careful client would, and checks that its reader gets each step once. Gives the times for
+ * which the order waited for an answer.
+ */
 const work = Effect.fnUntraced(function* (threads, ledger: string, order: string, figures, onCommit, calm) {
   const steps = []
+  const pauses = []
   let after = 0
   const read = Effect.suspend(() =>
     Stream.runLast(
@@ -52,10 +56,22 @@ const work = Effect.fnUntraced(function* (threads, ledger: string, order: string
     if (outcome._tag === "Done") break
     // A frozen runner may yet carry out the effect that it began, so the ledger says nothing until it is back or dead.
     yield* calm
+    pauses.push({ from: (yield* patiently(threads.state(order))).updatedAt, to: Date.now() })
     figures.unknownOutcomes += outcome.questions.length
     request = { answers: resolve(ledger, outcome.questions), requestId: crypto.randomUUID() }
   }
   assert.deepEqual(steps, [0, 1, 2, 3, 4, 5, 6], `The reader of ${order} got the steps ${steps.join()}`)
+  return pauses
+})
+
+/**
+ * The most seconds after `start` for which an order neither stored a step nor paused on a question. A new lease does not
+ * count, since a runner can hold one and get nowhere.
+ */
+const longestStandstill = Effect.fnUntraced(function* (threads, order: string, pauses, start: number) {
+  const steps = (yield* patiently(threads.history(order))).map(({ at }) => ({ from: at, to: at }))
+  const progress = [...steps, ...pauses].sort((a, b) => a.from - b.from)
+  return Math.max(0, ...progress.slice(1).map(({ from }, index) => from - Math.max(progress[index].to, start))) / 1000
 })
 
 export const drill = Effect.fnUntraced(
@@ -109,7 +125,7 @@ export const drill = Effect.fnUntraced(
       yield* balanced
       const batch = Array.from({ length: count / 4 }, (_, index) => `order-${orders.length + index}`)
       orders.push(...batch)
-      const figures = { threadsTakenOver: 0, slowestTakeoverSeconds: 0, unknownOutcomes: 0 }
+      const figures = { slowestTakeoverSeconds: 0, unknownOutcomes: 0 }
       const begun = new Set()
       const calm = yield* Latch.make()
       const working = yield* Effect.forkChild(
@@ -119,18 +135,14 @@ export const drill = Effect.fnUntraced(
       )
       yield* until(Effect.sync(() => begun.size === batch.length))
 
-      // Each thread holds its first lease now, and gets its second when its turn is taken over.
       const start = Date.now()
       const hitting = yield* Effect.forkChild(Effect.tap(fault, calm.open))
-      const look = Effect.map(
-        sql`select 1 from stategraph_threads where id in ${sql.in(batch)} and epoch > 1`,
-        (rows) => {
-          if (rows.length > figures.threadsTakenOver) figures.slowestTakeoverSeconds = (Date.now() - start) / 1000
-          figures.threadsTakenOver = rows.length
-        }
-      )
-      yield* Effect.raceFirst(Fiber.join(working), Effect.repeat(Effect.ignore(look), Schedule.spaced(50)))
+      const pauses = yield* Fiber.join(working)
       yield* yield* Fiber.join(hitting)
+      for (const [index, order] of batch.entries()) {
+        const seconds = yield* longestStandstill(threads, order, pauses[index], start)
+        figures.slowestTakeoverSeconds = Math.max(figures.slowestTakeoverSeconds, seconds)
+      }
       report[name] = figures
     }
     return { faults: report, threads: orders.length, sideEffectsExactlyOnce: yield* audit(threads, ledger, orders) }

@@ -10,5 +10,8 @@ const survives = (database) => () =>
     (figures) => assert.isAtLeast(figures.sideEffectsExactlyOnce, 20)
   )
 
-it.live("SQLite loses and repeats nothing under kill -9", survives(freshFile))
-it.live.skipIf(!hasPostgres)("PostgreSQL loses and repeats nothing under kill -9", survives(Effect.sync(freshPostgres)))
+it.live("SQLite loses and repeats nothing under kill -9 and a freeze", survives(freshFile))
+it.live.skipIf(!hasPostgres)(
+  "PostgreSQL loses and repeats nothing under kill -9 and a freeze",
+  survives(Effect.sync(freshPostgres))
+)

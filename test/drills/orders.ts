@@ -1,6 +1,6 @@
 // The drills' graph: a loop of parallel Sends and a subgraph, whose side effects go to a ledger outside the store.
 import { Effect, Schema } from "effect"
-import { END, Send, START, State, StateGraph, Task, Thread } from "effect-stategraph"
+import { Budget, END, Send, START, State, StateGraph, Task, Thread } from "effect-stategraph"
 import assert from "node:assert/strict"
 import { appendFileSync, readFileSync } from "node:fs"
 
@@ -13,16 +13,25 @@ const state = State.make({
   lap: State.last(Schema.Int, { initial: 0 })
 })
 
-/** `ledger` is a file. Each side effect appends its idempotency key and name, between two waits of `millis`. */
-export const ordersOn = (ledger: string, millis: number) => {
+/** For the Layer that runs the orders. Each side effect spends one tool call. */
+export const budget = { toolCalls: 1000 }
+
+/**
+ * `ledger` is a file. Each side effect appends its idempotency key and name, between two waits of `millis`, and calls
+ * `onDone` just before its result is stored.
+ */
+export const ordersOn = (ledger: string, millis: number, onDone?: (name: string) => void) => {
   const effect = (order, name) =>
     Task.once(name, Schema.String, (key) =>
       Effect.sync(() => appendFileSync(ledger, `${key} ${order}/${name}\n`)).pipe(
         Effect.delay(millis),
         Effect.andThen(Effect.sleep(millis)),
-        Effect.as(name)
+        Effect.map(() => (onDone?.(name), name))
       )
-    ).pipe(Effect.map((result) => ({ log: [result] })))
+    ).pipe(
+      (work) => Budget.spend({ toolCalls: 1 }, work),
+      Effect.map((result) => ({ log: [result] }))
+    )
   const shipping = StateGraph.make(state)
     .addNode("pack", ({ lap, order }) => effect(order, `pack${lap}`))
     .addNode("post", ({ lap, order }) => effect(order, `post${lap}`))
@@ -65,11 +74,15 @@ const EFFECTS = Array.from({ length: LAPS }, (_, lap) =>
   [...ITEMS, "pack", "post"].map((name) => `${name}${lap + 1}`)
 ).flat()
 
-/** Every order is done, each step was committed once, and the ledger has each side effect once. Gives their number. */
+/**
+ * Every order is done, each step was committed once, and each side effect is in the ledger once and was paid for. Gives
+ * their number.
+ */
 export const audit = Effect.fnUntraced(function* (threads, ledger: string, orders: ReadonlyArray<string>) {
   for (const order of orders) {
-    const { state, status } = yield* threads.state(order)
+    const { spent, state, status } = yield* threads.state(order)
     assert.deepEqual([status, state.log], ["done", EFFECTS])
+    assert.ok(spent.toolCalls >= EFFECTS.length, `${order} counts ${spent.toolCalls} of ${EFFECTS.length} tool calls`)
     const steps = (yield* threads.history(order, { branches: true })).map(({ step }) => step)
     assert.deepEqual(
       steps.reverse(),
