@@ -1,0 +1,91 @@
+// What a node does. Each action tells the world what really happened, which the invariants hold the store to.
+import { Data, Effect, Schema } from "effect"
+import { Budget, Task } from "effect-stategraph"
+import { CurrentProcess } from "./processes.ts"
+import type { World } from "./world.ts"
+
+export class Flaky extends Data.TaggedError("Flaky") {}
+
+/** Where an action runs. `place` names it within the thread, and `run` tells it from its copy after a fork. */
+export interface Site {
+  readonly thread: string
+  readonly place: string
+  readonly run: string
+}
+
+export type Action = (site: Site) => Effect.Effect<unknown, unknown, any>
+
+const takeTime = ({ dice }: World) => Effect.suspend(() => Effect.sleep(dice.pick([0, 5, 40, 150])))
+
+const sometimesFail = (world: World) =>
+  Effect.suspend(() => (world.phase === "storm" && world.dice.chance(0.1) ? Effect.fail(new Flaky()) : Effect.void))
+
+const sideEffect =
+  (repeatable: boolean) =>
+  (world: World): Action =>
+  (site) => {
+    const perform = Effect.fnUntraced(function* (key: string) {
+      yield* takeTime(world)
+      yield* sometimesFail(world)
+      const result = world.unique("receipt")
+      world.record("effect", { ...site, key, repeatable, result })
+      yield* takeTime(world)
+      return result
+    })
+    return Effect.map(Task.once(site.place, Schema.String, perform, { repeatable }), (result) =>
+      world.record("result", { ...site, result })
+    )
+  }
+
+/** Each entry makes an action of its kind. `another` makes one of any of the seed's kinds. */
+const actions: Record<string, (world: World, another: () => Action) => Action> = {
+  work: (world) => () => Effect.andThen(takeTime(world), sometimesFail(world)),
+  once: sideEffect(false),
+  repeatable: sideEffect(true),
+  ask: (world) => (site) => {
+    const question = `${site.run} ${site.place}`
+    return Effect.map(Task.ask(question, Schema.String), (answer) => world.record("heard", { question, answer }))
+  },
+  spend: (world) => {
+    const [reserved, tokens] = [world.dice.between(3, 5), world.dice.between(1, 3)]
+    const inChildBudget = world.dice.chance(0.3)
+    return ({ thread }) => {
+      // Read before the reservation, because a frozen process may do the work after the thread has been deleted.
+      const life = world.deletions.get(thread) ?? 0
+      const work = Effect.sync(() => world.record("spend", { thread, life, tokens }))
+      const spend = Budget.spend({ tokens: reserved }, Effect.andThen(work, takeTime(world)), () => ({ tokens }))
+      return inChildBudget ? Effect.provideServiceEffect(spend, Budget.Budget, Budget.make({})) : spend
+    }
+  },
+  all: (_, another) => {
+    const [left, right] = [another(), another()]
+    return (site) =>
+      Task.all({
+        left: Effect.suspend(() => left({ ...site, place: `${site.place}<` })),
+        right: Effect.suspend(() => right({ ...site, place: `${site.place}>` }))
+      })
+  }
+}
+
+/** Kills every process that runs it, until the repair. */
+const poison =
+  (world: World): Action =>
+  ({ thread }) =>
+    CurrentProcess.use((process) => {
+      if (world.phase === "repair") return Effect.void
+      world.record("poison", { thread, process: process.name })
+      world.timeline.after(0, process.kill)
+      return Effect.never
+    })
+
+/** Chooses the seed's kinds of action, and gives what makes one. */
+export const chooseActions = (world: World): (() => Action) => {
+  const { dice } = world
+  const kinds = dice.some(Object.keys(actions))
+  const poisonous = dice.chance(0.05)
+  const make = (depth: number): Action => {
+    if (poisonous && dice.chance(0.2)) return poison(world)
+    return actions[depth > 1 ? dice.pick(["once", "ask"]) : dice.pick(kinds)](world, () => make(depth + 1))
+  }
+  return () => make(0)
+}

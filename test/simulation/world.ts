@@ -1,0 +1,45 @@
+// What the parts of one simulation share: its dice, its time, the seed's settings, and the facts that are checked.
+import { makeDice } from "./dice.ts"
+import { Timeline } from "./timeline.ts"
+
+export const LEASE = 1000
+
+/** Something that happened, as seen from outside the library. `kind` tells which other fields it has. */
+export interface Fact {
+  readonly kind: string
+  readonly at: number
+  readonly [field: string]: any
+}
+
+export type World = ReturnType<typeof makeWorld>
+
+export const makeWorld = (seed: number) => {
+  const dice = makeDice(seed)
+  const timeline = new Timeline()
+  const facts: Array<Fact> = []
+  let names = 0
+  return {
+    dice,
+    timeline,
+    facts,
+    threadIds: dice.several(1, 2, (index) => `thread${index}`),
+    /** The longest that a message takes to or from the store. */
+    latency: dice.pick([0, 2, 20]),
+    /** A fiber yields after this many operations. A small number makes fibers meet in more orders. */
+    opsBeforeYield: dice.pick([20, 100, 2048, 2048]),
+    layerOptions: {
+      lease: LEASE,
+      storeTimeout: 1.5 * LEASE,
+      drain: dice.pick([undefined, LEASE / 5]),
+      budget: { tokens: dice.pick([12, 1_000_000]) }
+    },
+    /** Faults happen in a storm. In the calm every turn must end. In the repair someone sees each thread through. */
+    phase: "storm" as "storm" | "calm" | "repair",
+    /** How often each thread has been deleted. */
+    deletions: new Map<string, number>(),
+    record: (kind: string, fields: object = {}) => void facts.push({ at: timeline.now, kind, ...fields }),
+    all: (kind: string) => facts.filter((fact) => fact.kind === kind),
+    /** A name that nothing else in this simulation has. */
+    unique: (prefix: string) => `${prefix}${++names}`
+  }
+}
