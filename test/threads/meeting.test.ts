@@ -1,0 +1,114 @@
+// What happens when two things meet on one thread, such as a cancel and a write, or a read and a turn.
+import { assert, it } from "@effect/vitest"
+import { Deferred, Effect, Exit, Fiber, Schema, Scope } from "effect"
+import { Budget, END, START, State, StateGraph, Task } from "effect-stategraph"
+import { TestClock } from "effect/testing"
+import { answering, chain, Log, open, says, withStore } from "./fixtures.ts"
+
+it.effect(
+  "a cancel that comes while a step is being stored takes effect after that step",
+  withStore(function* (store) {
+    const [stored, reply] = [yield* Deferred.make(), yield* Deferred.make()]
+    let ran = false
+    const hold = Effect.andThen(Deferred.succeed(stored, null), Deferred.await(reply))
+    const slow = { ...store, write: (...args) => Effect.tap(store.write(...args), () => (ran ? hold : Effect.void)) }
+    const a = () => Effect.sync(() => ((ran = true), { log: ["a"] }))
+    const threads = yield* open(chain({ a, b: says("b") }), { store: slow })
+
+    const abort = new AbortController()
+    const turn = yield* Effect.forkChild(Effect.flip(threads.start("t", {}, { signal: abort.signal })))
+    yield* Deferred.await(stored)
+    abort.abort()
+    yield* TestClock.adjust(1)
+    yield* Deferred.succeed(reply, null)
+
+    assert.deepInclude(yield* Fiber.join(turn), { _tag: "RunAbortedError", state: { log: ["a"] } })
+    assert.deepEqual((yield* threads.continue("t")).output.log, ["a", "b"])
+  })
+)
+
+it.effect(
+  "a node whose router failed does not run again when the thread goes on",
+  withStore(function* () {
+    let [runs, routes] = [0, 0]
+    const graph = StateGraph.make(Log)
+      .addNode("a", () => Effect.sync(() => ({ log: [++runs] })))
+      .addEdge(START, "a")
+      .addConditionalEdges("a", () => (routes++ === 0 ? Effect.fail("no route") : Effect.succeed(END)), [END])
+      .compile()
+    assert.equal(yield* Effect.flip((yield* open(graph)).start("t", {})), "no route")
+    assert.deepEqual((yield* (yield* open(graph)).continue("t")).output.log, [1])
+  })
+)
+
+it.effect(
+  "a read that a whole turn overtakes gives the status and the state of one moment",
+  withStore(function* (store) {
+    const graph = chain({ a: () => Effect.map(Task.ask("Well?", Schema.String), (text) => ({ log: [text] })) })
+    const writer = yield* open(graph)
+    const paused = yield* writer.start("t", {})
+    const overtake = yield* Effect.cached(writer.answer("t", answering(paused, "yes")))
+    const read = (...args) => Effect.andThen(overtake, store.read(...args))
+    const reader = yield* open(graph, { store: { ...store, read } })
+    assert.deepInclude(yield* reader.state("t"), { status: "done", state: { log: ["yes"] }, questions: [] })
+  })
+)
+
+it.effect(
+  "a turn whose owner died before it saw a cancel is stopped by whoever recovers it, and runs nothing",
+  withStore(function* (store) {
+    let starts = 0
+    const started = yield* Deferred.make()
+    const graph = chain({
+      a: () => (++starts > 1 ? says("a")() : Effect.andThen(Deferred.succeed(started, null), Effect.never))
+    })
+    const owner = yield* Scope.make()
+    yield* (yield* Scope.provide(open(graph), owner)).submit("t", { input: {} })
+    yield* Deferred.await(started)
+    yield* store.requestCancel({ graph: "graph", id: "t" })
+    yield* Scope.close(owner, Exit.void)
+
+    const threads = yield* open(graph)
+    yield* threads.recover()
+    const { error, status } = yield* threads.state("t")
+    assert.deepEqual([status, error?.tag, starts], ["stopped", "RunAbortedError", 1])
+  })
+)
+
+it.effect(
+  "a field that a later release adds keeps the initial value that the thread ran with",
+  withStore(function* () {
+    const release = (fields) =>
+      open(chain({ a: says("a") }, {}, State.make({ log: State.append(Schema.Json), ...fields })))
+    const plan = (initial) => ({ plan: State.last(Schema.String, { initial }) })
+    yield* (yield* release({})).start("t", {})
+    yield* (yield* release(plan("free"))).start("t", {})
+    assert.deepEqual((yield* (yield* release(plan("trial"))).state("t")).state, { log: ["a", "a"], plan: "free" })
+  })
+)
+
+it.effect(
+  "what a node spends from a budget of its own is stored with the thread",
+  withStore(function* () {
+    const a = () => Effect.provide(Budget.spend({ tokens: 3 }, Effect.void), Budget.layer({ tokens: 5 }))
+    const threads = yield* open(chain({ a }), { budget: { tokens: 10 } })
+    yield* threads.start("t", {})
+    assert.deepEqual((yield* threads.state("t")).spent, { tokens: 3 })
+  })
+)
+
+it.effect(
+  "a turn that is taken over keeps the limits of its request",
+  withStore(function* () {
+    const started = yield* Deferred.make()
+    const a = () => Effect.flatMap(Deferred.succeed(started, null), (first) => (first ? Effect.never : says("a")()))
+    const graph = chain({ a, b: says("b") })
+    const owner = yield* Scope.make()
+    yield* (yield* Scope.provide(open(graph), owner)).submit("t", { input: {}, maxSupersteps: 1 })
+    yield* Effect.andThen(Deferred.await(started), Scope.close(owner, Exit.void))
+
+    const threads = yield* open(graph)
+    yield* threads.recover()
+    assert.deepInclude(yield* threads.state("t"), { status: "stopped", state: { log: ["a"] }, next: ["b"] })
+  })
+)
