@@ -1,7 +1,7 @@
 // crash-worker.ts DATABASE LEDGER FIRST LAST MODE: works through the orders, and reports each start and commit on stdout.
 // The mode says what becomes of the first order, which an earlier worker may have left running: "repeat" repeats its
 // request, "recover" leaves it to `recover`, and "freeze" stops this process in the middle of it.
-import { Effect, Layer, Option, Schedule, Stream } from "effect"
+import { Effect, Layer, Option, References, Schedule, Stream } from "effect"
 import { Thread } from "effect-stategraph"
 import assert from "node:assert/strict"
 import { writeSync } from "node:fs"
@@ -61,5 +61,9 @@ const program = Effect.gen(function* () {
 )
 
 await Effect.runPromise(
-  Effect.provide(program, Layer.provide(Thread.layer(Orders, { budget, lease: 250 }), storeAt(database)))
+  program.pipe(
+    Effect.provide(Layer.provide(Thread.layer(Orders, { budget, lease: 250 }), storeAt(database))),
+    // Every takeover is logged, and the log would mix with the reports.
+    Effect.provideService(References.MinimumLogLevel, "Fatal")
+  )
 )
