@@ -41,3 +41,16 @@ it.live.skipIf(!hasPostgres)("PostgreSQL refuses an old owner's write that arriv
     assert.deepEqual([yield* Fiber.join(write), yield* store.read(key)], ["void", []])
   }).pipe(Effect.provide(postgres))
 )
+
+it.live.skipIf(!hasPostgres)("PostgreSQL never tells two owners that they have the same epoch", () =>
+  Effect.gen(function* () {
+    const store = yield* Checkpointer.Checkpointer
+    // Each lease has run out as it is granted, so another can take it before its owner has read the head.
+    const acquire = (owner) => store.acquire({ graph: "graph", id: "t" }, { owner, millis: 0, create: true })
+    const owners = Array.from({ length: 50 }, (_, index) => `owner-${index}`)
+    const heads = yield* Effect.forEach(owners, acquire, { concurrency: "unbounded" })
+    const epochs = heads.filter((head) => head !== "held").map(({ epoch }) => epoch)
+    assert.isNotEmpty(epochs)
+    assert.deepEqual([...new Set(epochs)], epochs)
+  }).pipe(Effect.provide(postgres))
+)
