@@ -112,3 +112,21 @@ it.effect(
     assert.deepInclude(yield* threads.state("t"), { status: "stopped", state: { log: ["a"] }, next: ["b"] })
   })
 )
+
+for (const [name, change] of Object.entries({
+  "an update": (threads) => threads.update("t", "a", { log: ["edit"] }),
+  "a fork": (threads) => Effect.flatMap(threads.history("t"), ([step]) => threads.fork("t", step.checkpointId))
+}))
+  it.effect(
+    `${name} that a delete follows at once says that it was applied`,
+    withStore(function* (store) {
+      const graph = chain({ a: says("a") })
+      const other = yield* open(graph)
+      yield* other.start("t", {})
+      const write = (lease, what) =>
+        Effect.tap(store.write(lease, what), () => (what.release ? other.delete("t") : Effect.void))
+      const error = yield* Effect.flip(change(yield* open(graph, { store: { ...store, write } })))
+      assert.deepInclude(error, { _tag: "ThreadConflictError", reason: "already-applied" })
+      assert.match(error.message, /changed as asked, and then deleted/)
+    })
+  )

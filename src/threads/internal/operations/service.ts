@@ -6,6 +6,7 @@ import * as Stream from "effect/Stream"
 import { InvalidInputError, InvalidLimitError } from "../../../graph/GraphError.ts"
 import { checkLimit, type Erased, type Outcome, streamOf } from "../../../graph/internal.ts"
 import type { Event, Request, Service } from "../../Service.ts"
+import { ThreadConflictError, ThreadNotFoundError } from "../../ThreadError.ts"
 import type { Host } from "../host.ts"
 import { checkId, readThread, snapshotOf, summaryOf } from "../read/head.ts"
 import { history, renderStep } from "../read/history.ts"
@@ -69,6 +70,13 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
       Effect.flatMap(turnRequestOf(request), (turn) => backend.run(id, turn, { signal: request.signal, listener }))
     )
   const state = (id: string) => on(id, () => Effect.map(readThread(host, id), snapshotOf))
+  // The lease is free before this read. If a delete gets in between, "no such thread" would pass for a refusal.
+  const stateAfterChange = (id: string) =>
+    Effect.mapError(state(id), (error) => {
+      if (!(error instanceof ThreadNotFoundError)) return error
+      const detail = "was changed as asked, and then deleted by another caller"
+      return new ThreadConflictError({ thread: id, reason: "already-applied", detail })
+    })
   const streamed = (follow: (listener: Listener) => Erased<Outcome>): Stream.Stream<Event | Outcome, unknown> =>
     streamOf<Outcome, Event>(follow)
 
@@ -103,8 +111,8 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
         )
       ),
     update: (id, as, values) =>
-      on(id, () => Effect.andThen(backend.run(id, { _tag: "Update", as, values }, {}), state(id))),
-    fork: (id, checkpointId) => on(id, () => Effect.andThen(backend.fork(id, checkpointId), state(id))),
+      on(id, () => Effect.andThen(backend.run(id, { _tag: "Update", as, values }, {}), stateAfterChange(id))),
+    fork: (id, checkpointId) => on(id, () => Effect.andThen(backend.fork(id, checkpointId), stateAfterChange(id))),
     prune: (id, { keep }) => on(id, () => Effect.andThen(positive("keep", keep), backend.prune(id, keep))),
     delete: (id) => on(id, () => backend.delete(id)),
     list: ({ after, limit: wanted, status } = {}) =>
