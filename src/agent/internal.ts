@@ -1,9 +1,9 @@
 /**
  * All that other folders may use of `agent` beyond its public modules. It is not published.
  */
+export { annotationsOf } from "./internal/annotations.ts"
 export { contentBefore, contentOf } from "./internal/clientWorkarounds/parts.ts"
 export { intercept } from "./internal/intercept.ts"
-export { annotationsOf } from "./internal/annotations.ts"
 export { callsOf, isBlank } from "./internal/rounds.ts"
 export { reasoningDetailsOf } from "./internal/signedReasoning.ts"
 export { isToolName } from "./internal/toolNames.ts"

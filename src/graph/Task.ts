@@ -125,7 +125,7 @@ export const all = <Children extends Readonly<Record<string, Effect.Effect<unkno
       Effect.forEach(keys, (key, index) => supervise(scopes[index], children[key]), { concurrency }),
       (results) =>
         results.includes(PAUSED)
-          ? scope.pause(scopes.flatMap((child) => [...(child.questions ?? [])]))
+          ? scope.pause(scopes.flatMap((child) => [...(child.waits ?? [])]))
           : Effect.succeed(Object.fromEntries(keys.map((key, index) => [key, results[index]])))
     )
   }) as Effect.Effect<never>

@@ -2,6 +2,7 @@
  * All that other folders may use of `graph` beyond its public modules. It is not published.
  */
 export { abandon } from "./internal/abandon.ts"
+export { type Address, childAddress, failedTask, idIn, locate } from "./internal/address.ts"
 export { channelOf, checkUpdate, type Codec, type Values } from "./internal/channel.ts"
 export {
   annotate,
@@ -9,6 +10,7 @@ export {
   type CauseAnnotation,
   checkpointOf,
   Checkpoints,
+  isCheckpoint,
   readAnnotation,
   runStateOf,
   stoppedAt
@@ -18,8 +20,9 @@ export { type Definition, definitionOf, type Node, type Struct } from "./interna
 export { type Erased, foldEager } from "./internal/eager.ts"
 export { execute, type Outcome, outputOf, partialStateOf, project, whenAborted } from "./internal/execute.ts"
 export {
-  emptyFrame,
+  type Child,
   type Frame,
+  mapChildren,
   none,
   openBreakpoints,
   openQuestions,
@@ -29,8 +32,8 @@ export {
 } from "./internal/frame.ts"
 export { freeze } from "./internal/freeze.ts"
 export { attach, checkLimits, fromDefinition, streamOf } from "./internal/graph.ts"
-export { GraphTypeId, randomId } from "./internal/ids.ts"
-export { progressOf } from "./internal/journal.ts"
+export { callName, childPath, childPrefix, GraphTypeId, randomId, renameInJoinKey, SUBGRAPH } from "./internal/ids.ts"
+export { changeEntry, isRecordedResult, progressOf } from "./internal/journal.ts"
 export { type Emit, type Level, setSlot } from "./internal/live.ts"
 export { toMermaid } from "./internal/mermaid.ts"
 export type { Attachment, Progress, Seam } from "./internal/seam.ts"

@@ -3,6 +3,7 @@
  */
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
+import type * as Schema from "effect/Schema"
 import type * as Stream from "effect/Stream"
 import type { Amounts } from "../control/Budget.ts"
 import type { Breakpoint, Question } from "../graph/Checkpoint.ts"
@@ -71,7 +72,32 @@ export interface Snapshot<out S = unknown> extends Summary {
   /** What the thread has spent, by unit, counting what is reserved. */
   readonly spent: Readonly<Record<string, number>>
   /** What ended its last turn, if an error did. */
-  readonly error: { readonly tag: string; readonly message: string } | undefined
+  readonly error: Failure | undefined
+}
+
+/** An error that ended a turn, as the store keeps it for a person to read. */
+export interface Failure {
+  readonly tag: string
+  readonly message: string
+  /** The innermost task that failed, if one did. `path` leads to its graph. */
+  readonly task?: { readonly id: string; readonly node: string; readonly path: ReadonlyArray<string> } | undefined
+  /** The error's own fields as JSON, each cut to 2,000 characters. */
+  readonly fields?: Schema.JsonObject | undefined
+  /** The messages of the errors that caused it. */
+  readonly cause?: string | undefined
+}
+
+/** What one task of a finished superstep did. */
+export interface TaskRecord {
+  readonly id: string
+  readonly node: string
+  /** What its Send carried, if a Send started it. */
+  readonly payload?: unknown
+  /** What it wrote: one update, or any number for a subgraph. Absent if its write has no JSON form, or was not kept. */
+  readonly updates: ReadonlyArray<Readonly<Record<string, unknown>>> | undefined
+  /** The node's attempts and milliseconds in the turn that finished it. */
+  readonly attempts: number
+  readonly took: number
 }
 
 /** One checkpoint of a thread's history. */
@@ -91,6 +117,19 @@ export interface Step<out S = unknown> {
   /** The node of each task that it planned. */
   readonly next: ReadonlyArray<string>
   readonly spent: Readonly<Record<string, number>>
+  /** A hash of the nodes and edges that the graph had when this was stored. Absent for a step of the first release. */
+  readonly shape?: string | undefined
+  /** With the `tasks` option: the tasks that led here, in merge order. */
+  readonly tasks?: ReadonlyArray<TaskRecord> | undefined
+  /**
+   * With the `inner` option: it is a step of the graph at `path`, run by the task `taskId`. Then `ran`, `step`, `next` and
+   * `tasks` are that graph's, and `parentId` is the checkpoint whose superstep it lies in.
+   */
+  readonly inner?:
+    | { readonly path: ReadonlyArray<string>; readonly taskId: string; readonly state: unknown }
+    | undefined
+  /** With the `inner` option: it is no step, but the failure that ended a turn within the superstep after `parentId`. */
+  readonly failure?: Failure | undefined
 }
 
 /** A graph's events, with `Committed` in the place of `State`. Only `Committed` events are stored. */
@@ -106,6 +145,10 @@ export interface HistoryOptions {
   readonly limit?: number | undefined
   /** Include the branches that forks have left behind. */
   readonly branches?: boolean | undefined
+  /** Include what happened within supersteps: the steps of subgraphs and called graphs, and failures. */
+  readonly inner?: boolean | undefined
+  /** Give each step its `tasks`. */
+  readonly tasks?: boolean | undefined
 }
 
 /** How a turn ends when it does not fail. */
@@ -192,7 +235,7 @@ export interface Service<D extends Shape = Shape, N extends string = string, E =
     as: N,
     values: D["update"]
   ) => Effect.Effect<Snapshot<D["state"]>, E | TurnError<D["state"]>>
-  /** Makes a copy of an earlier checkpoint the thread's newest. `continue` then runs everything after it again. */
+  /** Makes a copy of an earlier checkpoint or inner step the thread's newest. `continue` then runs everything after it again. */
   readonly fork: (
     id: string,
     checkpointId: number

@@ -43,10 +43,18 @@ export interface Entry {
   /** Chosen by the writer, and greater than any in the log. */
   readonly seq: number
   /**
-   * `full` and `delta` are checkpoints: whole, or as changes to the one before. A `note` is progress since the last
-   * checkpoint. A `request` holds a request id, which follows the rules of a `Key`'s parts.
+   * `full` and `delta` are checkpoints: whole, or as changes to the one before. A `note` is progress within a
+   * superstep. A `request` holds a request id, which follows the rules of a `Key`'s parts.
    */
   readonly kind: "full" | "delta" | "note" | "request"
+  /** Well-formed text without NUL, of any length. */
+  readonly data: string
+}
+
+/** A large value, which a thread stores once however many of its entries hold it. */
+export interface Blob {
+  /** Unique within the thread. It follows the rules of a `Key`'s parts. */
+  readonly id: string
   /** Well-formed text without NUL, of any length. */
   readonly data: string
 }
@@ -61,6 +69,10 @@ export interface Write {
   readonly dropNotesBefore?: number | undefined
   /** Deletes the checkpoints and notes below this entry, and replaces the one with its `seq` by it. Requests stay. */
   readonly truncateAt?: Entry | undefined
+  /** New blobs. Only a store that has `readBlobs` gets any. */
+  readonly blobs?: ReadonlyArray<Blob> | undefined
+  /** Deletes every blob of the thread but these. Only a store that has `readBlobs` gets this. */
+  readonly keepBlobs?: ReadonlyArray<string> | undefined
 }
 
 /** The store could not be reached, refused the operation, or holds something that it should not. */
@@ -106,6 +118,13 @@ export interface Service {
     key: Key,
     range?: { readonly from?: number | undefined; readonly to?: number | undefined }
   ) => Effect.Effect<ReadonlyArray<Entry>, StoreError>
+  /**
+   * Those of these blobs that the thread has, in any order. Blobs are deleted with their thread. A store without this
+   * member gets large values inside its entries, again in each full one.
+   */
+  readonly readBlobs?:
+    | ((key: Key, ids: ReadonlyArray<string>) => Effect.Effect<ReadonlyArray<Blob>, StoreError>)
+    | undefined
   /** Says whether a request id is in the log, and whether another request came after it. */
   readonly findRequest: (key: Key, requestId: string) => Effect.Effect<"latest" | "earlier" | "missing", StoreError>
   /** A graph's threads in the store's own fixed order of ids, from the one after `after`. */

@@ -16,6 +16,7 @@ import { makeHost } from "./internal/host.ts"
 import { errorCodec } from "./internal/log/ending.ts"
 import { makeLocal } from "./internal/operations/local.ts"
 import { makeService } from "./internal/operations/service.ts"
+import { shapeOfGraph } from "./internal/shapes.ts"
 import { specOf, ThreadsTypeId } from "./internal/spec.ts"
 import type { Migration } from "./Migration.ts"
 import type { LayerOptions, Service } from "./Service.ts"
@@ -57,6 +58,7 @@ export const define = <const Name extends string, D extends Shape, N extends str
     [ThreadsTypeId]: {
       name,
       definition: definitionOf(graph),
+      shape: shapeOfGraph(definitionOf(graph)),
       migrations: options?.migrations ?? [],
       errors: errorCodec(options?.errors),
       services: undefined as R

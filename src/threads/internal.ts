@@ -1,24 +1,25 @@
 /**
  * All that other folders may use of `threads` beyond its public modules. It is not published.
  */
+export { nodesCommittedBy, recordsResult } from "./internal/describe.ts"
 export { type Host, makeHost, millisOf } from "./internal/host.ts"
 export { stateField, updateField } from "./internal/log/codecs.ts"
 export { decodeRunState } from "./internal/log/decode.ts"
 export { encodeFrame, encodeUpdate } from "./internal/log/encode.ts"
 export { checkpointIn, endingOf, Guard, isGuard, OutOfSteps, restore, restoreError } from "./internal/log/ending.ts"
+export { parser, printer, seal } from "./internal/log/envelope.ts"
 export {
   type Description,
   ErrorData,
-  FORMAT,
-  FrameJson,
   LimitsData,
   parseDescription,
-  parser,
   STATUSES,
-  Values
+  Values,
+  WholeRun
 } from "./internal/log/format.ts"
+export { applyFrame, printFrame } from "./internal/log/frames.ts"
 export { toJson } from "./internal/log/json.ts"
-export { applyFrame, type Stored, type StoredFrame } from "./internal/log/replay.ts"
+export type { Moment, Stored } from "./internal/log/replay.ts"
 export { spentIn } from "./internal/log/spend.ts"
 export { makeMemory } from "./internal/memory.ts"
 export { cancel } from "./internal/operations/cancel.ts"
@@ -26,8 +27,10 @@ export { LIVE_BUFFER, PAGE, POLL } from "./internal/operations/follow.ts"
 export { makeLocal, orphans } from "./internal/operations/local.ts"
 export { isStored, latestTurn } from "./internal/operations/repeat.ts"
 export { type Backend, makeService, pageSize } from "./internal/operations/service.ts"
-export { checkId, headOf, isOrphaned, type ReadError, reading, readUnleased, summaryOf } from "./internal/read/head.ts"
-export { between, checkpointAt, history, renderStep } from "./internal/read/history.ts"
+export { checkId, headOf, isOrphaned, type ReadError, readUnleased, summaryOf } from "./internal/read/head.ts"
+export { between, checkpointAt, history } from "./internal/read/history.ts"
+export { reading } from "./internal/read/log.ts"
+export { renderStep } from "./internal/read/steps.ts"
 export { keyOf, type Spec, specOf, ThreadsTypeId } from "./internal/spec.ts"
 export { report } from "./internal/telemetry.ts"
 export { isBusy } from "./internal/turn/lease.ts"

@@ -5,7 +5,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
-import { emptyFrame, type Frame, openBreakpoints, openQuestions, unfinished } from "../../graph/internal.ts"
+import { openBreakpoints, openQuestions, unfinished } from "../../graph/internal.ts"
 import { Checkpointer, type Key } from "../../threads/Checkpointer.ts"
 import {
   between,
@@ -19,7 +19,7 @@ import {
   readUnleased,
   spentIn,
   type Stored,
-  type StoredFrame,
+  type Moment,
   summaryOf
 } from "../../threads/internal.ts"
 import { ThreadNotFoundError } from "../../threads/ThreadError.ts"
@@ -48,29 +48,16 @@ export const find = Effect.fnUntraced(function* (id: string, graph: string | und
   return yield* new UsageError({ message: `Choose the graph of "${id}" with --graph: ${found.join(", ")}` })
 })
 
-/** Enough of a frame to say what it waits for. */
-const outline = ({ plan, tasks }: StoredFrame): Frame => ({
-  ...emptyFrame({}),
-  breakpoints: plan.holds ?? [],
-  tasks: tasks.map(({ finished, journal, nested, node, questions }) => ({
-    node,
-    finished,
-    journal,
-    questions: new Map(questions),
-    nested: nested && outline(nested)
-  }))
-})
-
 const distinct = (tasks: ReadonlyArray<{ readonly node: string }>) => [...new Set(tasks.map(({ node }) => node))]
 
-const stepOf = ({ data, frame, id, slots }: Stored): Step => ({
-  checkpointId: id,
+const stepOf = ({ frame, slots }: Stored, data: Moment): Step => ({
+  checkpointId: data.id,
   parentId: data.parent,
   source: data.source,
   at: data.at,
   took: data.took ?? 0,
   ran: data.ran.map(({ node, tasks = 1, to = [] }) => ({ node, tasks, to })),
-  step: frame.plan.step,
+  step: frame.step,
   next: distinct(frame.tasks),
   spent: spentIn(slots)
 })
@@ -86,13 +73,13 @@ export const versionOf = Effect.fnUntraced(function* (key: Key) {
 export const thread = Effect.fnUntraced(function* (key: Key, after: number) {
   const store = yield* Checkpointer
   const { head, meta, stored } = yield* readUnleased(store, key)
-  const frame = outline(stored.frame)
+  const { frame } = stored
   const standing: Standing = {
     graph: key.graph,
     ...summaryOf(head),
     orphaned: isOrphaned(head, yield* Clock.currentTimeMillis),
     checkpointId: stored.id,
-    step: stored.frame.plan.step,
+    step: stored.frame.step,
     next: distinct(unfinished(frame)),
     questions: openQuestions(frame),
     breakpoints: openBreakpoints(frame),
@@ -100,13 +87,13 @@ export const thread = Effect.fnUntraced(function* (key: Key, after: number) {
     error: meta.error && (yield* stopOf(store, key, yield* describe(key.graph), meta.error))
   }
   const steps = yield* between(store, key, after, stored.id, stepOf)
-  return { standing, steps, state: stored.frame.view ?? stored.frame.state }
+  return { standing, steps, state: stored.frame.partialState ?? stored.frame.state }
 })
 
 /** Each replay ends at its checkpoint, so nothing changes the state that it gives. */
 const load = (key: Key, checkpointId: number) =>
   Checkpointer.use((store) =>
-    checkpointAt(store, key, checkpointId, ({ data, frame }) => ({ parent: data.parent, state: frame.state }))
+    checkpointAt(store, key, checkpointId, ({ frame }, { parent }) => ({ parent, state: frame.state }))
   )
 
 export const stateAt = (key: Key, checkpointId: number) =>

@@ -13,11 +13,11 @@ const CIRCLING = new Set(["RepeatError", "TurnLimitError", "BadToolCallsError"])
 
 const latestCycle = (store: Store, key: Key): Effect.Effect<ReadonlyArray<string>, ReadError> =>
   Effect.map(
-    history(store, key, { limit: LENGTH }, ({ data }) => data),
+    history(store, key, { limit: LENGTH }, ({ frame }, { ran, source }) => ({ ran, source, due: frame.tasks })),
     (latest) => {
       const input = latest.findIndex(({ source }) => source === "input")
       const turn = (input < 0 ? latest : latest.slice(0, input)).filter(({ source }) => source === "step")
-      const due = latest[0].frame.tasks
+      const { due } = latest[0]
       const cycle = findCycle(turn.map(({ ran }) => label(ran)).reverse(), 0, due)
       // Otherwise the circling was inside the node that is due, where the history does not reach.
       return cycle.includes(label(due)) ? cycle : []

@@ -26,11 +26,13 @@ import {
   encodeUpdate,
   endingOf,
   ErrorData,
-  FORMAT,
-  FrameJson,
+  WholeRun,
   LimitsData,
   type TurnRequest,
   parser,
+  printer,
+  printFrame,
+  seal,
   reading,
   restore,
   restoreError,
@@ -41,10 +43,7 @@ import {
   Values as JsonValues
 } from "../../threads/internal.ts"
 
-const v = Schema.Literal(FORMAT)
-
 const RequestData = Schema.Struct({
-  v,
   limits: LimitsData,
   /** The caller's signal had fired before it sent this. */
   aborted: Schema.optional(Schema.Boolean),
@@ -58,7 +57,7 @@ const RequestData = Schema.Struct({
   })
 })
 
-const printRequest = Schema.encodeSync(Schema.fromJsonString(RequestData))
+const printRequest = printer(RequestData)
 const parseRequest = parser(RequestData)
 
 const written = (definition: Definition, values: Values, node: string) =>
@@ -104,7 +103,6 @@ export const encodeRequest = Effect.fnUntraced(function* (
   const budget = order.budget && Object.fromEntries(yield* exact(order.budget))
   const limits = { recursionLimit, maxSupersteps, concurrency, budget }
   return printRequest({
-    v: FORMAT,
     limits,
     aborted,
     repeatOnly: order.repeatOnly,
@@ -135,15 +133,12 @@ export const decodeRequest = Effect.fnUntraced(function* (
 })
 
 const ReplyData = Schema.Struct({
-  v,
   /** The turn's last checkpoint. Absent if the request was refused. */
   last: Schema.optional(Schema.Int),
   status: Schema.Literals(STATUSES),
   error: Schema.optional(ErrorData),
   /** The reply holds it because the store may have moved on to another turn by the time that the caller could look. */
-  checkpoint: Schema.optional(
-    Schema.Struct({ version: Schema.Int, runId: Schema.String, slots: JsonValues, frame: FrameJson })
-  )
+  checkpoint: Schema.optional(WholeRun)
 })
 
 export type Reply = typeof ReplyData.Type
@@ -152,18 +147,17 @@ export const encodeReply = (spec: Spec, exit: Exit.Exit<Outcome, unknown>, last:
   // A run can fail because its checkpoint cannot be encoded.
   const checkpoint = Option.liftThrowable(() => {
     const { frame, runId, slots } = runStateOf(checkpointIn(exit)!)
-    return { version: spec.migrations.length, runId, slots, frame: encodeFrame(spec, frame) }
+    return { version: spec.migrations.length, runId, slots, frame: printFrame(encodeFrame(spec, frame)) }
   })()
   const reply: Reply = {
-    v: FORMAT,
     last,
     ...endingOf(spec.errors, exit),
     checkpoint: Option.getOrUndefined(checkpoint)
   }
-  return JSON.stringify(reply)
+  return seal(JSON.stringify(reply))
 }
 
-const parseReply = parser(ReplyData)
+const parseReply = parser(ReplyData, { plain: true })
 
 export const decodeReply = (thread: string, text: string): Erased<Reply> =>
   reading(thread, () => parseReply(thread, "a turn's reply", text))

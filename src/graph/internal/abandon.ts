@@ -11,6 +11,7 @@ import type { Definition } from "./definition.ts"
 import { type Erased, lift } from "./eager.ts"
 import { makeRun, unwrap } from "./execute.ts"
 import { none, type RunState } from "./frame.ts"
+import { SUBGRAPH } from "./ids.ts"
 import { type Level, LiveTask } from "./live.ts"
 import { open } from "./loop.ts"
 import { collect, returnToParent } from "./subgraph.ts"
@@ -39,8 +40,9 @@ const close = Effect.fnUntraced(function* (level: Level): Effect.fn.Return<Reado
     if (task.toParent || (task.injected && frame.partialState === undefined)) continue
     const { onAbandon, subgraph } = task.nodeSpec
     const unfinished = task.updates === undefined
-    if (unfinished && task.nested && closesItself(subgraph!)) {
-      const child = yield* open(level.run, { ...subgraph!, attachments: none }, task.nested, none, undefined, task)
+    const inner = task.children?.get(SUBGRAPH)?.frame
+    if (unfinished && inner && closesItself(subgraph!)) {
+      const child = yield* open(level.run, { ...subgraph!, attachments: none }, inner, none, undefined, task)
       const tasks = [{ node: START, updates: yield* close(child) }]
       yield* returnToParent(task, { ...child, frame: collect(child, { ...child.frame, tasks }, child.frame) })
     }

@@ -13,6 +13,7 @@ import { type Channel, channelOf, type Channels, type Codec, mismatch, type Valu
 import type { Definition, Join, Node, Router, Struct } from "./definition.ts"
 import { freeze } from "./freeze.ts"
 import { segment } from "./ids.ts"
+import { joinKey } from "./ids.ts"
 import { repeatGuard } from "./repeat.ts"
 import { successors } from "./topology.ts"
 
@@ -218,7 +219,7 @@ const connect = (
       target(part.to, `The edge from "${part.from}"`)
     } else if (part._tag === "Join") {
       const sources = [...new Set(part.from)].sort()
-      const key = JSON.stringify([sources, part.to])
+      const key = joinKey(sources, part.to)
       if (sources.length === 0) report(`The join into "${part.to}" has no sources`)
       if (joins.has(key)) continue
       const join = { key, sources, target: part.to, allowIncomplete: part.allowIncomplete }

@@ -2,6 +2,8 @@
  * One call of the engine: sets a run up, drives it, and turns the way it stopped into an outcome or an annotated Cause.
  */
 import * as Cause from "effect/Cause"
+import { Clock } from "effect/Clock"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type { Fiber } from "effect/Fiber"
@@ -59,6 +61,7 @@ export const makeRun = (
   traced: Unsafe.isTraced(fiber),
   meters: metersOf(definition),
   context: fiber.context,
+  clock: Context.get(fiber.context, Clock),
   busy: 0
 })
 
@@ -157,7 +160,8 @@ const stop = (level: Level): Effect.Effect<Checkpoint> => {
 const flush = (level: Level): Erased<void> =>
   Effect.forEach(
     level.live ?? [],
-    (task) => (task.unrecorded ? recordTask(task) : task.child ? flush(task.child) : Effect.void),
+    (task) =>
+      task.unrecorded ? recordTask(task) : Effect.forEach(task.levels?.values() ?? [], flush, { discard: true }),
     {
       discard: true
     }

@@ -1,13 +1,30 @@
 /**
- * What a checkpoint holds. A frame is the progress of one graph, and a task that runs a subgraph holds a frame of its
- * own. All of it is immutable data, which a store can encode with the graph's Schemas.
+ * What a checkpoint holds. A frame is the progress of one graph, and a task that runs a child graph holds a frame of
+ * its own. All of it is immutable data, which a store can encode with the graph's Schemas.
  */
 import type * as Schema from "effect/Schema"
 import type { Breakpoint, Question } from "../Pause.ts"
 import type { Values } from "./channel.ts"
+import type { Definition } from "./definition.ts"
+import { childPath, SUBGRAPH } from "./ids.ts"
 
 /** A node triggered by name, or a Send. */
 export type Target = string | { readonly node: string; readonly payload: unknown }
+
+/** What a paused task waits for: an answer, or a child run that has paused. */
+export type Wait = Question | { readonly kind: "child" }
+
+/**
+ * A graph that runs inside a task. Only its node knows the graph of a `Task.call`, so such a child comes from a store
+ * with its values still JSON, and is decoded when the node calls it again.
+ */
+export type Child =
+  | { readonly frame: Frame; readonly definition: Definition }
+  | {
+      readonly frame: Frame
+      readonly definition?: undefined
+      readonly decode?: (frame: Frame, definition: Definition) => Frame
+    }
 
 /** A task of the coming superstep, with whatever it has done so far. */
 export interface TaskState {
@@ -24,9 +41,14 @@ export interface TaskState {
   readonly finished?: boolean | undefined
   /** Answers and recorded side effects, by key. */
   readonly journal?: ReadonlyMap<string, Schema.Json> | undefined
-  /** What it asked when it last paused, by journal key. One with an entry in the journal is answered. */
-  readonly questions?: ReadonlyMap<string, Question> | undefined
-  readonly nested?: Frame | undefined
+  /** What it waited for when it last paused, by journal key or child's key. A question in the journal is answered. */
+  readonly waits?: ReadonlyMap<string, Wait> | undefined
+  readonly children?: ReadonlyMap<string, Child> | undefined
+  /** The node's attempts and milliseconds in the call that ran it last. They are kept only for a run with seams. */
+  readonly attempt?: number | undefined
+  readonly took?: number | undefined
+  /** It ended the run with its own failure or its child's. */
+  readonly failed?: boolean | undefined
 }
 
 export interface Frame {
@@ -81,35 +103,55 @@ export const inject = (frame: Frame, node: string, update: Values): Frame => ({
   breakpoints: none
 })
 
+/** A copy of a task with other frames for its children. */
+export const mapChildren = (task: TaskState, change: (frame: Frame, key: string) => Frame): TaskState =>
+  task.children === undefined
+    ? task
+    : {
+        ...task,
+        children: new Map(
+          [...task.children].map(([key, child]) => [key, { ...child, frame: change(child.frame, key) }])
+        )
+      }
+
 /** Lifts the pauses before and after nodes, at every depth. */
 export const liftBreakpoints = (frame: Frame): Frame => ({
   ...frame,
   breakpoints: none,
-  tasks: frame.tasks.map((task) =>
-    task.nested === undefined ? task : { ...task, nested: liftBreakpoints(task.nested) }
-  )
+  tasks: frame.tasks.map((task) => mapChildren(task, liftBreakpoints))
 })
 
 export const unfinished = (frame: Frame): ReadonlyArray<TaskState> => frame.tasks.filter((task) => !task.finished)
 
+/** The children that hold a task up. A node may have caught a called child's failure and gone on without it. */
+const awaitedChildren = ({ children, waits }: TaskState): ReadonlyArray<readonly [string, Child]> =>
+  children === undefined ? none : [...children].filter(([key]) => key === SUBGRAPH || waits?.has(key))
+
 export const openQuestions = (frame: Frame): ReadonlyArray<Question> =>
   unfinished(frame).flatMap((task) => [
-    ...[...(task.questions ?? [])].filter(([key]) => !task.journal?.has(key)).map(([, question]) => question),
-    ...(task.nested === undefined ? none : openQuestions(task.nested))
+    ...[...(task.waits ?? none)].flatMap(([key, wait]) =>
+      wait.kind === "child" || task.journal?.has(key) ? [] : wait
+    ),
+    ...awaitedChildren(task).flatMap(([, child]) => openQuestions(child.frame))
   ])
 
 export const openBreakpoints = (frame: Frame, path: ReadonlyArray<string> = none): ReadonlyArray<Breakpoint> => [
   ...frame.breakpoints.map((breakpoint) => ({ ...breakpoint, path })),
   ...unfinished(frame).flatMap((task) =>
-    task.nested === undefined ? none : openBreakpoints(task.nested, [...path, task.node])
+    awaitedChildren(task).flatMap(([key, child]) => openBreakpoints(child.frame, childPath(path, task.node, key)))
   )
 ]
 
-/** Says whether a task that has paused would only pause again, because none of its questions has an answer. */
+/** Says whether a task that has paused would only pause again, because nothing that it waits for has come. */
 export const stillWaits = (task: TaskState, answers: Values): boolean => {
-  const { journal, nested, questions } = task
-  for (const [key, { id }] of questions ?? none) if (journal?.has(key) || Object.hasOwn(answers, id)) return false
-  if (nested === undefined) return questions !== undefined && questions.size > 0
-  const inner = unfinished(nested)
-  return nested.breakpoints.length > 0 || (inner.length > 0 && inner.every((one) => stillWaits(one, answers)))
+  const { journal, waits } = task
+  for (const [key, wait] of waits ?? none) {
+    if (wait.kind !== "child" && (journal?.has(key) || Object.hasOwn(answers, wait.id))) return false
+  }
+  const children = awaitedChildren(task)
+  if (children.length === 0) return waits !== undefined && waits.size > 0
+  return children.every(([, { frame }]) => {
+    const inner = unfinished(frame)
+    return frame.breakpoints.length > 0 || (inner.length > 0 && inner.every((one) => stillWaits(one, answers)))
+  })
 }

@@ -10,3 +10,35 @@ export const segment = (name: string): string => encodeURIComponent(name.toWellF
 
 /** `crypto.randomUUID` is missing on a page served over plain HTTP. */
 export const randomId = (): string => Hex.encode(crypto.getRandomValues(new Uint8Array(16)))
+
+/** The key of the child that a subgraph's task runs. */
+export const SUBGRAPH = ""
+
+const CALL = "call="
+
+/** The key of the child that `Task.call` runs under `name`, in the pause scope with this prefix. */
+export const callKey = (prefix: string, name: string): string => prefix + CALL + segment(name)
+
+/** The name that `Task.call` was given for the child with this key. */
+export const callName = (key: string): string => decodeURIComponent(key.slice(key.lastIndexOf(CALL) + CALL.length))
+
+/** The path of a task's child: a subgraph is named by its node, and a called graph by its node and its name. */
+export const childPath = (path: ReadonlyArray<string>, node: string, key: string): ReadonlyArray<string> =>
+  key === SUBGRAPH ? [...path, node] : [...path, node, callName(key)]
+
+/** What the ids of a child's tasks start with. */
+export const childPrefix = (taskId: string, key: string): string =>
+  key === SUBGRAPH ? `${taskId}/` : `${taskId}/${key}/`
+
+/** A task's id. Several tasks of one node differ by the index of their Send. */
+export const taskId = (prefix: string, step: number, nodeSegment: string, sendIndex: number | undefined): string =>
+  `${prefix}${step + 1}:${nodeSegment}${sendIndex === undefined ? "" : `:${sendIndex}`}`
+
+/** Names a join in checkpoints, whatever the order in which its sources were declared. */
+export const joinKey = (sources: ReadonlyArray<string>, target: string): string =>
+  JSON.stringify([sources.toSorted(), target])
+
+export const renameInJoinKey = (key: string, rename: (node: string) => string): string => {
+  const [sources, target] = JSON.parse(key) as [Array<string>, string]
+  return joinKey(sources.map(rename), rename(target))
+}

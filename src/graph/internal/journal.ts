@@ -60,7 +60,7 @@ export const ask = (
   if (journal?.has(key)) return decode(scope, key, schema, journal.get(key)!)
 
   // A question keeps its id if a migration renames its node.
-  const id = scope.task.questions?.get(key)?.id ?? scope.idOf(key)
+  const id = (scope.task.waits?.get(key) as Question | undefined)?.id ?? scope.idOf(key)
   const { answers } = level.run
   // The Schema exists only here, inside the node, so this is where an answer is checked and then stored.
   if (answers !== undefined && Object.hasOwn(answers, id)) {
@@ -135,7 +135,7 @@ export const once = Effect.fnUntraced(function* <E, R>(
       if (Exit.isSuccess(exit) && exit.value !== PAUSED) return yield* keep(exit.value)
       if (Exit.isSuccess(exit) || exit.cause.reasons.every(didNotHappen))
         yield* scope.write(key, { id: idempotencyKey, starts, open: false })
-      return yield* Exit.isSuccess(exit) ? scope.pause(inner.questions!) : exit
+      return yield* Exit.isSuccess(exit) ? scope.pause(inner.waits!) : exit
     })
   )
 })
@@ -153,9 +153,31 @@ export const recorded = (
 
 /** Text that changes whenever a superstep's work moves on. A side effect that only started again is no progress. */
 export const progressOf = ({ step, tasks }: Frame): string => {
-  const ofTask = ({ finished, journal, nested, updates }: TaskState): string => {
+  const ofTask = ({ children, finished, journal, updates }: TaskState): string => {
     const settled = [...(journal?.values() ?? [])].filter((entry) => !Predicate.hasProperty(entry, "starts"))
-    return [finished ?? false, updates !== undefined, settled.length, nested && progressOf(nested)].join()
+    return [
+      finished ?? false,
+      updates !== undefined,
+      settled.length,
+      ...[...(children?.values() ?? [])].map(({ frame }) => progressOf(frame))
+    ].join()
   }
   return `${step}(${tasks.map(ofTask).join(";")})`
+}
+
+export const isRecordedResult = (entry: Schema.Json): entry is { readonly result: Schema.Json } =>
+  Predicate.hasProperty(entry, "result")
+
+/** Changes the stored JSON of a node's answers and recorded results. Each also gets the key that the node gave. */
+export interface JournalChanges {
+  readonly answer?: ((answer: Schema.Json, key: string | undefined) => Schema.Json) | undefined
+  readonly result?: ((result: Schema.Json, key: string) => Schema.Json) | undefined
+}
+
+export const changeEntry = (key: string, entry: Schema.Json, { answer, result }: JournalChanges): Schema.Json => {
+  const [, kind, name] = /(ask|once)(?:=([^/:]*))?[^/]*$/.exec(key)!
+  const given = name === undefined ? undefined : decodeURIComponent(name)
+  if (kind === "ask") return answer ? answer(entry, given) : entry
+  // The answer to an unknown outcome holds a result in the same way as the record does.
+  return result && isRecordedResult(entry) ? { result: result(entry.result, given!) } : entry
 }

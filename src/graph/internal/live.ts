@@ -1,6 +1,7 @@
 /**
  * The mutable side of a run: the run itself, a level for each graph in it, and the tasks of the current superstep.
  */
+import type { Clock } from "effect/Clock"
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { identity } from "effect/Function"
@@ -9,11 +10,11 @@ import type * as Semaphore from "effect/Semaphore"
 import type { Checkpoint } from "../Checkpoint.ts"
 import type { Event } from "../Events.ts"
 import type { InvalidAnswerError } from "../GraphError.ts"
-import type { Question } from "../Pause.ts"
 import type { Values } from "./channel.ts"
 import type { Definition, Node } from "./definition.ts"
 import { type Erased, foldEager } from "./eager.ts"
-import type { Frame, TaskState, Target } from "./frame.ts"
+import type { Frame, Target, TaskState, Wait } from "./frame.ts"
+import { childPrefix, taskId } from "./ids.ts"
 import type { Progress, Seam } from "./seam.ts"
 import type { Meters } from "./telemetry.ts"
 
@@ -37,15 +38,18 @@ export interface Run {
   readonly traced: boolean
   readonly meters: Meters
   readonly context: Context.Context<never>
+  readonly clock: Clock
   /** Tasks started since the run last let other work in. */
   busy: number
 }
 
-/** One graph of a run: the top one, or a subgraph inside a task. */
+/** One graph of a run: the top one, or a child inside a task. */
 export interface Level {
   readonly run: Run
   readonly definition: Definition
   readonly parent: LiveTask | undefined
+  /** Its key among its parent's children. */
+  readonly key: string | undefined
   readonly path: ReadonlyArray<string>
   readonly seams: ReadonlyArray<Seam>
   readonly recursionLimit: number | undefined
@@ -81,15 +85,18 @@ export class LiveTask implements TaskState {
   toParent: boolean | undefined
   finished: boolean | undefined
   journal: Map<string, Schema.Json> | undefined
-  questions: ReadonlyMap<string, Question> | undefined
-  nested: Frame | undefined
-  /** The subgraph, while it runs. */
-  child: Level | undefined = undefined
+  waits: ReadonlyMap<string, Wait> | undefined
+  /** The children as they were when the task started. */
+  readonly children: TaskState["children"]
+  /** The children that it has run since. */
+  levels: Map<string, Level> | undefined = undefined
   /** The state with this task's own writes, once its routers have needed it. */
   preview: Values | undefined = undefined
   /** The seams have not heard of its result yet. */
   unrecorded = false
   attempt = 0
+  took: number | undefined = undefined
+  failed = false
 
   constructor(level: Level, pending: TaskState, index: number) {
     this.level = level
@@ -103,13 +110,13 @@ export class LiveTask implements TaskState {
     this.toParent = pending.toParent
     this.finished = pending.finished
     this.journal = pending.journal && new Map(pending.journal)
-    this.questions = pending.questions
-    this.nested = pending.nested
+    this.waits = pending.waits
+    this.children = pending.children
   }
 
   get id(): string {
-    const { frame, parent } = this.level
-    return `${parent ? `${parent.id}/` : ""}${frame.step + 1}:${this.nodeSpec.id}${this.send ? `:${this.index}` : ""}`
+    const { frame, key, parent } = this.level
+    return taskId(parent ? childPrefix(parent.id, key!) : "", frame.step, this.nodeSpec.id, this.send && this.index)
   }
 
   get input(): unknown {
@@ -117,9 +124,30 @@ export class LiveTask implements TaskState {
   }
 
   toState(): TaskState {
-    const { finished, injected, journal, node, questions, send, targets, toParent, updates } = this
-    const nested = updates !== undefined ? undefined : this.child ? frameOf(this.child) : this.nested
-    return { node, send, injected, updates, targets, toParent, finished, journal, questions, nested }
+    const { attempt, failed, finished, injected, journal, node, send, targets, toParent, took, updates, waits } = this
+    const children = updates === undefined ? this.currentChildren() : undefined
+    return {
+      node,
+      send,
+      injected,
+      updates,
+      targets,
+      toParent,
+      finished,
+      journal,
+      waits,
+      children,
+      attempt,
+      took,
+      failed
+    }
+  }
+
+  private currentChildren(): TaskState["children"] {
+    if (this.levels === undefined) return this.children
+    const children = new Map(this.children)
+    for (const [key, level] of this.levels) children.set(key, { frame: frameOf(level), definition: level.definition })
+    return children
   }
 }
 
@@ -149,7 +177,7 @@ export const record = (level: Level, progress: Progress, adopt: () => void): Era
 export const recordTask = (task: LiveTask): Erased<void> =>
   task.level.seams.length === 0
     ? Effect.void
-    : record(task.level, { _tag: "Task", index: task.index, task: task.toState() }, () => {
+    : record(task.level, { _tag: "Task", index: task.index, task }, () => {
         task.unrecorded = false
       })
 

@@ -10,6 +10,7 @@ import { checkpointOf, stoppedAt } from "./checkpoint.ts"
 import type { Definition } from "./definition.ts"
 import { type Erased, foldEager } from "./eager.ts"
 import { type Frame, none, stillWaits } from "./frame.ts"
+import { childPath, SUBGRAPH } from "./ids.ts"
 import { Fatal, frameOf, type Level, LiveTask, type Run, stepLimit, throughSeams } from "./live.ts"
 import { plan } from "./plan.ts"
 import type { Seam } from "./seam.ts"
@@ -71,7 +72,7 @@ const superstep = (level: Level): Erased<Halt | undefined> => {
 
   return Effect.flatMapEager(ran, (): Erased<Halt | undefined> => {
     if (level.unfinished > 0) return Effect.succeed(run.signal?.aborted ? "aborted" : "paused")
-    if (level.parent !== undefined && tasks.some((task) => task.toParent)) return Effect.succeed("parent")
+    if (level.key === SUBGRAPH && tasks.some((task) => task.toParent)) return Effect.succeed("parent")
     // A lone task's routers have seen the merged state already.
     const { preview } = tasks[0]
     const merged = preview ? Effect.succeed(preview) : reduce(level.definition.channels, frame.state, tasks)
@@ -82,7 +83,7 @@ const superstep = (level: Level): Erased<Halt | undefined> => {
 const commit = (level: Level, finished: Frame, state: Values): Erased<undefined> => {
   const { definition, parent, path, run } = level
   const planned = plan(definition, finished, state)
-  const frame = parent === undefined ? planned : collect(level, finished, planned)
+  const frame = level.key === SUBGRAPH ? collect(level, finished, planned) : planned
   const committed = throughSeams(
     level,
     (seam) => seam.commit?.(frame, finished),
@@ -137,7 +138,8 @@ export const open = (
   frame: Frame,
   seams: ReadonlyArray<Seam>,
   maxSupersteps: number | undefined,
-  parent?: LiveTask
+  parent?: LiveTask,
+  key: string | undefined = parent && SUBGRAPH
 ): Erased<Level> => {
   const own = definition.recursionLimit
   const inherited = parent?.level.recursionLimit
@@ -148,7 +150,8 @@ export const open = (
     run,
     definition,
     parent,
-    path: parent === undefined ? none : [...parent.level.path, parent.node],
+    key,
+    path: parent === undefined ? none : childPath(parent.level.path, parent.node, key!),
     seams: all,
     recursionLimit: run.recursionLimit ?? (own && inherited ? Math.min(own, inherited) : (own ?? inherited)),
     maxSupersteps,
@@ -160,21 +163,36 @@ export const open = (
   }))
 }
 
-const runSubgraph = (task: LiveTask): Erased<void> => {
+/** Opens a task's child: where it stopped if it has started before, and else at `first`. */
+export const openChild = (
+  task: LiveTask,
+  key: string,
+  definition: Definition,
+  first: () => Erased<Frame>
+): Erased<Level> => {
   const { run, seams } = task.level
-  const definition = task.nodeSpec.subgraph!
   // A retry goes on where the failed attempt stopped, and its steps count against the same limit.
-  if (task.child !== undefined) task.child.frame = frameOf(task.child)
-  const opened = task.child
-    ? Effect.succeed(task.child)
-    : Effect.flatMapEager(task.nested ? Effect.succeed(task.nested) : enter(task, definition), (frame) => {
-        const nested = seams.flatMap((seam) => seam.nested?.(task.index, definition, frame) ?? [])
-        return open(run, definition, frame, nested, undefined, task)
-      })
-  return Effect.flatMap(opened, (child) => {
-    task.child = child
-    return Effect.flatMap(drive(child), (halt) =>
+  const running = task.levels?.get(key)
+  if (running !== undefined) {
+    running.frame = frameOf(running)
+    return Effect.succeed(running)
+  }
+  return Effect.flatMapEager(first(), (frame) => {
+    const nested = seams.flatMap((seam) => seam.nested?.(task.index, key, definition, frame) ?? [])
+    return Effect.mapEager(open(run, definition, frame, nested, undefined, task, key), (level) => {
+      ;(task.levels ??= new Map()).set(key, level)
+      return level
+    })
+  })
+}
+
+const runSubgraph = (task: LiveTask): Erased<void> => {
+  const definition = task.nodeSpec.subgraph!
+  const stopped = task.children?.get(SUBGRAPH)
+  const first = () => (stopped ? Effect.succeed(stopped.frame) : enter(task, definition))
+  return Effect.flatMap(openChild(task, SUBGRAPH, definition, first), (child) =>
+    Effect.flatMap(drive(child), (halt) =>
       halt === "done" || halt === "parent" ? returnToParent(task, child) : Effect.void
     )
-  })
+  )
 }

@@ -9,8 +9,8 @@ import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import type * as Schema from "effect/Schema"
 import * as Unsafe from "../../unsafe.ts"
-import type { Question } from "../Pause.ts"
 import type { Info } from "../Task.ts"
+import type { Wait } from "./frame.ts"
 import { type LiveTask, record, stepLimit } from "./live.ts"
 
 export const TaskKey = "effect-stategraph/Task"
@@ -30,7 +30,7 @@ export class PauseScope implements Info {
   /** Questions asked without a key so far, by prefix. Only the outermost scope counts. */
   private asked: Map<string, number> | undefined = undefined
   /** Set when it pauses. */
-  questions: Map<string, Question> | undefined = undefined
+  waits: Map<string, Wait> | undefined = undefined
   failure: Cause.Cause<unknown> | undefined = undefined
   fiber: Fiber.Fiber<unknown, unknown> | undefined = undefined
 
@@ -78,9 +78,9 @@ export class PauseScope implements Info {
     return number
   }
 
-  /** Pauses this scope on these questions. Never returns. */
-  pause(questions: Iterable<readonly [string, Question]>): Effect.Effect<never> {
-    this.questions = new Map([...(this.questions ?? []), ...questions])
+  /** Pauses this scope until these have come. Never returns. */
+  pause(waits: Iterable<readonly [string, Wait]>): Effect.Effect<never> {
+    this.waits = new Map([...(this.waits ?? []), ...waits])
     return this.park()
   }
 
@@ -119,7 +119,7 @@ export const supervise = <A, E, R>(
       const exit = Unsafe.poll(fiber)
       if (exit !== undefined) return settle(scope, exit)
       scope.fiber = fiber
-      if (scope.questions !== undefined || scope.failure !== undefined) Unsafe.interrupt(fiber, parent.id)
+      if (scope.waits !== undefined || scope.failure !== undefined) Unsafe.interrupt(fiber, parent.id)
       return restore(Fiber.await(fiber)).pipe(
         Effect.onInterrupt(() => Fiber.interrupt(fiber)),
         Effect.flatMap((ended) => settle(scope, ended))
@@ -130,5 +130,5 @@ export const supervise = <A, E, R>(
 const settle = <A, E>(scope: PauseScope, exit: Exit.Exit<A, E>): Exit.Exit<A | typeof PAUSED, E> => {
   if (scope.failure !== undefined) return Exit.failCause(scope.failure as Cause.Cause<never>)
   // A finalizer that dies during a pause is still a defect.
-  return scope.questions === undefined || Exit.hasDies(exit) ? exit : Exit.succeed(PAUSED)
+  return scope.waits === undefined || Exit.hasDies(exit) ? exit : Exit.succeed(PAUSED)
 }

@@ -16,7 +16,7 @@ export type Progress =
       readonly value: Schema.Json
       readonly answers?: string | undefined
     }
-  /** A task has `updates` or new `questions`, and no commit is about to cover them. */
+  /** A task has `updates` or new `waits`, and no commit is about to cover them. */
   | { readonly _tag: "Task"; readonly index: number; readonly task: TaskState }
   | { readonly _tag: "Slot"; readonly name: string; readonly value: Schema.Json }
 
@@ -31,8 +31,8 @@ export interface Seam {
   readonly record?: ((progress: Progress) => Erased<void>) | undefined
   /** Runs uninterruptibly, before the run adopts `next`. `previous` holds the tasks that led to it, all finished. */
   readonly commit?: ((next: Frame, previous: Frame) => Erased<void>) | undefined
-  /** Gives the seam of the subgraph that task `index` runs. Without it, the hooks do not reach into subgraphs. */
-  readonly nested?: ((index: number, subgraph: Definition, first: Frame) => Seam) | undefined
+  /** Gives the seam of the child that task `index` runs under `key`. Without it, the hooks do not reach into children. */
+  readonly nested?: ((index: number, key: string, child: Definition, first: Frame) => Seam) | undefined
 }
 
 /** Makes a seam each time its graph starts or goes on, as a run or as a subgraph, before any of its nodes. */

@@ -10,7 +10,7 @@ import { mismatch, type Values } from "./channel.ts"
 import { belongsTo, isCheckpoint, runStateOf } from "./checkpoint.ts"
 import type { Definition } from "./definition.ts"
 import { emptyFrame, type Frame, inject, liftBreakpoints, openQuestions, type RunState } from "./frame.ts"
-import { randomId } from "./ids.ts"
+import { randomId, SUBGRAPH } from "./ids.ts"
 
 /** Gives an error for a limit that is present and not a positive safe integer. */
 export const checkLimit = (option: string, value: unknown): InvalidLimitError | undefined =>
@@ -94,8 +94,9 @@ const misfit = (definition: Definition, frame: Frame, parent?: Definition): stri
       const name = typeof target === "string" ? target : target.node
       if (name !== END && !owner?.nodes.has(name)) return `there is no node "${name}"`
     }
+    const inner = task.children?.get(SUBGRAPH)?.frame
     const problem =
-      task.nested && (node.subgraph ? misfit(node.subgraph, task.nested, definition) : `"${node.name}" is no subgraph`)
+      inner && (node.subgraph ? misfit(node.subgraph, inner, definition) : `"${node.name}" is no subgraph`)
     if (problem) return problem
   }
   return undefined

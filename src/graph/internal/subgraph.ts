@@ -70,7 +70,7 @@ export const returnToParent = (task: LiveTask, { frame, live }: Level): Erased<v
     }
     task.updates = updates
   }
-  task.child = undefined
+  task.levels = undefined
   task.unrecorded = true
   return Effect.void
 }

@@ -8,12 +8,13 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Predicate from "effect/Predicate"
+import * as Unsafe from "../../unsafe.ts"
 import type { Command } from "../Command.ts"
 import { InvalidRouteError, InvalidUpdateError, NodeTimeoutError } from "../GraphError.ts"
 import { checkUpdate, mismatch, reduce } from "./channel.ts"
 import { type Erased, foldEager, lift } from "./eager.ts"
 import { none, stillWaits, type Target } from "./frame.ts"
-import { CommandTypeId } from "./ids.ts"
+import { CommandTypeId, SUBGRAPH } from "./ids.ts"
 import { Fatal, type LiveTask, recordTask } from "./live.ts"
 import { resolve } from "./route.ts"
 import { PAUSED, PauseScope, supervise } from "./pause.ts"
@@ -29,19 +30,25 @@ export const runTask = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => 
   if (answers !== undefined && stillWaits(task, answers)) return Effect.void
   const worked = task.updates === undefined ? observe(task, subgraph) : Effect.void
   const routed = Effect.flatMapEager(worked, () => (task.updates === undefined ? Effect.void : route(task)))
-  return Effect.flatMapEager(routed, () => {
+  const watched =
+    task.level.seams.length === 0
+      ? routed
+      : Unsafe.observeExit(routed, (exit) => {
+          task.failed = Exit.isFailure(exit) && !Cause.hasInterruptsOnly(exit.cause)
+        })
+  return Effect.flatMapEager(watched, () => {
     // The last task to finish is covered by the commit.
     if (task.finished && --task.level.unfinished === 0) return Effect.void
     return recordTask(task)
   })
 }
 
-/** Runs a user's Effect with `Task` provided, and notes its questions if it pauses. */
+/** Runs a user's Effect with `Task` provided, and notes what it waits for if it pauses. */
 export const runUserCode = (task: LiveTask, prefix: string, work: Erased<unknown>): Erased<unknown> => {
   if (Exit.isExit(work)) return work
   const scope = new PauseScope(task, prefix)
   return Effect.map(supervise(scope, work), (result) => {
-    task.questions = scope.questions
+    task.waits = scope.waits
     return result
   })
 }
@@ -52,6 +59,7 @@ const observe = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
   if (seams.length === 0 && !run.traced && !run.emit && !run.permits) return attempts(task, subgraph)
 
   let work = Effect.suspend(() => attempts(task, subgraph))
+  if (seams.length > 0) work = timed(work, task)
   if (run.emit) work = Effect.flatMap(Effect.exit(work), (exit) => Effect.andThen(announceEnd(task, exit), exit))
   if (run.traced) work = nodeSpan(work, task)
   // A subgraph holds no permit, or its own nodes could never get one.
@@ -59,6 +67,13 @@ const observe = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
   for (const { wrap } of seams) if (wrap) work = wrap(work, task, task.index)
   return work
 }
+
+const timed = (work: Erased<void>, task: LiveTask): Erased<void> =>
+  Effect.suspend(() => {
+    const { clock } = task.level.run
+    const start = Unsafe.now(clock)
+    return Unsafe.observeExit(work, () => (task.took = Unsafe.now(clock) - start))
+  })
 
 const origin = ({ id, level, node }: LiveTask) => ({ path: level.path, step: level.frame.step + 1, node, taskId: id })
 
@@ -132,7 +147,7 @@ const isCommand = (result: unknown): result is Command<unknown, unknown, "self" 
 const accept = (task: LiveTask, result: unknown): Erased<void> => {
   const command = isCommand(result) ? result : undefined
   const toParent = command?.[CommandTypeId] === "parent"
-  const owner = toParent ? task.level.parent : task
+  const owner = !toParent ? task : task.level.key === SUBGRAPH ? task.level.parent : undefined
   if (owner === undefined) {
     const message = `Node "${task.node}" returned Command.parent, but its graph is not running as a subgraph`
     return fatal(new InvalidRouteError({ node: task.node, target: "parent", message }))

@@ -75,7 +75,10 @@ export const makeView = ({ definition, emitted, output }: Exposed) => {
   // From a cluster, an emitted value comes as JSON.
   const valueOf = Schema.decodeUnknownOption(Schema.Union([Schema.toType(emitted), Schema.toCodecJson(emitted)]))
 
-  const step = ({ spent: _, ...rest }: Thread.Step): Wire.Step<Values> => ({ ...rest, state: stateOf(rest.state) })
+  const step = ({ shape: _shape, spent: _, ...rest }: Thread.Step): Wire.Step<Values> => ({
+    ...rest,
+    state: stateOf(rest.state)
+  })
 
   const outcome = (ended: Thread.Outcome): Wire.Outcome<Values, Values> => {
     if (ended._tag === "Done") return { _tag: "Done", output: ended.output as Values }

@@ -7,14 +7,13 @@ import * as Effect from "effect/Effect"
 import * as Equal from "effect/Equal"
 import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
-import * as Predicate from "effect/Predicate"
 import * as Random from "effect/Random"
 import type { Question } from "../../graph/Checkpoint.ts"
 import type { Any, Compiled, Shape } from "../../graph/Compiled.ts"
 import { attach, type Erased, type Seam } from "../../graph/internal.ts"
 import type { Pause } from "../../graph/Task.ts"
 import { Checkpointer, type Service as Store, StoreError, type Write } from "../../threads/Checkpointer.ts"
-import { makeMemory } from "../../threads/internal.ts"
+import { makeMemory, nodesCommittedBy, recordsResult } from "../../threads/internal.ts"
 import type { Finding } from "../TestGraph.ts"
 import * as Thread from "../../threads/Thread.ts"
 
@@ -95,17 +94,9 @@ export const orderTrials = (graph: Any, input: unknown, options: Options, seeds:
   }
 })
 
-/** Losing the result of a `Task.once` is an unknown outcome, which no graph can avoid. */
-const isResult = ({ entries = [] }: Write): boolean =>
-  entries.some(
-    ({ data, kind }) =>
-      kind === "note" && Predicate.hasProperty((JSON.parse(data) as { value?: unknown }).value, "result")
-  )
-
-const describe = ({ entries = [] }: Write): string => {
-  const last = entries.at(-1)!
-  const { ran } = JSON.parse(last.data) as { ran?: ReadonlyArray<{ node: string }> }
-  return ran ? `before the writes of ${ran.map(({ node }) => node).join(" + ")} were stored` : "within a superstep"
+const describe = (write: Write): string => {
+  const nodes = nodesCommittedBy(write)
+  return nodes ? `before the writes of ${nodes.join(" + ")} were stored` : "within a superstep"
 }
 
 export const crashTrials = (graph: Any, input: unknown, options: Options): Trials => {
@@ -116,7 +107,8 @@ export const crashTrials = (graph: Any, input: unknown, options: Options): Trial
       const store = makeMemory()
       let writes = 0
       const write: Store["write"] = (lease, change) => {
-        if (!change.entries?.length || change.release || isResult(change)) return store.write(lease, change)
+        // Losing the result of a `Task.once` is an unknown outcome, which no graph can avoid.
+        if (!change.entries?.length || change.release || recordsResult(change)) return store.write(lease, change)
         writes++
         if (trial === 0) labels.push(`crash at write ${writes}, ${describe(change)}`)
         return writes === trial ? Effect.fail(CRASH) : store.write(lease, change)

@@ -30,6 +30,7 @@ export const withDeadline = (store: Store, millis: number): Store => {
     requestCancel: (...args) => bounded("requestCancel", store.requestCancel(...args)),
     head: (...args) => bounded("head", store.head(...args)),
     read: (...args) => bounded("read", store.read(...args)),
+    readBlobs: store.readBlobs && ((...args) => bounded("readBlobs", store.readBlobs!(...args))),
     findRequest: (...args) => bounded("findRequest", store.findRequest(...args)),
     list: (...args) => bounded("list", store.list(...args)),
     describe: (...args) => bounded("describe", store.describe(...args)),

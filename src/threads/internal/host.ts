@@ -10,14 +10,14 @@ import type * as Semaphore from "effect/Semaphore"
 import type { Amounts } from "../../control/Budget.ts"
 import { exact } from "../../control/internal.ts"
 import { type InvalidInputError, InvalidLimitError } from "../../graph/GraphError.ts"
-import { analyze, checkLimit } from "../../graph/internal.ts"
+import { checkLimit } from "../../graph/internal.ts"
 import * as Unsafe from "../../unsafe.ts"
 import { Checkpointer } from "../Checkpointer.ts"
 import type { LayerOptions } from "../Service.ts"
 import type { Service as Store, StoreError } from "../Store.ts"
 import { withDeadline } from "./deadline.ts"
-import { FORMAT } from "./log/format.ts"
 import { checkId } from "./read/head.ts"
+import { storeShape } from "./shapes.ts"
 import type { Spec } from "./spec.ts"
 
 export interface Host {
@@ -63,8 +63,7 @@ export const makeHost = Effect.fnUntraced(function* (
   const suspects = suspectsByStore.get(given) ?? Unsafe.makeSemaphore(1)
   suspectsByStore.set(given, suspects)
   const store = withDeadline(given, storeMillis)
-  const { edges, nodes } = analyze(spec.definition)
-  yield* store.describe(spec.name, JSON.stringify({ v: FORMAT, nodes, edges }))
+  yield* storeShape(store, spec.name, spec.definition)
   const services = Context.omit(Scope.Scope)(yield* Effect.context<never>())
   return {
     spec,

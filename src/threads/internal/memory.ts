@@ -8,6 +8,7 @@ interface Stored {
   readonly head: Mutable<Omit<Head, "last">>
   owner: string | undefined
   log: Array<Entry>
+  blobs: Map<string, string>
 }
 
 export const makeMemory = (): Service => {
@@ -33,7 +34,7 @@ export const makeMemory = (): Service => {
       cancelRequested: false,
       updatedAt
     }
-    const stored = { head, owner: undefined, log: [] }
+    const stored = { head, owner: undefined, log: [], blobs: new Map<string, string>() }
     graphs.set(graph, (graphs.get(graph) ?? new Map<string, Stored>()).set(id, stored))
     return stored
   }
@@ -56,7 +57,7 @@ export const makeMemory = (): Service => {
         return head.cancelRequested ? "cancel-requested" : "renewed"
       }),
 
-    write: (lease, { dropNotesBefore, entries = [], head, release, truncateAt }) =>
+    write: (lease, { blobs = [], dropNotesBefore, entries = [], head, keepBlobs, release, truncateAt }) =>
       leased(lease, (stored, now) => {
         for (const entry of entries) stored.log.push(entry)
         if (dropNotesBefore !== undefined)
@@ -66,6 +67,9 @@ export const makeMemory = (): Service => {
             .filter(({ kind, seq }) => kind === "request" || seq >= truncateAt.seq)
             .map((entry) => (entry.seq === truncateAt.seq ? truncateAt : entry))
         }
+        for (const { data, id } of blobs) stored.blobs.set(id, data)
+        const kept = keepBlobs && new Set(keepBlobs)
+        if (kept) stored.blobs = new Map([...stored.blobs].filter(([id]) => kept.has(id)))
         if (head) Object.assign(stored.head, { status: head.status, meta: head.meta, updatedAt: now })
         if (release) stored.owner = stored.head.leasedUntil = undefined
         if (release && head) stored.head.cancelRequested = false
@@ -92,6 +96,14 @@ export const makeMemory = (): Service => {
         const start = log.findLastIndex(({ kind, seq }) => kind === "full" && seq <= from)
         return log.slice(Math.max(start, 0), log.findLastIndex(({ seq }) => seq <= to) + 1)
       }),
+
+    readBlobs: (key, ids) =>
+      Effect.sync(() =>
+        ids.flatMap((id) => {
+          const data = find(key)?.blobs.get(id)
+          return data === undefined ? [] : { id, data }
+        })
+      ),
 
     findRequest: (key, requestId) =>
       Effect.sync(() => {

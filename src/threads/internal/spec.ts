@@ -7,6 +7,8 @@ export const ThreadsTypeId = "~effect-stategraph/Thread"
 /** A named graph, as its threads need it. */
 export interface Spec extends Versioned {
   readonly name: string
+  /** A hash of its nodes and edges. */
+  readonly shape: string
   readonly errors: ErrorCodec
 }
 

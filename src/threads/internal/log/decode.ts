@@ -6,20 +6,19 @@ import * as Result from "effect/Result"
 import type * as Schema from "effect/Schema"
 import { END } from "../../../graph/Endpoints.ts"
 import {
+  type Child,
   type Definition,
   type Frame,
   type Node,
-  none,
   type RunState,
+  SUBGRAPH,
   type TaskState,
   type Values
 } from "../../../graph/internal.ts"
 import type { Migration } from "../../Migration.ts"
 import { ThreadMismatchError } from "../../ThreadError.ts"
 import { payloadOf, stateField, updateField } from "./codecs.ts"
-import type { JsonValues } from "./format.ts"
 import { migrate } from "./migrate.ts"
-import type { Stored, StoredFrame, StoredTask } from "./replay.ts"
 
 /** A graph with the history of its stored shape. */
 export interface Versioned {
@@ -27,12 +26,15 @@ export interface Versioned {
   readonly migrations: ReadonlyArray<Migration>
 }
 
-const decodeFrame = (thread: string, top: Definition, stored: StoredFrame): Frame => {
+const subjectOf = (thread: string | undefined): string =>
+  thread === undefined ? "The checkpoint" : `Thread "${thread}"`
+
+const decodeFrame = (thread: string | undefined, top: Definition, stored: Frame): Frame => {
   const mismatch = (problem: string, names?: { node?: string; field?: string }) =>
     new ThreadMismatchError({
-      thread,
+      thread: thread ?? "",
       ...names,
-      message: `Thread "${thread}" does not fit the graph: ${problem}. Declare a migration`
+      message: `${subjectOf(thread)} does not fit the graph: ${problem}. Declare a migration`
     })
 
   const fitting = (what: string, names: { node?: string; field?: string }, decode: () => unknown): unknown =>
@@ -43,19 +45,22 @@ const decodeFrame = (thread: string, top: Definition, stored: StoredFrame): Fram
     return definition.nodes.get(node)!
   }
 
-  const valuesOf = (
-    definition: Definition,
-    values: JsonValues,
-    codec: typeof stateField | typeof updateField
-  ): Values =>
+  const checkField = (definition: Definition, field: string): void => {
+    if (!definition.channels.has(field)) throw mismatch(`it holds the field "${field}", which is gone`, { field })
+  }
+
+  const valuesOf = (definition: Definition, values: Values, codec: typeof stateField | typeof updateField): Values =>
     Object.fromEntries(
       Object.entries(values).map(([field, json]) => {
-        if (!definition.channels.has(field)) throw mismatch(`it holds the field "${field}", which is gone`, { field })
-        return [field, fitting(`field "${field}"`, { field }, () => codec(definition, field).decode(json))]
+        checkField(definition, field)
+        return [
+          field,
+          fitting(`field "${field}"`, { field }, () => codec(definition, field).decode(json as Schema.Json))
+        ]
       })
     )
 
-  const stateOf = (definition: Definition, values: JsonValues, started: boolean): Values => {
+  const stateOf = (definition: Definition, values: Values, started: boolean): Values => {
     const state = { ...definition.initial, ...valuesOf(definition, values, stateField) }
     for (const [field, { required }] of definition.channels) {
       if (required && started && !Object.hasOwn(state, field))
@@ -64,64 +69,66 @@ const decodeFrame = (thread: string, top: Definition, stored: StoredFrame): Fram
     return Object.freeze(state)
   }
 
-  const payload = (definition: Definition, node: string, json: Schema.Json): unknown => {
+  const payload = (definition: Definition, node: string, json: unknown): unknown => {
     nodeOf(definition, node)
-    return fitting(`the payload for "${node}"`, { node }, () => payloadOf(definition, node).decode(json))
+    return fitting(`the payload for "${node}"`, { node }, () => payloadOf(definition, node).decode(json as Schema.Json))
   }
 
-  const taskOf = (definition: Definition, parent: Definition | undefined, task: StoredTask): TaskState => {
-    const { name: node, subgraph } = nodeOf(definition, task.node)
+  const childOf = (parent: Definition, { name: node, subgraph }: Node, key: string, { frame }: Child): Child => {
+    if (key !== SUBGRAPH) return { frame, decode: (json, definition) => frameOf(definition, undefined, json) }
+    if (!subgraph) throw mismatch(`it stopped inside "${node}", which is no longer a subgraph`, { node })
+    return { frame: frameOf(subgraph, parent, frame), definition: subgraph }
+  }
+
+  const taskOf = (definition: Definition, parent: Definition | undefined, task: TaskState): TaskState => {
+    const node = nodeOf(definition, task.node)
     const owner = task.toParent ? parent! : definition
-    if (task.nested && !subgraph) throw mismatch(`it stopped inside "${node}", which is no longer a subgraph`, { node })
     return {
-      node,
-      send: task.send && { payload: payload(definition, node, task.send[0]) },
-      injected: task.injected,
+      ...task,
+      send: task.send && { payload: payload(definition, node.name, task.send.payload) },
       updates: task.updates?.map((update) => Object.freeze(valuesOf(owner, update, updateField))),
       targets: task.targets?.map((target) => {
         if (typeof target === "string") return target === END ? END : nodeOf(owner, target).name
         return { node: target.node, payload: payload(owner, target.node, target.payload) }
       }),
-      toParent: task.toParent,
-      finished: task.finished,
-      journal: task.journal,
-      questions: task.questions && new Map(task.questions),
-      nested: task.nested && frameOf(subgraph!, definition, task.nested)
+      journal: task.journal && new Map(task.journal),
+      children:
+        task.children && new Map([...task.children].map(([key, child]) => [key, childOf(definition, node, key, child)]))
     }
   }
 
-  const frameOf = (
-    definition: Definition,
-    parent: Definition | undefined,
-    { outbox, plan, state, tasks, view }: StoredFrame
-  ): Frame => {
-    for (const key of Object.keys(plan.joins ?? {})) {
+  const frameOf = (definition: Definition, parent: Definition | undefined, frame: Frame): Frame => {
+    for (const key of Object.keys(frame.joins)) {
       if (!definition.joins.some((join) => join.key === key))
         throw mismatch(`it waits at the join ${key}, which is gone`)
     }
-    const started = !tasks[0]?.injected
+    const started = !frame.tasks[0]?.injected
+    const state = stateOf(definition, frame.state, started)
+    for (const field of [...frame.parentFields, ...frame.parentUpdates.flatMap(Object.keys)]) {
+      checkField(definition, field)
+      checkField(parent!, field)
+    }
     return {
-      state: stateOf(definition, state, started),
-      partialState: view && stateOf(definition, view, started),
-      step: plan.step,
-      tasks: tasks.map((task) => taskOf(definition, parent, task)),
-      joins: plan.joins ?? {},
-      deferred: plan.deferred?.map((node) => nodeOf(definition, node).name) ?? none,
-      breakpoints: plan.holds ?? none,
-      parentUpdates: outbox.map((update) => valuesOf(definition, update, updateField)),
-      parentFields: plan.touched ?? none
+      ...frame,
+      state,
+      partialState: frame.partialState && stateOf(definition, frame.partialState, started),
+      tasks: frame.tasks.map((task) => taskOf(definition, parent, task)),
+      deferred: frame.deferred.map((node) => nodeOf(definition, node).name),
+      parentUpdates: frame.parentUpdates.map((update) => valuesOf(definition, update, updateField))
     }
   }
 
   return frameOf(top, undefined, stored)
 }
 
+/** `stored.frame` has its values as JSON. Without a `thread`, it is a checkpoint that a user has kept. */
 export const decodeRunState = (
-  thread: string,
+  thread: string | undefined,
   { definition, migrations }: Versioned,
-  stored: Pick<Stored, "version" | "runId" | "slots" | "frame">
+  stored: RunState & { readonly version: number }
 ): RunState => {
-  const refuse = (problem: string) => new ThreadMismatchError({ thread, message: `Thread "${thread}" ${problem}` })
+  const refuse = (problem: string) =>
+    new ThreadMismatchError({ thread: thread ?? "", message: `${subjectOf(thread)} ${problem}` })
   if (stored.version > migrations.length) {
     throw refuse(
       `was written by a newer graph, with ${stored.version} migrations where this one has ${migrations.length}`

@@ -1,82 +1,147 @@
 /**
- * From the engine's frames to the stored format. The functions throw `InvalidUpdateError` for what cannot be stored.
+ * From the engine's frames to JSON, through the graph's Schemas. The functions throw `InvalidUpdateError` for what cannot
+ * be stored.
  */
-import type { Definition, Frame, TaskState, Values } from "../../../graph/internal.ts"
+import * as Predicate from "effect/Predicate"
+import * as Record from "effect/Record"
+import * as Result from "effect/Result"
+import { type Definition, type Frame, none, type TaskState, type Values } from "../../../graph/internal.ts"
+import { applyChanges, type Changes } from "./change.ts"
 import { payloadOf, updateField } from "./codecs.ts"
-import type { FrameData, JsonValues, TaskData, TaskResult } from "./format.ts"
+import type { FieldWrite, FrameData, JsonValues, StepData, TaskData, TaskResult } from "./format.ts"
+import { filled, type JsonFrame, printPlan, printResult, printTask, printTiming } from "./frames.ts"
 import { encodeChanges, type OnChange, storing } from "./state.ts"
+import { printPayload, printWrite } from "./writes.ts"
 
-/** A graph, and the graph and state around it if it runs as a subgraph. */
+/** A graph, and the graph around it if it runs as a child. */
 export interface Place {
   readonly definition: Definition
-  readonly parent?: { readonly definition: Definition; readonly state: Values } | undefined
+  readonly parent?: Definition | undefined
 }
 
+const encodeField = (definition: Definition, key: string, value: unknown, nodes: ReadonlyArray<string>) =>
+  storing(key, nodes, () => updateField(definition, key).encode(value))
+
 export const encodeUpdate = (definition: Definition, update: Values, nodes: ReadonlyArray<string>): JsonValues =>
-  Object.fromEntries(
-    Object.entries(update).map(([key, value]) => [
-      key,
-      storing(key, nodes, () => updateField(definition, key).encode(value))
-    ])
-  )
+  Record.map(update, (value, key) => encodeField(definition, key, value, nodes))
 
 const encodePayload = (definition: Definition, node: string, payload: unknown) =>
   storing(undefined, [node], () => payloadOf(definition, node).encode(payload))
 
-const filled = <A>(list: ReadonlyArray<A>): ReadonlyArray<A> | undefined => (list.length === 0 ? undefined : list)
+const encodeState = (definition: Definition, state: Values): JsonValues =>
+  applyChanges({}, encodeChanges(definition, {}, state))
 
-export const encodeResult = (place: Place, task: TaskState): TaskResult => {
-  const owner = task.toParent ? place.parent!.definition : place.definition
-  return {
-    updates: task.updates?.map((update) => encodeUpdate(owner, update, [task.node])),
-    targets: task.targets?.map((target) =>
-      typeof target === "string"
-        ? target
-        : { node: target.node, payload: encodePayload(owner, target.node, target.payload) }
-    ),
-    toParent: task.toParent || undefined,
-    finished: task.finished || undefined,
-    questions: task.questions && [...task.questions]
-  }
+/** A task's writes and targets as JSON. */
+const encodeResult = ({ definition, parent }: Place, task: TaskState): TaskState => {
+  const { attempt, finished, node, toParent, took, waits } = task
+  const owner = toParent ? parent! : definition
+  const updates = task.updates?.map((update) => encodeUpdate(owner, update, [node]))
+  const targets = task.targets?.map((target) =>
+    typeof target === "string"
+      ? target
+      : { node: target.node, payload: encodePayload(owner, target.node, target.payload) }
+  )
+  return { node, updates, targets, toParent, finished, waits, attempt, took }
 }
 
-const encodeTask = (place: Place, state: Values, task: TaskState): TaskData => {
-  const { definition } = place
-  const { subgraph } = definition.nodes.get(task.node)!
+const encodeTask = (place: Place, task: TaskState): TaskState => {
+  const children = [...(task.children ?? none)].map(([key, { definition, frame }]) => {
+    // A child that has not been called since it was loaded is still JSON.
+    return [key, { frame: definition ? encodeFrame({ definition, parent: place.definition }, frame) : frame }] as const
+  })
   return {
-    node: task.node,
-    send: task.send && [encodePayload(definition, task.node, task.send.payload)],
-    injected: task.injected || undefined,
     ...encodeResult(place, task),
-    journal: task.journal && [...task.journal],
-    nested: task.nested && encodeFrame({ definition: subgraph!, parent: { definition, state } }, task.nested)
+    send: task.send && { payload: encodePayload(place.definition, task.node, task.send.payload) },
+    injected: task.injected,
+    journal: task.journal,
+    children: new Map(children)
   }
 }
 
-/** Encodes a frame as changes to the one `before` it. Without one, it stands alone, or on its parent's state. */
-export const encodeFrame = (place: Place, frame: Frame, before?: Frame, onChange?: OnChange): FrameData => {
-  const { definition, parent } = place
-  const inherit =
-    before === undefined && parent !== undefined
-      ? Object.keys(parent.state).filter(
-          (key) =>
-            parent.state[key] !== undefined &&
-            definition.channels.get(key)?.schema === parent.definition.channels.get(key)!.schema
-        )
-      : undefined
-  const base = before?.state ?? Object.fromEntries((inherit ?? []).map((key) => [key, parent!.state[key]]))
-  return {
-    step: frame.step,
-    inherit,
-    changes: encodeChanges(definition, base, frame.state, onChange),
-    view: frame.partialState && encodeChanges(definition, frame.state, frame.partialState),
-    tasks: frame.tasks.map((task) => encodeTask(place, frame.state, task)),
-    joins: Object.keys(frame.joins).length === 0 ? undefined : frame.joins,
-    deferred: filled(frame.deferred),
-    holds: filled(frame.breakpoints),
-    outbox: filled(
-      frame.parentUpdates.slice(before?.parentUpdates.length ?? 0).map((update) => encodeUpdate(definition, update, []))
-    ),
-    touched: filled(frame.parentFields)
+/** A whole frame with its values as JSON. */
+export const encodeFrame = (place: Place, frame: Frame): Frame => ({
+  ...frame,
+  state: encodeState(place.definition, frame.state),
+  partialState: frame.partialState && encodeState(place.definition, frame.partialState),
+  tasks: frame.tasks.map((task) => encodeTask(place, task)),
+  parentUpdates: frame.parentUpdates.map((update) => encodeUpdate(place.definition, update, []))
+})
+
+/** A state that the log holds, as the run has it and as JSON. */
+export interface Base {
+  readonly values: Values
+  readonly json: JsonValues
+}
+
+/** The changes from a stored state to `state`. A field that was added to the graph since has no stored value to change. */
+export const changesFrom = (
+  definition: Definition,
+  { json, values }: Base,
+  state: Values,
+  onChange?: OnChange
+): Changes =>
+  encodeChanges(
+    definition,
+    Record.filter(values, (_, key) => Object.hasOwn(json, key)),
+    state,
+    onChange
+  )
+
+/** A newly planned frame, as changes to a stored state. `sent` is how many of its updates for the parent are stored. */
+export const encodeNextFrame = (
+  place: Place,
+  frame: Frame,
+  base: Base,
+  sent: number,
+  onChange?: OnChange
+): FrameData => {
+  const { definition } = place
+  const taskOf = (task: TaskState): TaskData => {
+    if (task.send === undefined && !task.injected) return { node: task.node }
+    const data = printTask(encodeTask(place, task), {})
+    const payload = task.send?.payload
+    if (!Predicate.isObject(payload)) return data
+    const fromState = Object.keys(payload).filter((key) => payload[key] === frame.state[key])
+    return { ...data, ...printPayload(base.json, data.send![0], fromState) }
   }
+  return {
+    ...printPlan(frame),
+    changes: changesFrom(definition, base, frame.state, onChange),
+    tasks: frame.tasks.map(taskOf),
+    outbox: filled(frame.parentUpdates.slice(sent).map((update) => encodeUpdate(definition, update, [])))
+  }
+}
+
+/** The result of a task whose superstep goes on. `old` is the stored state of its frame. */
+export const encodeProgress = (place: Place, task: TaskState, old: JsonValues): TaskResult => {
+  const { updates, ...rest } = printResult(encodeResult(place, task))
+  const writes = updates?.map((update) => Record.map(update, (json, field) => printWrite({ old }, field, json, false)))
+  return { ...rest, writes }
+}
+
+/** For the history, the results of a superstep's tasks that no note holds. `stored` is the frame that they ran in. */
+export const encodeLastResults = (
+  { definition }: Place,
+  tasks: ReadonlyArray<TaskState>,
+  stored: JsonFrame,
+  state: Values,
+  changes: Changes
+): StepData["results"] => {
+  const resultOf = ({ node, updates = none }: TaskState) =>
+    updates.map((update) =>
+      Record.map(update, (value, field): FieldWrite => {
+        const channel = definition.channels.get(field)!
+        if (value === state[field] && channel.update === channel.schema) return "new"
+        const json = encodeField(definition, field, value, [node])
+        return printWrite({ old: stored.state, changes }, field, json, tasks.length === 1 && updates.length === 1)
+      })
+    )
+  return filled(
+    tasks.flatMap((task, index) => {
+      if (stored.tasks[index].updates !== undefined) return []
+      // The run does not need this write to go on, so one that has no JSON form is only missing from the history.
+      const writes = Result.getOrUndefined(Result.try(() => resultOf(task)))
+      return [[index, { writes, ...printTiming(task) }] as const]
+    })
+  )
 }

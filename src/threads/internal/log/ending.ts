@@ -4,9 +4,7 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import * as Formatter from "effect/Formatter"
 import * as Option from "effect/Option"
-import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { BudgetExceededError } from "../../../control/Budget.ts"
 import { InvalidPlacementError } from "../../../control/Workers.ts"
@@ -18,13 +16,17 @@ import {
   type Definition,
   type Erased,
   type Outcome,
+  failedTask,
+  locate,
   project,
+  runStateOf,
   readAnnotation,
   stoppedAt,
   type Values
 } from "../../../graph/internal.ts"
 import { type Status, StoreError } from "../../Store.ts"
 import { RunFailedError, ThreadConflictError, ThreadMismatchError, ThreadNotFoundError } from "../../ThreadError.ts"
+import { detailsOf, messageOf, tagOf } from "./failure.ts"
 import type { ErrorData } from "./format.ts"
 import * as GraphError from "../../../graph/GraphError.ts"
 
@@ -64,11 +66,8 @@ export const OutOfSteps = Schema.Struct({
   path: Schema.Array(Schema.String)
 })
 
-const describe = (value: unknown): string =>
-  value instanceof Error ? value.message : Predicate.isString(value) ? value : Formatter.format(value)
-
 const dataOf = (codec: ErrorCodec, error: unknown): Schema.Json | undefined => {
-  if (error instanceof GraphError.RunAbortedError) return describe(error.reason)
+  if (error instanceof GraphError.RunAbortedError) return messageOf(error.reason)
   if (error instanceof GraphError.GraphRecursionError || error instanceof GraphError.SafetyCeilingError) {
     return { limit: error.limit, cycle: error.cycle, path: error.path }
   }
@@ -77,9 +76,15 @@ const dataOf = (codec: ErrorCodec, error: unknown): Schema.Json | undefined => {
 
 export const encodeError = (codec: ErrorCodec, cause: Cause.Cause<unknown>): ErrorData => {
   const error = Cause.squash(cause)
-  const tag = Predicate.hasProperty(error, "_tag") ? String(error._tag) : error instanceof Error ? error.name : "Error"
-  const named = { tag, message: describe(error) }
-  return Cause.hasFails(cause) ? { ...named, data: dataOf(codec, error) } : { ...named, defect: true }
+  const described = { tag: tagOf(error), message: messageOf(error), ...detailsOf(error) }
+  return Cause.hasFails(cause) ? { ...described, data: dataOf(codec, error) } : { ...described, defect: true }
+}
+
+const failedTaskIn = (checkpoint: Checkpoint | undefined): ErrorData["task"] => {
+  const frame = checkpoint && runStateOf(checkpoint).frame
+  const address = frame && failedTask(frame)
+  const found = address && locate(frame, address)
+  return found && { id: found.id, node: found.task.node, path: found.path }
 }
 
 /** A run that ends in one of these was stopped by a guard: it has not gone wrong. */
@@ -98,7 +103,7 @@ const STATUS = { Done: "done", Paused: "paused", Suspended: "stopped" } as const
 
 export const endingOf = (codec: ErrorCodec, exit: Exit.Exit<Outcome, unknown>): Ending => {
   if (Exit.isSuccess(exit)) return { status: STATUS[exit.value._tag] }
-  const error = encodeError(codec, exit.cause)
+  const error = { ...encodeError(codec, exit.cause), task: failedTaskIn(checkpointIn(exit)) }
   return { status: isGuard(error.tag) ? "stopped" : "failed", error }
 }
 

@@ -1,14 +1,11 @@
 /**
- * The stored format, version 1: the JSON in a log's entries and in a head's `meta`. docs/storage.md describes it. Data
- * written in this format must keep opening, so change it only by adding a version.
+ * The stored format: the JSON in a log's entries and in a head's `meta`. docs/storage.md describes it. The Schemas read
+ * versions 1 and 2, since version 2 only adds to the first. Stored data must keep opening, so no key may be renamed.
  */
-import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import type { Edge } from "../../../graph/Analysis.ts"
-import { StoreError } from "../../Store.ts"
-import { Changes } from "./change.ts"
-
-export const FORMAT = 1
+import { Change, Changes } from "./change.ts"
+import { parser, printer } from "./envelope.ts"
 
 export const STATUSES = ["running", "paused", "stopped", "failed", "done"] as const
 
@@ -28,22 +25,39 @@ const Question = Schema.Struct({
   answerSchema: Json
 })
 
+/**
+ * What a task wrote to one field, without repeating what the log holds: the field's new value, a change to its old
+ * value, or a change to the items that the superstep added to it.
+ */
+const FieldWrite = Schema.Union([Schema.Literal("new"), Schema.Tuple([Schema.Literals(["old", "added"]), Change])])
+
 const TaskResult = Schema.Struct({
+  /** The task's updates, either whole or as `writes`. */
   updates: optional(Schema.Array(Values)),
+  writes: optional(Schema.Array(Schema.Record(Text, FieldWrite))),
   targets: optional(Schema.Array(Schema.Union([Text, Schema.Struct({ node: Text, payload: Json })]))),
   toParent: Flag,
   finished: Flag,
-  questions: optional(Schema.Array(Schema.Tuple([Text, Question])))
+  /** What it waits for. */
+  questions: optional(
+    Schema.Array(Schema.Tuple([Text, Schema.Union([Question, Schema.Struct({ kind: Schema.Literal("child") })])]))
+  ),
+  /** Absent for one attempt, and for less than a millisecond. */
+  attempts: optional(Int),
+  took: optional(Schema.Finite)
 })
 
 const Plan = Schema.Struct({
   step: Int,
   joins: optional(Schema.Record(Text, Names)),
   deferred: optional(Names),
+  /** The breakpoints. */
   holds: optional(Schema.Array(Schema.Struct({ when: Schema.Literals(["before", "after"]), node: Text }))),
+  /** The shared fields of which the parent gets the final value. */
   touched: optional(Names)
 })
 
+export type FieldWrite = typeof FieldWrite.Type
 export type TaskResult = typeof TaskResult.Type
 export type Plan = typeof Plan.Type
 export type JsonValues = typeof Values.Type
@@ -51,23 +65,27 @@ export type JsonValues = typeof Values.Type
 export interface TaskData extends TaskResult {
   readonly node: string
   readonly send?: readonly [Schema.Json] | undefined
+  /** Fields of the payload, as changes to the same fields of the state before this frame. */
+  readonly shared?: Changes | undefined
   readonly injected?: true | undefined
   readonly journal?: ReadonlyArray<readonly [string, Schema.Json]> | undefined
+  /** The subgraph, and the graphs that it has called by their keys. */
   readonly nested?: FrameData | undefined
+  readonly calls?: ReadonlyArray<readonly [string, FrameData]> | undefined
 }
 
 export interface FrameData extends Plan {
-  /** For a subgraph's first frame: it starts from these fields of its parent's state, not from an earlier frame. */
+  /** For a child's first frame: it starts from these fields of its parent's state, not from an earlier frame. */
   readonly inherit?: ReadonlyArray<string> | undefined
   readonly changes: Changes
-  /** The changes from the state to the view. */
+  /** The changes from the state to the partial state. */
   readonly view?: Changes | undefined
-  /** What is added to the outbox. */
+  /** A subgraph's new updates for its parent. */
   readonly outbox?: ReadonlyArray<JsonValues> | undefined
   readonly tasks: ReadonlyArray<TaskData>
 }
 
-export const FrameJson: Schema.Codec<FrameData> = Schema.Struct({
+const FrameJson: Schema.Codec<FrameData> = Schema.Struct({
   ...Plan.fields,
   inherit: optional(Names),
   changes: Changes,
@@ -77,45 +95,70 @@ export const FrameJson: Schema.Codec<FrameData> = Schema.Struct({
     Schema.Struct({
       node: Text,
       send: optional(Schema.Tuple([Json])),
+      shared: optional(Changes),
       injected: Flag,
       ...TaskResult.fields,
       journal: optional(Schema.Array(Schema.Tuple([Text, Json]))),
-      nested: optional(Schema.suspend(() => FrameJson))
+      nested: optional(Schema.suspend(() => FrameJson)),
+      calls: optional(Schema.Array(Schema.Tuple([Text, Schema.suspend(() => FrameJson)])))
     })
   )
 })
 
-const v = Schema.Literal(FORMAT)
+export const ErrorData = Schema.Struct({
+  tag: Text,
+  message: Text,
+  /** The error as its Schema encodes it, if it has one. */
+  data: optional(Json),
+  defect: Flag,
+  /** The task that failed, and the error's own fields and cause for a person to read. */
+  task: optional(Schema.Struct({ id: Text, node: Text, path: Names })),
+  fields: optional(Values),
+  cause: optional(Text)
+})
 
-const CheckpointData = Schema.Struct({
-  v,
-  /** How many of the graph's migrations the data has been through. In a delta, absent means unchanged. */
-  version: optional(Int),
-  /** In a delta, absent means unchanged. */
-  runId: optional(Text),
-  parent: optional(Int),
+/** How a frame came about. */
+const StepData = Schema.Struct({
   source: Schema.Literals(["input", "step", "update", "fork", "migration"]),
   at: Schema.Finite,
   took: optional(Schema.Finite),
   /** The nodes that led here: how many tasks each had if not one, and where its routers and Commands went. */
   ran: Schema.Array(Schema.Struct({ node: Text, tasks: optional(Int), to: optional(Names) })),
+  /** By their index in the frame before, the results of the tasks that no note holds. */
+  results: optional(Schema.Array(Schema.Tuple([Int, TaskResult])))
+})
+
+/** The fields of a whole run. In a delta, an absent `version`, `runId` or `shape` is unchanged. */
+const RunData = Schema.Struct({
+  /** How many of the graph's migrations the data has been through. */
+  version: optional(Int),
+  runId: optional(Text),
+  /** A hash of the graph's nodes and edges. */
+  shape: optional(Text),
   slots: optional(Values),
   frame: FrameJson
 })
 
-/** `path` holds the index of a task at each level, from the top down. */
-const path = Schema.Array(Int)
+/** A run that stands alone, outside a log. */
+export const WholeRun = Schema.Struct({ version: Int, runId: Text, slots: Values, frame: FrameJson })
+
+const CheckpointData = Schema.Struct({ ...RunData.fields, ...StepData.fields, parent: optional(Int) })
+
+/** The checkpoint `restates` again, with all the progress since, so that loading can start here. It is not a step. */
+const SnapshotData = Schema.Struct({ ...RunData.fields, restates: Int })
+
+/** An `Address`: the index of a task at each level, and the key of each called child. */
+const path = Schema.Array(Schema.Union([Int, Text]))
 
 const NoteData = Schema.Union([
-  Schema.Struct({ v, path, key: Text, value: Json }),
-  Schema.Struct({ v, path, result: TaskResult }),
-  Schema.Struct({ v, path, frame: FrameJson }),
-  Schema.Struct({ v, slot: Text, value: Json }),
-  Schema.Struct({ v, view: Changes }),
-  Schema.Struct({ v, released: Schema.Literal(true) })
+  Schema.Struct({ path, key: Text, value: Json }),
+  Schema.Struct({ path, result: TaskResult }),
+  Schema.Struct({ path, frame: FrameJson, step: optional(StepData) }),
+  Schema.Struct({ slot: Text, value: Json }),
+  Schema.Struct({ view: Changes }),
+  Schema.Struct({ released: Schema.Literal(true) }),
+  Schema.Struct({ failure: ErrorData, at: Schema.Finite })
 ])
-
-export const ErrorData = Schema.Struct({ tag: Text, message: Text, data: optional(Json), defect: Flag })
 
 export const LimitsData = Schema.Struct({
   recursionLimit: optional(Int),
@@ -144,7 +187,6 @@ const TurnData = Schema.Struct({
 })
 
 const MetaData = Schema.Struct({
-  v,
   /** The log reaches at least this far. */
   last: Int,
   /** The lease that wrote this. */
@@ -179,39 +221,20 @@ const structure = {
 }
 
 export type CheckpointData = typeof CheckpointData.Type
+export type RunData = typeof RunData.Type
+export type SnapshotData = typeof SnapshotData.Type
+export type StepData = typeof StepData.Type
 export type NoteData = typeof NoteData.Type
 export type ErrorData = typeof ErrorData.Type
 export type Fingerprint = typeof Fingerprint.Type
 export type TurnData = typeof TurnData.Type
 export type MetaData = typeof MetaData.Type
 
-export const damaged = (thread: string, problem: string): StoreError =>
-  new StoreError({ reason: "damaged", message: `Thread "${thread}" is damaged: ${problem}` })
-
-const newer = Schema.is(Schema.Struct({ v: Int.check(Schema.isGreaterThan(FORMAT)) }))
-
-/** Parsers throw `StoreError`, so that a replay can be one plain function with one `try` around it. */
-export const parser = <A>(schema: Schema.Codec<A, unknown>) => {
-  const decode = Schema.decodeUnknownResult(schema)
-  return (thread: string, what: string, text: string): A => {
-    const json = Result.getOrThrowWith(
-      Result.try((): unknown => JSON.parse(text)),
-      () => damaged(thread, `${what} is not JSON`)
-    )
-    return Result.getOrThrowWith(decode(json), (error) =>
-      newer(json)
-        ? new StoreError({
-            reason: "newer-format",
-            message: `Thread "${thread}" is stored in format ${json.v}, and this release reads up to ${FORMAT}. Upgrade effect-stategraph`
-          })
-        : damaged(thread, `${what}: ${error.message}`)
-    )
-  }
-}
-
-export const parseCheckpoint = parser(CheckpointData)
+export const parseCheckpoint = parser(Schema.Union([SnapshotData, CheckpointData]))
 export const parseNote = parser(NoteData)
 export const parseMeta = parser(MetaData)
-export const parseDescription = parser(Schema.Struct({ v, ...structure }))
+export const parseDescription = parser(
+  Schema.Struct({ ...structure, earlier: optional(Schema.Record(Text, Schema.Struct(structure))) })
+)
 
-export const printMeta: (meta: MetaData) => string = Schema.encodeSync(Schema.fromJsonString(MetaData))
+export const printMeta: (meta: MetaData) => string = printer(MetaData)

@@ -1,56 +1,106 @@
+/**
+ * Applies one of a graph's migrations to a frame whose values are still JSON.
+ */
+import * as Record from "effect/Record"
 import type * as Schema from "effect/Schema"
+import {
+  callName,
+  changeEntry,
+  childPath,
+  type Frame,
+  mapChildren,
+  none,
+  renameInJoinKey,
+  SUBGRAPH,
+  type TaskState,
+  type Values
+} from "../../../graph/internal.ts"
 import type { Migration } from "../../Migration.ts"
-import type { JsonValues } from "./format.ts"
-import type { StoredFrame, StoredTask } from "./replay.ts"
 
 const lookUp = <A>(table: Readonly<Record<string, A>> | undefined, key: string): A | undefined =>
   table !== undefined && Object.hasOwn(table, key) ? table[key] : undefined
 
-const rename = (migration: Migration, node: string): string => lookUp(migration.nodes, node) ?? node
+export const renameNode = (migration: Migration, node: string): string => lookUp(migration.nodes, node) ?? node
+
+const renameField = (migration: Migration, field: string): string => lookUp(migration.fields, field) ?? field
 
 /** The replay goes on with the same objects, so a migration gets a copy that it may change. */
-const through = <A extends Schema.Json>(change: ((value: A) => A) | undefined, value: A): A =>
-  change === undefined ? value : change(structuredClone(value))
+const through = <A extends Schema.Json>(change: ((value: A) => A) | undefined, value: unknown): A =>
+  change === undefined ? (value as A) : change(structuredClone(value as A))
 
-const payload = (migration: Migration, node: string, value: Schema.Json): Schema.Json =>
-  through(lookUp(migration.payloads, rename(migration, node)), value)
+const migrateValues = (migration: Migration, kind: "state" | "update", values: Values): Values =>
+  through(
+    migration[kind],
+    Record.mapKeys(values, (field) => renameField(migration, field))
+  )
 
-const migrateTask = (migration: Migration, parent: Migration, task: StoredTask): StoredTask => {
-  const node = rename(migration, task.node)
+/** The migration of a task's child. `node` is its new name. */
+export const childMigration = (migration: Migration, node: string, key: string): Migration =>
+  (key === SUBGRAPH ? lookUp(migration.subgraphs, node) : lookUp(migration.calls, node)?.(callName(key))) ?? {}
+
+const migratePayload = (migration: Migration, node: string, value: unknown): Schema.Json =>
+  through(lookUp(migration.payloads, node), value)
+
+const migrateTask = (
+  migration: Migration,
+  parent: Migration,
+  path: ReadonlyArray<string>,
+  task: TaskState
+): TaskState => {
+  const node = renameNode(migration, task.node)
   const owner = task.toParent ? parent : migration
+  const changes = { answer: lookUp(migration.answers, node), result: lookUp(migration.results, node) }
   return {
-    ...task,
-    node,
-    send: task.send && [payload(migration, task.node, task.send[0])],
-    updates: task.updates?.map((update) => through<JsonValues>(owner.update, update)),
-    targets: task.targets?.map((target) =>
-      typeof target === "string"
-        ? rename(owner, target)
-        : { node: rename(owner, target.node), payload: payload(owner, target.node, target.payload) }
+    ...mapChildren(task, (frame, key) =>
+      migrate(childMigration(migration, node, key), frame, migration, childPath(path, node, key))
     ),
-    questions: task.questions?.map(([key, question]) => [key, { ...question, node }]),
-    nested: task.nested && migrate(lookUp(migration.subgraphs, node) ?? {}, task.nested, migration)
+    node,
+    send: task.send && { payload: migratePayload(migration, node, task.send.payload) },
+    updates: task.updates?.map((update) => migrateValues(owner, "update", update)),
+    targets: task.targets?.map((target) => {
+      if (typeof target === "string") return renameNode(owner, target)
+      const name = renameNode(owner, target.node)
+      return { node: name, payload: migratePayload(owner, name, target.payload) }
+    }),
+    journal:
+      task.journal &&
+      new Map([...task.journal].map(([key, entry]) => [key, changeEntry(key, structuredClone(entry), changes)])),
+    waits:
+      task.waits &&
+      new Map([...task.waits].map(([key, wait]) => [key, wait.kind === "child" ? wait : { ...wait, node, path }]))
   }
 }
 
-/** Applies one migration to a frame that is still JSON. */
-export const migrate = (migration: Migration, frame: StoredFrame, parent: Migration = {}): StoredFrame => {
-  const renamed = (node: string) => rename(migration, node)
-  const { deferred, holds, joins = {} } = frame.plan
-  const waiting = Object.entries(joins).map(([key, arrived]) => {
-    const [sources, target] = JSON.parse(key) as [Array<string>, string]
-    return [JSON.stringify([sources.map(renamed).sort(), renamed(target)]), arrived.map(renamed)] as const
-  })
+/** The shared fields that a subgraph has written. Where a `state` function has replaced one, the new fields stand for it. */
+const migrateParentFields = (migration: Migration, frame: Frame, state: Values): ReadonlyArray<string> => {
+  const written = frame.parentFields.map((field) => renameField(migration, field))
+  const old = Object.keys(frame.state).map((field) => renameField(migration, field))
+  const kept = written.filter((field) => Object.hasOwn(state, field) || !old.includes(field))
+  if (kept.length === written.length) return written
+  const asUpdate = Record.filter(frame.state, (_, field) => frame.parentFields.includes(field))
+  const successors = migration.update
+    ? Object.keys(migrateValues(migration, "update", asUpdate))
+    : Object.keys(state).filter((field) => !old.includes(field))
+  return [...new Set([...kept, ...successors])]
+}
+
+export const migrate = (
+  migration: Migration,
+  frame: Frame,
+  parent: Migration = {},
+  path: ReadonlyArray<string> = none
+): Frame => {
+  const renamed = (node: string) => renameNode(migration, node)
+  const state = migrateValues(migration, "state", frame.state)
   return {
-    plan: {
-      ...frame.plan,
-      joins: Object.fromEntries(waiting),
-      deferred: deferred?.map(renamed),
-      holds: holds?.map((hold) => ({ ...hold, node: renamed(hold.node) }))
-    },
-    state: through<JsonValues>(migration.state, frame.state),
-    view: frame.view && through(migration.state, frame.view),
-    outbox: frame.outbox.map((update) => through(migration.update, update)),
-    tasks: frame.tasks.map((task) => migrateTask(migration, parent, task))
+    state,
+    partialState: frame.partialState && migrateValues(migration, "state", frame.partialState),
+    step: frame.step,
+    tasks: frame.tasks.map((task) => migrateTask(migration, parent, path, task)),
+    joins: Record.mapEntries(frame.joins, (arrived, key) => [renameInJoinKey(key, renamed), arrived.map(renamed)]),
+    deferred: frame.deferred.map(renamed),
+    breakpoints: frame.breakpoints.map((breakpoint) => ({ ...breakpoint, node: renamed(breakpoint.node) })),
+    parentUpdates: frame.parentUpdates.map((update) => migrateValues(migration, "update", update)),
+    parentFields: migrateParentFields(migration, frame, state)
   }
 }

@@ -1,153 +1,218 @@
 /**
  * Rebuilds a thread from its log, as JSON. It needs no graph and runs no reducer. Its functions throw `StoreError`.
  */
-import type * as Schema from "effect/Schema"
+import { type Address, locate, none } from "../../../graph/internal.ts"
 import { type Entry, StoreError } from "../../Store.ts"
-import { applyChanges, type Changes, copyOf } from "./change.ts"
+import { ThreadMismatchError } from "../../ThreadError.ts"
+import { blobIdsOf, type Log, parseEntry } from "./entry.ts"
+import { damaged } from "./envelope.ts"
 import {
   type CheckpointData,
-  damaged,
+  type ErrorData,
   type FrameData,
   type JsonValues,
   type NoteData,
   parseCheckpoint,
   parseNote,
-  type Plan,
-  type TaskData
+  type RunData,
+  type SnapshotData,
+  type StepData
 } from "./format.ts"
+import { applyFrame, changed, type JsonFrame, type JsonTask, printFrame, withResult } from "./frames.ts"
 
-export interface StoredTask extends Omit<TaskData, "journal" | "nested"> {
-  journal?: Map<string, Schema.Json> | undefined
-  nested?: StoredFrame | undefined
-}
-
-/** A frame whose values are still JSON. A replay changes it in place, so read it before taking the next. */
-export interface StoredFrame {
-  plan: Plan
-  readonly state: Record<string, Schema.Json>
-  view: JsonValues | undefined
-  readonly outbox: Array<JsonValues>
-  readonly tasks: Array<StoredTask>
-}
-
+/** A thread at one point of its log. */
 export interface Stored {
+  /** The latest checkpoint. */
   readonly id: number
-  readonly data: CheckpointData
   readonly version: number
   readonly runId: string
+  readonly shape: string | undefined
   slots: JsonValues
-  readonly frame: StoredFrame
-  /** The characters in the checkpoints since the last full one, both included. */
-  readonly chain: number
+  readonly frame: JsonFrame
   /** Some stored writes are in neither the state nor the partial state, as when the run did not stop in good order. */
   hasUnmergedWrites: boolean
+  readonly chain: Chain
 }
 
-const viewOf = (state: JsonValues, changes: Changes): JsonValues =>
-  applyChanges(copyOf(state, Object.keys(state)), changes)
+/** What a load reads: the entries from the last full one on. */
+export interface Chain {
+  /** Their characters, with those of their blobs. */
+  size: number
+  /** The ids of their blobs, by text. */
+  readonly blobs: Map<string, string>
+  /** The size at which it is worth seeing whether a snapshot would be much smaller. */
+  reviewAt: number
+}
 
-/** The frame that `data` makes of the one before it, or of its parent's state if it is a subgraph's first. */
-export const applyFrame = (data: FrameData, before?: StoredFrame, parent?: StoredFrame): StoredFrame => {
-  const { changes, inherit, outbox = [], tasks, view, ...plan } = data
-  const base = inherit === undefined ? before : undefined
-  const state = applyChanges(base?.state ?? copyOf(parent?.state ?? {}, inherit ?? []), changes)
-  const frame: StoredFrame = { plan, state, view: view && viewOf(state, view), outbox: base?.outbox ?? [], tasks: [] }
-  for (const update of outbox) frame.outbox.push(update)
-  for (const task of tasks) {
-    frame.tasks.push({
-      ...task,
-      journal: task.journal && new Map(task.journal),
-      nested: task.nested && applyFrame(task.nested, undefined, frame)
-    })
+/** An entry that the history lists: a checkpoint, a superstep of a child graph, or a failure. */
+export interface Moment extends StepData {
+  readonly id: number
+  readonly parent: number | undefined
+  /** The child graph that took the step. */
+  readonly address?: Address | undefined
+  /** The frame before the step, with the results of all its tasks. */
+  readonly before?: JsonFrame | undefined
+  readonly failure?: ErrorData | undefined
+}
+
+/** How much a load may read, given what a snapshot would take. With a factor of 6, snapshots add a fifth at most to the log. */
+export const longestChain = (snapshotSize: number): number => 6 * snapshotSize + 8192
+
+/** Counts an entry, and starts a new chain at a full one. `blobs` has the ids of those that it holds, by text. */
+export const extend = (chain: Chain | undefined, entry: Entry, blobs: Iterable<readonly [string, string]>): Chain => {
+  const next = entry.kind === "full" || chain === undefined ? { size: 0, blobs: new Map(), reviewAt: 0 } : chain
+  next.size += entry.data.length
+  for (const [text, id] of blobs) {
+    if (!next.blobs.has(text)) next.size += text.length
+    next.blobs.set(text, id)
   }
-  return frame
+  if (next !== chain) next.reviewAt = longestChain(next.size)
+  return next
 }
 
-const release = (frame: StoredFrame): void => {
-  frame.plan = { ...frame.plan, holds: undefined }
-  for (const { nested } of frame.tasks) if (nested) release(nested)
-}
-
-const applyNote = (stored: Stored, note: NoteData): void => {
-  if ("view" in note) stored.hasUnmergedWrites = false
-  else if ("result" in note && note.result.finished && note.path.length === 1) stored.hasUnmergedWrites = true
-
-  if ("slot" in note) stored.slots = { ...stored.slots, [note.slot]: note.value }
-  else if ("view" in note) stored.frame.view = viewOf(stored.frame.state, note.view)
-  else if ("released" in note) release(stored.frame)
-  else {
-    const frame = note.path
-      .slice(0, -1)
-      .reduce<StoredFrame | undefined>((outer, index) => outer?.tasks[index]?.nested, stored.frame)
-    const index = note.path.at(-1) ?? -1
-    const task = frame?.tasks[index]
-    if (frame === undefined || task === undefined) throw new Error("a note names a task that does not exist")
-    if ("key" in note) (task.journal ??= new Map()).set(note.key, note.value)
-    else if ("frame" in note) task.nested = applyFrame(note.frame, task.nested, frame)
-    else
-      frame.tasks[index] = {
-        ...task,
-        questions: undefined,
-        ...note.result,
-        nested: note.result.updates ? undefined : task.nested
-      }
+export const applyCheckpoint = (
+  before: Stored | undefined,
+  id: number,
+  data: RunData & { readonly parent?: number | undefined },
+  chain: Chain
+): Stored => {
+  const version = data.version ?? before?.version
+  const runId = data.runId ?? before?.runId
+  if (version === undefined || runId === undefined) throw new Error("it is not a full checkpoint")
+  const frame = applyFrame(data.frame, before?.frame)
+  const hasUnmergedWrites =
+    frame.partialState === undefined && frame.tasks.some((task) => task.finished ?? task.injected)
+  return {
+    id,
+    version,
+    runId,
+    shape: data.shape ?? before?.shape,
+    slots: data.slots ?? {},
+    frame,
+    hasUnmergedWrites,
+    chain
   }
 }
 
-/**
- * Replays entries that start at a full checkpoint, and calls `visit` at each checkpoint. It gives the last one, with the
- * notes that follow it applied if `progress` is set.
- */
-export const replay = (
-  thread: string,
-  entries: ReadonlyArray<Entry>,
-  options: { readonly progress?: boolean; readonly visit?: (stored: Stored) => void }
-): Stored | undefined => {
-  const last = entries.findLastIndex(({ kind }) => kind === "full" || kind === "delta")
-  let stored: Stored | undefined
-  for (const [index, { data: text, kind, seq }] of entries.entries()) {
-    const what = `entry ${seq}`
-    const checked = <A>(apply: () => A): A => {
-      try {
-        return apply()
-      } catch (error) {
-        throw error instanceof StoreError ? error : damaged(thread, `${what}: ${(error as Error).message}`)
-      }
-    }
-    if (kind === "full" || kind === "delta") {
-      const data = parseCheckpoint(thread, what, text)
-      const before = kind === "delta" ? stored : undefined
-      if (kind === "delta" && data.parent !== before?.id)
-        throw damaged(thread, `entry ${data.parent}, which ${what} builds on, is missing`)
-      const version = data.version ?? before?.version
-      const runId = data.runId ?? before?.runId
-      if (version === undefined || runId === undefined) throw damaged(thread, `${what} is not a full checkpoint`)
-      const frame = checked(() => applyFrame(data.frame, before?.frame))
-      stored = {
-        id: seq,
-        data,
-        version,
-        runId,
-        slots: data.slots ?? {},
-        frame,
-        chain: (before?.chain ?? 0) + text.length,
-        hasUnmergedWrites: frame.view === undefined && frame.tasks.some((task) => task.finished ?? task.injected)
-      }
-      options.visit?.(stored)
-    } else if (kind !== "note" && kind !== "request") {
-      throw damaged(thread, `${what} is of the unknown kind "${String(kind)}"`)
-    } else if (options.progress && stored !== undefined && index > last) {
-      if (seq !== entries[index - 1].seq + 1) throw damaged(thread, `entry ${seq - 1} is missing`)
-      if (kind === "note") checked(() => applyNote(stored!, parseNote(thread, what, text)))
-    }
-  }
-  return stored
-}
-
-/** A replayed checkpoint as one that needs no other. */
-export const asFull = ({ data, frame, runId, version }: Stored): CheckpointData => ({
-  ...data,
+/** A thread as an entry that needs no other. */
+export const printRun = ({ frame, hasUnmergedWrites, runId, shape, slots, version }: Stored): RunData => ({
   version,
   runId,
-  frame: { ...data.frame, changes: Object.fromEntries(Object.entries(frame.state).map(([key, set]) => [key, { set }])) }
+  shape,
+  slots,
+  frame: printFrame(hasUnmergedWrites ? { ...frame, partialState: undefined } : frame)
 })
+
+const liftBreakpoints = (frame: JsonFrame): void => {
+  frame.breakpoints = none
+  for (const { children } of frame.tasks) for (const child of children?.values() ?? none) liftBreakpoints(child.frame)
+}
+
+const taskAt = ({ frame: top }: Stored, address: Address) => {
+  const found = locate(top, address)
+  if (found === undefined) throw new Error("a note names a task that does not exist")
+  return { ...found, frame: found.frame as JsonFrame, task: found.task as JsonTask }
+}
+
+/** The top frame, or a child's if it has been stored. */
+export const frameAt = (stored: Stored, address: Address): JsonFrame | undefined => {
+  if (address.length === 0) return stored.frame
+  const { key, task } = taskAt(stored, address)
+  return task.children?.get(key)?.frame
+}
+
+export const applyNote = (stored: Stored, note: NoteData): void => {
+  if ("slot" in note) stored.slots = { ...stored.slots, [note.slot]: note.value }
+  else if ("released" in note) liftBreakpoints(stored.frame)
+  else if ("view" in note) {
+    stored.frame.partialState = changed(stored.frame.state, note.view)
+    stored.hasUnmergedWrites = false
+  } else if ("path" in note) {
+    const { frame, index, key, task } = taskAt(stored, note.path)
+    if ("key" in note) (task.journal ??= new Map()).set(note.key, note.value)
+    else if ("frame" in note)
+      (task.children ??= new Map()).set(key, {
+        frame: applyFrame(note.frame, task.children.get(key)?.frame, frame.state)
+      })
+    else {
+      frame.tasks[index] = withResult(task, note.result, { old: frame.state })
+      if (note.result.finished && frame === stored.frame) stored.hasUnmergedWrites = true
+    }
+  }
+}
+
+/** The frame that a step is about to replace, with the results that only the step holds. */
+const finishedFrame = (
+  frame: JsonFrame | undefined,
+  { results }: StepData,
+  { changes }: FrameData
+): JsonFrame | undefined => {
+  if (frame === undefined) return undefined
+  const tasks = [...frame.tasks]
+  for (const [index, result] of results ?? none)
+    tasks[index] = withResult(tasks[index], result, { old: frame.state, changes })
+  return { ...frame, tasks }
+}
+
+export const isCheckpoint = ({ kind }: Entry): boolean => kind === "full" || kind === "delta"
+
+export interface ReplayOptions {
+  /** Which notes to apply. A checkpoint needs none of those before it. */
+  readonly notes: "none" | "latest" | "all"
+  /** Called after each moment. The frames before steps, and the moments within a superstep, need all the notes. */
+  readonly visit?: ((stored: Stored, moment: Moment) => void) | undefined
+}
+
+/** Replays entries that start at a full one, and gives the thread after the last. */
+export const replay = (
+  thread: string,
+  { blobs, entries }: Log,
+  { notes, visit }: ReplayOptions
+): Stored | undefined => {
+  const notesFrom = notes === "all" ? 0 : notes === "none" ? Infinity : entries.findLastIndex(isCheckpoint)
+  let stored: Stored | undefined
+  let missing: number | undefined
+
+  const checkpoint = (entry: Entry, data: CheckpointData | SnapshotData, chain: Chain): void => {
+    // Version 1 deleted the notes of finished supersteps.
+    if (data.shape === undefined && stored?.shape === undefined) missing = undefined
+    if ("restates" in data) return void (stored = applyCheckpoint(undefined, data.restates, data, chain))
+    const base = entry.kind === "delta" ? stored : undefined
+    if (entry.kind === "delta" && data.parent !== base?.id)
+      throw damaged(thread, `entry ${data.parent}, which entry ${entry.seq} builds on, is missing`)
+    const before = notes === "all" && data.source === "step" ? finishedFrame(base?.frame, data, data.frame) : undefined
+    stored = applyCheckpoint(base, entry.seq, data, chain)
+    visit?.(stored, { ...data, id: entry.seq, parent: data.parent, before })
+  }
+
+  const note = (current: Stored, { seq: id }: Entry, data: NoteData): void => {
+    const step = visit && "frame" in data && data.step
+    const before =
+      step && step.source === "step" ? finishedFrame(frameAt(current, data.path), step, data.frame) : undefined
+    applyNote(current, data)
+    if (step) visit(current, { ...step, id, parent: current.id, address: data.path, before })
+    if ("failure" in data) visit?.(current, { source: "step", ran: none, ...data, id, parent: current.id })
+  }
+
+  for (const [index, entry] of entries.entries()) {
+    const { kind, seq } = entry
+    if (!isCheckpoint(entry) && kind !== "note" && kind !== "request")
+      throw damaged(thread, `entry ${seq} is of the unknown kind "${String(kind)}"`)
+    // Requests outlive the checkpoints that were pruned around them.
+    if (stored === undefined && !isCheckpoint(entry)) continue
+    if (stored !== undefined && index > notesFrom && seq !== entries[index - 1].seq + 1) missing ??= seq - 1
+    try {
+      const held = blobIdsOf(entry).map((id) => [blobs.get(id) ?? "", id] as const)
+      const chain = extend(stored?.chain, entry, held)
+      if (isCheckpoint(entry)) checkpoint(entry, parseEntry(thread, entry, blobs, parseCheckpoint), chain)
+      else if (kind === "note" && index > notesFrom && missing === undefined)
+        note(stored!, entry, parseEntry(thread, entry, blobs, parseNote))
+    } catch (error) {
+      throw error instanceof StoreError || error instanceof ThreadMismatchError
+        ? error
+        : damaged(thread, `entry ${seq}: ${(error as Error).message}`)
+    }
+  }
+  if (missing !== undefined) throw damaged(thread, `entry ${missing} is missing`)
+  return stored
+}

@@ -2,14 +2,15 @@
  * The operations that change a thread without running its graph.
  */
 import * as Effect from "effect/Effect"
-import { type Erased, type Frame, randomId } from "../../../graph/internal.ts"
+import { type Erased, type Frame, mapChildren, none, openBreakpoints, randomId } from "../../../graph/internal.ts"
 import type { Host } from "../host.ts"
 import { decodeRunState } from "../log/decode.ts"
-import { asFull } from "../log/replay.ts"
+import { blobIdsOf, printEntry } from "../log/entry.ts"
+import { printRun } from "../log/replay.ts"
 import { replayHead } from "../read/head.ts"
 import { checkpointAt, history } from "../read/history.ts"
+import { Appender } from "../turn/appender.ts"
 import { withLease } from "../turn/lease.ts"
-import { Recorder } from "../turn/recorder.ts"
 
 /** The frame as it was planned, before any of its tasks ran. */
 const afresh = (frame: Frame): Frame => ({
@@ -23,27 +24,42 @@ const afresh = (frame: Frame): Frame => ({
   }))
 })
 
+/** The frame with its progress, but without its questions, so that they are asked again under new ids. */
+const unasked = (frame: Frame): Frame => ({
+  ...frame,
+  partialState: undefined,
+  tasks: frame.tasks.map((task) => ({
+    ...mapChildren(task, unasked),
+    waits: task.waits && new Map([...task.waits].filter(([, { kind }]) => kind === "child"))
+  }))
+})
+
 export const fork = (host: Host, id: string, checkpointId: number): Erased<void> =>
   withLease(
     host,
     id,
     {},
     Effect.fnUntraced(function* (writer) {
-      const frame = afresh(
-        (yield* checkpointAt(host.store, writer.head, checkpointId, (stored) => decodeRunState(id, host.spec, stored)))
-          .frame
-      )
+      const { blobs, frame } = yield* checkpointAt(host.store, writer.head, checkpointId, (stored) => {
+        const { frame } = decodeRunState(id, host.spec, stored)
+        return { frame: stored.id === checkpointId ? afresh(frame) : unasked(frame), blobs: stored.chain.blobs }
+      })
       // The slots and limits are the head's, since going back in time refunds nothing.
-      const newest = yield* replayHead(host.store, writer.head)
-      const recorder = new Recorder(host.spec, writer, newest)
-      recorder.checkpointId = checkpointId
+      const { meta, stored } = yield* replayHead(host.store, writer.head)
+      for (const [text, blobId] of blobs) stored.chain.blobs.set(text, blobId)
+      const log = new Appender(host.spec, writer, stored)
       yield* Effect.try({
-        try: () => recorder.checkpoint({ frame, runId: randomId() }, "fork"),
+        try: () =>
+          log.full(
+            { frame, runId: randomId(), slots: stored.slots },
+            { source: "fork", at: log.now, ran: none },
+            checkpointId
+          ),
         catch: (error) => error
       })
-      writer.addRequest(undefined, newest.meta)
-      const status = frame.breakpoints.length > 0 ? "paused" : frame.tasks.length > 0 ? "stopped" : "done"
-      yield* writer.close({ status }, { limits: newest.meta.limits }, recorder.checkpointId)
+      writer.addRequest(undefined, meta)
+      const status = openBreakpoints(frame).length > 0 ? "paused" : frame.tasks.length > 0 ? "stopped" : "done"
+      yield* writer.close({ status }, { limits: meta.limits })
     })
   )
 
@@ -53,10 +69,21 @@ export const prune = (host: Host, id: string, keep: number): Erased<void> =>
     id,
     {},
     Effect.fnUntraced(function* (writer) {
-      const kept = yield* history(host.store, writer.head, { branches: true, limit: keep }, (stored) => stored.id)
-      const seq = kept.at(-1) ?? 0
-      const data = yield* checkpointAt(host.store, writer.head, seq, (stored) => JSON.stringify(asFull(stored)))
-      yield* writer.flush({ truncateAt: { seq, kind: "full", data }, release: true })
+      const { store } = host
+      const key = writer.head
+      const seq = (yield* history(store, key, { branches: true, limit: keep }, (_, moment) => moment.id)).at(-1) ?? 0
+      const { blobs, entry } = yield* checkpointAt(store, key, seq, (stored, { at, parent, ran, source, took }) =>
+        printEntry(
+          { seq, kind: "full" },
+          { ...printRun(stored), parent, source, at, took, ran },
+          writer.keepsBlobs ? stored.chain.blobs : undefined
+        )
+      )
+      const later = writer.keepsBlobs
+        ? (yield* store.read(key, { from: seq })).filter((one) => one.seq > seq)
+        : undefined
+      const keepBlobs = later && [...new Set([entry, ...later].flatMap(blobIdsOf))]
+      yield* writer.write({ truncateAt: entry, release: true, ...(keepBlobs && { blobs, keepBlobs }) })
     })
   )
 

@@ -9,7 +9,8 @@ import type { Event, Request, Service } from "../../Service.ts"
 import { ThreadConflictError, ThreadNotFoundError } from "../../ThreadError.ts"
 import type { Host } from "../host.ts"
 import { checkId, readThread, snapshotOf, summaryOf } from "../read/head.ts"
-import { history, renderStep } from "../read/history.ts"
+import { history } from "../read/history.ts"
+import { renderStep } from "../read/steps.ts"
 import { keyOf } from "../spec.ts"
 import { RepeatOnly, type TurnRequest } from "../turn/request.ts"
 import type { Listener, Waiting } from "../turn/running.ts"
@@ -107,7 +108,7 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
     history: (id, options) =>
       on(id, () =>
         Effect.flatMap(pageSize(options?.limit), (limit) =>
-          history(store, keyOf(spec, id), { ...options, limit }, renderStep(spec, id))
+          history(store, keyOf(spec, id), { ...options, limit }, renderStep(spec, id, options))
         )
       ),
     update: (id, as, values) =>

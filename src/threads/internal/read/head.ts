@@ -10,12 +10,15 @@ import { InvalidInputError } from "../../../graph/GraphError.ts"
 import { checkpointOf, partialStateOf, type RunState } from "../../../graph/internal.ts"
 import type { Snapshot, Summary } from "../../Service.ts"
 import { type Head, type Key, type Service as Store, StoreError } from "../../Store.ts"
-import { ThreadMismatchError, ThreadNotFoundError } from "../../ThreadError.ts"
+import { type ThreadMismatchError, ThreadNotFoundError } from "../../ThreadError.ts"
 import { decodeRunState } from "../log/decode.ts"
-import { damaged, type MetaData, parseMeta } from "../log/format.ts"
+import { damaged } from "../log/envelope.ts"
+import { type MetaData, parseMeta } from "../log/format.ts"
 import { replay, type Stored } from "../log/replay.ts"
 import { spentIn } from "../log/spend.ts"
 import { keyOf, type Spec } from "../spec.ts"
+import { reading, readLog } from "./log.ts"
+import { failureOf } from "./steps.ts"
 
 export type ReadError = StoreError | ThreadMismatchError | ThreadNotFoundError
 
@@ -34,14 +37,6 @@ export const checkId = (field: string, id: unknown): Effect.Effect<void, Invalid
         })
       )
 
-/** Runs a replay or a decoder, which throw. */
-export const reading = <A>(thread: string, read: () => A): Effect.Effect<A, StoreError | ThreadMismatchError> =>
-  Effect.try({
-    try: read,
-    catch: (error) =>
-      error instanceof StoreError || error instanceof ThreadMismatchError ? error : damaged(thread, String(error))
-  })
-
 export const metaOf = (head: Head): Effect.Effect<MetaData, StoreError | ThreadMismatchError> =>
   reading(head.id, () => parseMeta(head.id, "its head", head.meta))
 
@@ -56,12 +51,12 @@ export interface Replayed {
 
 /** The newest checkpoint of a thread that has a status, with the progress since. */
 export const replayHead = (store: Store, head: Head): Effect.Effect<Replayed, StoreError | ThreadMismatchError> =>
-  Effect.flatMap(store.read(head), (entries) =>
+  Effect.flatMap(readLog(store, head), (log) =>
     reading(head.id, () => {
       const meta = parseMeta(head.id, "its head", head.meta)
-      const stored = replay(head.id, entries, { progress: true })
+      const stored = replay(head.id, log, { notes: "latest" })
       if (stored === undefined) throw damaged(head.id, "it has no checkpoint")
-      if (entries.at(-1)!.seq < meta.last) throw damaged(head.id, `entry ${meta.last} is missing`)
+      if (log.entries.at(-1)!.seq < meta.last) throw damaged(head.id, `entry ${meta.last} is missing`)
       spentIn(stored.slots)
       return { head, meta, stored }
     })
@@ -131,7 +126,7 @@ export const summaryOf = ({ id, status, updatedAt }: Head): Summary => ({ id, st
 
 export const snapshotOf = ({ checkpoint, head, meta, stored }: Loaded): Snapshot => {
   const { breakpoints, next, questions, state, step } = checkpoint
-  const error = meta.error && { tag: meta.error.tag, message: meta.error.message }
+  const error = meta.error && failureOf(meta.error)
   return {
     ...summaryOf(head),
     checkpointId: stored.id,

@@ -2,95 +2,84 @@
  * Reads a thread's earlier checkpoints. Nothing here takes a lease or writes.
  */
 import * as Effect from "effect/Effect"
-import type { Frame } from "../../../graph/internal.ts"
-import type { HistoryOptions, Step } from "../../Service.ts"
+import type { HistoryOptions } from "../../Service.ts"
 import type { Key, Service as Store } from "../../Store.ts"
 import { ThreadNotFoundError } from "../../ThreadError.ts"
-import { decodeRunState } from "../log/decode.ts"
-import type { CheckpointData, JsonValues } from "../log/format.ts"
-import { replay, type Stored } from "../log/replay.ts"
-import { spentIn } from "../log/spend.ts"
-import type { Spec } from "../spec.ts"
-import { headOf, type ReadError, reading } from "./head.ts"
+import type { Log } from "../log/entry.ts"
+import { isCheckpoint, type Moment, replay, type ReplayOptions, type Stored } from "../log/replay.ts"
+import { headOf, type ReadError } from "./head.ts"
+import { reading, readLog } from "./log.ts"
 
-export const stepOf = (
-  checkpointId: number,
-  { at, parent, ran, source, took = 0 }: CheckpointData,
-  frame: Frame,
-  slots: JsonValues
-): Step => ({
-  checkpointId,
-  parentId: parent,
-  source,
-  at,
-  took,
-  ran: ran.flatMap(({ node, tasks = 1 }) => Array.from({ length: tasks }, () => node)),
-  step: frame.step,
-  state: frame.state,
-  next: frame.tasks.map((task) => task.node),
-  spent: spentIn(slots)
-})
+/** Turns a replayed moment into what the caller wants of it, before the replay moves on. It may throw. */
+export type Render<A> = (stored: Stored, moment: Moment) => A
 
-/** Turns a replayed checkpoint into what the caller wants of it, before the replay moves on. It may throw. */
-export type Render<A> = (stored: Stored) => A
+const isWithinSuperstep = ({ address, failure }: Moment): boolean => address !== undefined || failure !== undefined
 
-export const renderStep =
-  (spec: Spec, thread: string): Render<Step> =>
-  (stored) =>
-    stepOf(stored.id, stored.data, decodeRunState(thread, spec, stored).frame, stored.slots)
+const collect = <A>(
+  thread: string,
+  log: Log,
+  notes: ReplayOptions["notes"],
+  wanted: (moment: Moment) => boolean,
+  render: Render<A>
+): Array<A> => {
+  const found: Array<A> = []
+  replay(thread, log, { notes, visit: (stored, moment) => wanted(moment) && found.push(render(stored, moment)) })
+  return found
+}
 
-const isCheckpoint = ({ kind }: { readonly kind: string }): boolean => kind === "full" || kind === "delta"
-
-/** Up to `limit` checkpoints that end at or below `to` and need no other full one, oldest first. */
-const stretch = <A>(store: Store, key: Key, to: number | undefined, limit: number, render: Render<A>) =>
-  Effect.flatMap(store.read(key, { from: to, to }), (entries) =>
-    reading(key.id, () => {
-      const first = entries.filter(isCheckpoint).slice(-limit)[0]?.seq
-      const found: Array<{ readonly id: number; readonly parent: number | undefined; readonly value: A }> = []
-      replay(key.id, entries, {
-        visit: (stored) => {
-          if (stored.id >= first) found.push({ id: stored.id, parent: stored.data.parent, value: render(stored) })
-        }
-      })
-      return found
-    })
-  )
-
-export const checkpointAt = <A>(
+/** One moment, which may lie within a superstep. */
+export const checkpointAt = Effect.fnUntraced(function* <A>(
   store: Store,
   key: Key,
   checkpointId: number,
   render: Render<A>
-): Effect.Effect<A, ReadError> => {
-  const missing = Effect.fail(
-    new ThreadNotFoundError({ thread: key.id, checkpointId: Number.isFinite(checkpointId) ? checkpointId : 0 })
-  )
-  if (!Number.isSafeInteger(checkpointId)) return missing
-  return Effect.flatMap(stretch(store, key, checkpointId, 1, render), ([found]) =>
-    found?.id === checkpointId ? Effect.succeed(found.value) : missing
-  )
-}
+): Effect.fn.Return<A, ReadError> {
+  const missing = new ThreadNotFoundError({
+    thread: key.id,
+    checkpointId: Number.isFinite(checkpointId) ? checkpointId : 0
+  })
+  if (!Number.isSafeInteger(checkpointId)) return yield* missing
+  const log = yield* readLog(store, key, { from: checkpointId, to: checkpointId })
+  const notes = log.entries.at(-1)?.kind === "note" ? "latest" : "none"
+  const found = yield* reading(key.id, () => collect(key.id, log, notes, ({ id }) => id === checkpointId, render))
+  return found.length > 0 ? found[0] : yield* missing
+})
 
-/** A page of history, newest first. A delta's parent is the checkpoint before it, so only a full one can branch off. */
+/** A page of history, newest first. It is read in stretches that each start at a full entry. */
 export const history = Effect.fnUntraced(function* <A>(
   store: Store,
   key: Key,
-  { before, branches, limit }: HistoryOptions & { readonly limit: number },
+  { before, branches, inner, limit, tasks }: HistoryOptions & { readonly limit: number },
   render: Render<A>
 ): Effect.fn.Return<ReadonlyArray<A>, ReadError> {
+  /** Only a fork leads anywhere but to the entry before it. */
+  const below = ({ id, parent, source }: Moment): number => (source === "fork" && !branches ? (parent ?? 0) : id - 1)
+  const notes = inner || tasks ? "all" : "none"
+
   yield* headOf(store, key)
   const page: Array<A> = []
-  let to: number | undefined
-  if (before !== undefined) {
-    const parent = yield* checkpointAt(store, key, before, ({ data }) => data.parent)
-    to = branches ? before - 1 : (parent ?? 0)
-  }
+  let to = before === undefined ? undefined : yield* checkpointAt(store, key, before, (_, moment) => below(moment))
   while (page.length < limit && to !== 0) {
-    const found = yield* stretch(store, key, to, limit - page.length, render)
+    const log: Log = yield* readLog(store, key, { from: to, to })
+    const first = log.entries.find(isCheckpoint)
     // The rest has been pruned.
-    if (found.length === 0 || (!branches && to !== undefined && found.at(-1)!.id !== to)) break
+    if (first === undefined) break
+    const found = yield* reading(key.id, () => {
+      const ids = inner
+        ? collect(
+            key.id,
+            log,
+            notes,
+            () => true,
+            (_, { id }) => id
+          )
+        : log.entries.filter(isCheckpoint).map(({ seq }) => seq)
+      const from = ids.slice(page.length - limit)[0]
+      const wanted = (moment: Moment) => moment.id >= from && (inner || !isWithinSuperstep(moment))
+      return collect(key.id, log, notes, wanted, (stored, moment) => ({ moment, value: render(stored, moment) }))
+    })
     for (const { value } of found.toReversed()) page.push(value)
-    to = branches ? found[0].id - 1 : (found[0].parent ?? 0)
+    to = found[0]?.moment.id === first.seq ? below(found[0].moment) : first.seq - 1
   }
   return page
 })
@@ -103,14 +92,6 @@ export const between = <A>(
   to: number,
   render: Render<A>
 ): Effect.Effect<ReadonlyArray<A>, ReadError> =>
-  Effect.flatMap(store.read(key, { from: after + 1, to }), (entries) =>
-    reading(key.id, () => {
-      const found: Array<A> = []
-      replay(key.id, entries, {
-        visit: (stored) => {
-          if (stored.id > after) found.push(render(stored))
-        }
-      })
-      return found
-    })
+  Effect.flatMap(readLog(store, key, { from: after + 1, to }), (log) =>
+    reading(key.id, () => collect(key.id, log, "none", ({ id }) => id > after, render))
   )

@@ -7,7 +7,7 @@ import type { Host } from "../host.ts"
 import type { Ending } from "../log/ending.ts"
 import type { TurnData } from "../log/format.ts"
 import { decode, replayHead, withPartialState } from "../read/head.ts"
-import { addPartialState } from "./recorder.ts"
+import { Appender } from "./appender.ts"
 import { CANCELLED } from "./request.ts"
 import type { LogWriter } from "./writer.ts"
 
@@ -22,12 +22,14 @@ export const closeOrphan = Effect.fnUntraced(function* (
   ending: Ending,
   turn: TurnData
 ): Effect.fn.Return<void, unknown> {
-  // The writes of finished tasks are shown as after an orderly stop. A thread that cannot be loaded is still closed.
-  const showWrites: Erased<void> = replayHead(store, writer.head).pipe(
-    Effect.flatMap((replayed) => decode(spec, replayed)),
-    Effect.flatMap((loaded) => withPartialState(spec, services, loaded)),
-    Effect.map(({ runState }) => addPartialState(spec, writer, runState.frame))
-  )
-  yield* Effect.ignore(showWrites)
+  const noteEnd: Erased<void> = Effect.gen(function* () {
+    const replayed = yield* replayHead(store, writer.head)
+    const log = new Appender(spec, writer, replayed.stored)
+    if (ending.status === "failed") log.failure(ending.error!)
+    // The writes of finished tasks are shown as after an orderly stop.
+    log.partialState((yield* withPartialState(spec, services, yield* decode(spec, replayed))).runState.frame)
+  })
+  // A thread that cannot be loaded is still closed.
+  yield* Effect.ignore(noteEnd)
   yield* writer.close(ending, { ...turn, takeovers: undefined })
 })

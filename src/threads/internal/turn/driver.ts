@@ -10,10 +10,10 @@ import { checkpointIn, restore, restoreError } from "../log/ending.ts"
 import type { Fingerprint } from "../log/format.ts"
 import { decode, replayHead } from "../read/head.ts"
 import { report } from "../telemetry.ts"
+import { Appender } from "./appender.ts"
 import { AS_CANCELLED, closeOrphan } from "./close.ts"
 import { type Asked, decideEnd, decideStart, type Run, type Standing } from "./decide.ts"
 import { withLease } from "./lease.ts"
-import { addPartialState } from "./recorder.ts"
 import { CANCELLED, type TurnRequest } from "./request.ts"
 import { type Controls, runGraph, TurnFailure } from "./run.ts"
 import { alone } from "./suspects.ts"
@@ -95,7 +95,8 @@ const runAndClose = Effect.fnUntraced(function* (
   if (run.turn.takeovers)
     yield* report("takeover", head, `The turn is taken over (takeover ${run.turn.takeovers.count} without progress)`)
 
-  const { checkpointId, exit } = yield* runGraph(host, writer, loaded, run, controls)
+  const log = new Appender(host.spec, writer, loaded?.stored)
+  const exit = yield* Effect.exit(runGraph(host, writer, log, loaded, run, controls))
 
   const closing = decideEnd(host, standing, run, writer.phase, exit)
   switch (closing._tag) {
@@ -107,8 +108,9 @@ const runAndClose = Effect.fnUntraced(function* (
       return yield* closing.error
     case "Close": {
       const checkpoint = checkpointIn(exit)
-      if (checkpoint) addPartialState(host.spec, writer, runStateOf(checkpoint).frame)
-      const closed = Effect.uninterruptible(writer.close(closing.ending, closing.turn, checkpointId))
+      if (checkpoint) log.partialState(runStateOf(checkpoint).frame)
+      if (closing.ending.status === "failed") log.failure(closing.ending.error!)
+      const closed = Effect.uninterruptible(writer.close(closing.ending, closing.turn))
       // The run's own error says more than a failure to store it, unless the turn is going to be tried again.
       yield* Exit.isFailure(exit) && host.onStoreOutage === "fail" ? Effect.ignore(closed) : closed
       return yield* exit

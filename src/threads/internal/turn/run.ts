@@ -2,7 +2,6 @@
  * Runs the graph for one turn, with the recorder as its seam and the thread's budget around it.
  */
 import * as Effect from "effect/Effect"
-import type * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
 import * as Budget from "../../../control/Budget.ts"
@@ -26,6 +25,7 @@ import type { Head } from "../../Store.ts"
 import type { Host } from "../host.ts"
 import { openBudget, SPEND_SLOT } from "../log/spend.ts"
 import { type Loaded, withPartialState } from "../read/head.ts"
+import type { Appender } from "./appender.ts"
 import type { Origin, Run } from "./decide.ts"
 import { Recorder } from "./recorder.ts"
 import type { LogWriter } from "./writer.ts"
@@ -65,18 +65,18 @@ const startOf = (definition: Definition, stored: RunState | undefined, origin: O
   }
 }
 
-/** Gives how the run ended, and the newest checkpoint that it stored or started from. */
-export const runGraph = (
-  host: Host,
+const recorderFor = (
+  { spec }: Host,
   writer: LogWriter,
+  log: Appender,
   loaded: Loaded | undefined,
   run: Run,
   controls: Controls
-): Effect.Effect<{ readonly exit: Exit.Exit<Outcome, unknown>; readonly checkpointId: number | undefined }> => {
+): Recorder => {
   const { isNewTurn, origin, turn } = run
   // An answer is checked inside its node, and only then stored.
   const unstoredAnswers = new Set(origin._tag === "PendingWork" ? Object.keys(origin.answers ?? {}) : [])
-  const recorder = new Recorder(host.spec, writer, loaded, {
+  return new Recorder(spec, writer, log, {
     opening: () => {
       if (isNewTurn) writer.addRequest(turn.request?.id, loaded?.meta)
       return { head: writer.headFor("running", turn) }
@@ -87,24 +87,31 @@ export const runGraph = (
       if (what._tag === "Commit" || what._tag === "Task") controls.onProgress?.()
     }
   })
-  return Effect.map(Effect.exit(recorded(host, recorder, loaded, run, controls)), (exit) => ({
-    exit,
-    checkpointId: recorder.checkpointId
-  }))
 }
 
-const recorded = Effect.fnUntraced(function* (
-  { budget: defaults, services, spec }: Host,
-  recorder: Recorder,
+export const runGraph = Effect.fnUntraced(function* (
+  host: Host,
+  writer: LogWriter,
+  log: Appender,
   loaded: Loaded | undefined,
-  { origin, turn: { limits = {} } }: Run,
-  { abort, publish }: Controls
+  run: Run,
+  controls: Controls
 ): Effect.fn.Return<Outcome, unknown> {
+  const { budget: defaults, services, spec } = host
+  const {
+    origin,
+    turn: { limits = {} }
+  } = run
+  const { abort, publish } = controls
+  const recorder = recorderFor(host, writer, log, loaded, run, controls)
   const resumes = origin._tag === "PendingWork"
   // A write that replaces the pending work keeps what the finished tasks wrote.
   const stored = resumes || loaded === undefined ? loaded : yield* withPartialState(spec, services, loaded)
   const start = yield* startOf(spec.definition, stored?.runState, origin)
-  const seam = yield* Effect.try({ try: () => recorder.seam(start, !resumes), catch: (error) => error })
+  const seam = yield* Effect.try({
+    try: () => recorder.seam(start, loaded?.runState.frame.state, !resumes),
+    catch: (error) => error
+  })
 
   let announced: (() => Step) | undefined
   const announce = (): Effect.Effect<void> => {

@@ -5,10 +5,10 @@ import type { Clock } from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { randomId } from "../../../graph/internal.ts"
 import * as Unsafe from "../../../unsafe.ts"
-import type { Entry, Head, Lease, Service as Store, Status, StoreError, Write } from "../../Store.ts"
+import type { Blob, Entry, Head, Lease, Service as Store, Status, StoreError, Write } from "../../Store.ts"
 import { ThreadConflictError } from "../../ThreadError.ts"
 import type { Ending } from "../log/ending.ts"
-import { FORMAT, type MetaData, printMeta, type TurnData } from "../log/format.ts"
+import { type MetaData, printMeta, type TurnData } from "../log/format.ts"
 import { report } from "../telemetry.ts"
 
 export type WriteError = StoreError | ThreadConflictError
@@ -56,15 +56,19 @@ export class LogWriter {
     this.sinceYield = { writes: 0, at: Unsafe.now(clock) }
   }
 
+  get keepsBlobs(): boolean {
+    return this.store.readBlobs !== undefined
+  }
+
   /** The failure of an earlier write, if there was one. */
   get error(): WriteError | undefined {
     return "error" in this.phase ? this.phase.error : undefined
   }
 
-  /** Queues an entry for the next `flush`, and gives its `seq`. */
-  add(kind: Entry["kind"], data: string): number {
+  /** Queues an entry for the next `flush`, under the `seq` after `last`. */
+  add(kind: Entry["kind"], data: string, blobs: ReadonlyArray<Blob> = []): void {
     this.queued.push({ seq: ++this.last, kind, data })
-    return this.last
+    if (blobs.length > 0) this.extra = { ...this.extra, blobs: [...(this.extra?.blobs ?? []), ...blobs] }
   }
 
   /**
@@ -76,8 +80,8 @@ export class LogWriter {
   }
 
   /** The head that says this, and that the log reaches `last`. */
-  headFor(status: Status, meta: Omit<MetaData, "v" | "last" | "epoch">, last = this.last): Write["head"] {
-    return { status, meta: printMeta({ ...meta, v: FORMAT, last, epoch: this.lease.epoch }) }
+  headFor(status: Status, meta: Omit<MetaData, "last" | "epoch">, last = this.last): Write["head"] {
+    return { status, meta: printMeta({ ...meta, last, epoch: this.lease.epoch }) }
   }
 
   /** Stores what is queued. Entries that parallel tasks queue during one write share the next. */
@@ -94,10 +98,10 @@ export class LogWriter {
   }
 
   /** Stores how the turn ended, and releases the lease. After a failed write, only the head is written. */
-  close({ error, status }: Ending, turn: TurnData, dropNotesBefore?: number): Effect.Effect<void, WriteError> {
+  close({ error, status }: Ending, turn: TurnData): Effect.Effect<void, WriteError> {
     return this.error
       ? this.write({ head: this.headFor(status, { ...turn, error }, this.stored), release: true })
-      : this.flush({ head: this.headFor(status, { ...turn, error }), release: true, dropNotesBefore })
+      : this.flush({ head: this.headFor(status, { ...turn, error }), release: true })
   }
 
   /** Writes past the queue, and even after a failure. */

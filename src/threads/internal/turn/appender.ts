@@ -1,0 +1,105 @@
+/**
+ * Queues checkpoints and notes, and keeps the thread as a reader of the log will find it. That copy is what later entries
+ * are changes to, and what a snapshot is made from.
+ */
+import * as Result from "effect/Result"
+import type { Frame, RunState } from "../../../graph/internal.ts"
+import * as Unsafe from "../../../unsafe.ts"
+import type { Entry } from "../../Store.ts"
+import { changesFrom, encodeFrame } from "../log/encode.ts"
+import { printEntry, type Printed } from "../log/entry.ts"
+import type { CheckpointData, ErrorData, NoteData, StepData } from "../log/format.ts"
+import { printFrame } from "../log/frames.ts"
+import { applyCheckpoint, applyNote, type Chain, extend, longestChain, printRun, type Stored } from "../log/replay.ts"
+import type { Spec } from "../spec.ts"
+import type { LogWriter } from "./writer.ts"
+
+/** After a snapshot proved not worth writing, the chain must grow by this factor before one is made again. */
+const REVIEW_GROWTH = 1.25
+
+export class Appender {
+  /** Absent until a new thread's first checkpoint. */
+  stored: Stored | undefined
+  private readonly spec: Spec
+  private readonly writer: LogWriter
+
+  constructor(spec: Spec, writer: LogWriter, stored: Stored | undefined) {
+    this.spec = spec
+    this.writer = writer
+    this.stored = stored
+  }
+
+  get now(): number {
+    return Unsafe.now(this.writer.clock)
+  }
+
+  /** Queues a checkpoint that needs no other. It throws, and changes nothing, if the frame cannot be stored. */
+  full({ frame, runId, slots }: RunState, step: StepData, parent = this.stored?.id): CheckpointData {
+    const { migrations, shape } = this.spec
+    const printed = printFrame(encodeFrame(this.spec, frame))
+    return this.checkpoint("full", { version: migrations.length, runId, shape, parent, ...step, slots, frame: printed })
+  }
+
+  /** Queues a checkpoint that is a change to the latest. */
+  delta(runId: string, step: StepData, frame: CheckpointData["frame"]): CheckpointData {
+    const { id, runId: sameRun, shape: sameShape, slots } = this.stored!
+    return this.checkpoint("delta", {
+      runId: runId === sameRun ? undefined : runId,
+      shape: this.spec.shape === sameShape ? undefined : this.spec.shape,
+      parent: id,
+      ...step,
+      slots: Object.keys(slots).length > 0 ? slots : undefined,
+      frame
+    })
+  }
+
+  note(note: NoteData): void {
+    this.add(this.print("note", note))
+    applyNote(this.stored!, note)
+    this.snapshotIfDue()
+  }
+
+  /** Queues the state that a stopped run shows. If that cannot be encoded, the last checkpoint's state is shown. */
+  partialState({ partialState, state }: Frame): void {
+    if (partialState === undefined || this.stored?.version !== this.spec.migrations.length) return
+    const base = { values: state, json: this.stored.frame.state }
+    Result.try(() => this.note({ view: changesFrom(this.spec.definition, base, partialState) }))
+  }
+
+  failure(failure: ErrorData): void {
+    this.note({ failure, at: this.now })
+  }
+
+  /** Hears that the state has lost this many characters, which brings the next snapshot nearer. */
+  shrank(characters: number): void {
+    this.stored!.chain.reviewAt -= longestChain(characters) - longestChain(0)
+  }
+
+  private checkpoint(kind: "full" | "delta", data: CheckpointData): CheckpointData {
+    const chain = this.add(this.print(kind, data))
+    this.stored = applyCheckpoint(kind === "delta" ? this.stored : undefined, this.writer.last, data, chain)
+    this.snapshotIfDue()
+    return data
+  }
+
+  /** Keeps what a load reads in proportion to what it gives, in the middle of a long superstep too. */
+  private snapshotIfDue(): void {
+    const stored = this.stored!
+    const { chain } = stored
+    if (chain.size <= chain.reviewAt) return
+    const printed = this.print("full", { restates: stored.id, ...printRun(stored) })
+    const { reviewAt } = extend(undefined, printed.entry, printed.holds)
+    if (chain.size > reviewAt) this.stored = { ...stored, chain: this.add(printed) }
+    else chain.reviewAt = Math.max(reviewAt, chain.size * REVIEW_GROWTH)
+  }
+
+  private print(kind: Entry["kind"], data: object): Printed {
+    const known = this.writer.keepsBlobs ? (this.stored?.chain.blobs ?? new Map<string, string>()) : undefined
+    return printEntry({ seq: this.writer.last + 1, kind }, data, known)
+  }
+
+  private add({ blobs, entry, holds }: Printed): Chain {
+    this.writer.add(entry.kind, entry.data, blobs)
+    return extend(this.stored?.chain, entry, holds)
+  }
+}
