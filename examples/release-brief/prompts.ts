@@ -25,8 +25,8 @@ const FIRST_CANDIDATE = 'search for the first field of "missing" in the first so
 
 const rules = {
   revise:
-    'The form is {"patches":{"<field>":"<value>"}}, with exactly the fields listed in "fields". ' +
-    'For each, copy the "value" of its entry in "evidence" unchanged.',
+    'The form is {"patches":{"<field>":"<its value in evidence>"}}, with exactly the fields listed in "fields". ' +
+    'The draft is out of date: never copy from it. For each, copy the "value" of its entry in "evidence" unchanged.',
   plan:
     `The form is {"kind":"repair","field":"<field>"} or ${SEARCH}. ` +
     `If any field of "issues" has an entry in "evidence", repair the first such field. Otherwise ${FIRST_CANDIDATE}`,
