@@ -28,7 +28,7 @@ const isReady = (origin: string): Promise<boolean> =>
     () => false
   )
 
-/** Resolves once the model is loaded. The server ends with this process at the latest. */
+/** Resolves once the model is loaded. The server is also stopped when this process exits or is told to end. */
 export const startServer = async (file: string, options: ServerOptions = {}): Promise<Server> => {
   const { contextSize = 8192, flags = [], threads } = options
   const program = await llamaProgram("llama-server")

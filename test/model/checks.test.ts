@@ -109,6 +109,7 @@ const run = (more) => ({
 it.each([
   [{ ending: "wrong" }, "weather was correct in 0 of 1 runs"],
   [{ ending: "error" }, "weather was correct in 0 of 1 runs"],
+  [{ scenario: "hand-over", ending: "wrong" }, "hand-over was correct in 0 of 1 runs"],
   [{ ending: "broken", detail: "Paid twice" }, "Paid twice"],
   [{ statuses: [] }, "never called the model"],
   [{ statuses: [200, 400] }, "status 400"],

@@ -9,8 +9,15 @@ export interface Run extends Outcome {
   readonly statuses: ReadonlyArray<number>
 }
 
-/** The least share of correct runs, for the scenarios that the model is known to manage. */
-const FLOORS: Readonly<Record<string, number>> = { weather: 0.8 }
+/** The least share of correct runs. The scenarios that are beyond the local model have none. */
+const FLOORS: Readonly<Record<string, number>> = {
+  weather: 0.8,
+  "typed-answer": 0.5,
+  approval: 0.5,
+  "hand-over": 0.5,
+  "brief-adaptive": 0.5,
+  "brief-retrieval": 0.5
+}
 
 const ending = (runs: ReadonlyArray<Run>, name: Outcome["ending"]) => runs.filter((run) => run.ending === name).length
 
