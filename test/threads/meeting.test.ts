@@ -1,9 +1,9 @@
 // What happens when two things meet on one thread, such as a cancel and a write, or a read and a turn.
 import { assert, it } from "@effect/vitest"
-import { Deferred, Effect, Exit, Fiber, Schema, Scope } from "effect"
+import { Deferred, Effect, Exit, Fiber, Schema, Scope, Stream } from "effect"
 import { Budget, END, START, State, StateGraph, Task } from "effect-stategraph"
 import { TestClock } from "effect/testing"
-import { answering, chain, Log, open, says, withStore } from "./fixtures.ts"
+import { answering, chain, Log, open, outage, says, withStore } from "./fixtures.ts"
 
 it.effect(
   "a cancel that comes while a step is being stored takes effect after that step",
@@ -130,3 +130,35 @@ for (const [name, change] of Object.entries({
       assert.match(error.message, /changed as asked, and then deleted/)
     })
   )
+
+it.effect(
+  "a repeat that joins a turn and then takes it over streams the steps that were stored in between",
+  withStore(function* (store) {
+    const gate = yield* Deferred.make()
+    // The first owner loses its connection just after it has sent the commit of `b`.
+    let connection = "up"
+    const write = (lease, what) => {
+      if (lease.epoch > 1 || connection === "up") return store.write(lease, what)
+      const sent = connection === "failing" ? store.write(lease, what) : Effect.void
+      connection = "down"
+      return Effect.andThen(sent, Effect.fail(outage))
+    }
+    const graph = chain({
+      a: () => Deferred.await(gate),
+      b: () => Effect.sync(() => void (connection = "failing")),
+      c: says("c")
+    })
+    const threads = yield* open(graph, { store: { ...store, write } })
+    const request = { input: {}, requestId: "r" }
+    yield* threads.submit("t", request)
+    const reader = yield* Effect.forkChild(Stream.runCollect(threads.stream("t", request)))
+    yield* TestClock.adjust(1)
+    yield* Effect.andThen(Deferred.succeed(gate, undefined), TestClock.adjust("15 seconds"))
+
+    const commits = (yield* Fiber.join(reader)).filter(({ _tag }) => _tag === "Committed")
+    assert.deepEqual(
+      commits.flatMap(({ ran }) => ran),
+      ["a", "b", "c"]
+    )
+  })
+)

@@ -107,3 +107,43 @@ export const follow = Effect.fnUntraced(function* (
     yield* Effect.sleep(POLL)
   }
 })
+
+/**
+ * A repeated request may follow one run of its turn, and later take the turn over. This tells `listener` of the
+ * checkpoints that were stored in between. If they cannot be read, it hears no more and the call fails.
+ */
+export const withoutGaps = <A>(
+  { spec, store }: Host,
+  id: string,
+  listener: Listener,
+  use: (listener: Listener) => Erased<A>
+): Erased<A> =>
+  Effect.suspend(() => {
+    let heard: number | undefined
+    let failure: Erased<never> | undefined
+
+    const fill = Effect.fnUntraced(function* (after: number, to: number) {
+      for (let from = after; from < to; from += PAGE)
+        for (const step of yield* between(
+          store,
+          keyOf(spec, id),
+          from,
+          Math.min(to, from + PAGE),
+          renderStep(spec, id)
+        ))
+          yield* listener({ _tag: "Committed", ...step })
+    })
+
+    const tell: Listener = (event) => {
+      if (failure) return Effect.void
+      if (event._tag !== "Committed") return listener(event)
+      const after = heard
+      heard = event.checkpointId
+      if (after === undefined || after === event.parentId) return listener(event)
+      return Effect.matchEffect(fill(after, event.checkpointId - 1), {
+        onSuccess: () => listener(event),
+        onFailure: (error) => Effect.sync(() => (failure = Effect.fail(error)))
+      })
+    }
+    return Effect.tap(use(tell), () => failure ?? Effect.void)
+  })

@@ -16,7 +16,7 @@ import { isBusy } from "../turn/lease.ts"
 import { checkRepeat, fingerprintOf, type TurnRequest } from "../turn/request.ts"
 import { makeRunningTurns, type Turn } from "../turn/running.ts"
 import { cancel } from "./cancel.ts"
-import { follow, POLL } from "./follow.ts"
+import { follow, POLL, withoutGaps } from "./follow.ts"
 import * as maintain from "./maintain.ts"
 import { isStored, latestTurn } from "./repeat.ts"
 import type { Backend } from "./service.ts"
@@ -99,7 +99,7 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
     return Exit.isSuccess(accepted)
   })
 
-  const run: Backend["run"] = (id, request, waiting) => {
+  const runOrJoin: Backend["run"] = (id, request, waiting) => {
     const { listener, signal } = waiting
     const attempt = Effect.acquireUseRelease(
       launch(id, request, waiting),
@@ -110,6 +110,11 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
       here ? follow(host, new Map([[id, here]]), id, listener, undefined, again) : again
     )
   }
+
+  const run: Backend["run"] = (id, request, waiting) =>
+    waiting.listener === undefined || request.requestId === undefined
+      ? runOrJoin(id, request, waiting)
+      : withoutGaps(host, id, waiting.listener, (listener) => runOrJoin(id, request, { ...waiting, listener }))
 
   const submit: Backend["submit"] = (id, request) => {
     const attempt = Effect.flatMap(launch(id, request), (turn) => turn.accepted)
