@@ -36,7 +36,13 @@ type Part<X, K extends "value" | "update"> = X extends { readonly [FieldTypeId]:
     ? X["Type"]
     : never
 type Unset<F> = { [K in keyof F]: F[K] extends { readonly "~type.optionality": "optional" } ? K : never }[keyof F]
-type Mandatory<F> = Exclude<{ [K in keyof F]: F[K] extends Codec ? K : never }[keyof F], Unset<F>>
+type HasDefault =
+  | { readonly "~type.constructor.default": "with-default" }
+  | { readonly "~encoded.optionality": "optional" }
+type Mandatory<F> = Exclude<
+  { [K in keyof F]: F[K] extends HasDefault ? never : F[K] extends Codec ? K : never }[keyof F],
+  Unset<F>
+>
 
 /** The state that nodes and routers read. */
 export type Value<F extends Fields> = Simplify<
@@ -48,7 +54,7 @@ export type Value<F extends Fields> = Simplify<
 /** A write to some of the fields. */
 export type Update<F extends Fields> = Simplify<{ readonly [K in keyof F]?: Part<F[K], "update"> | undefined }>
 
-/** A run's input: an update that includes every field that is neither optional nor has an initial value. */
+/** A run's input: an update that includes every field that is not optional and has no initial value or default. */
 export type Input<F extends Fields> = Simplify<
   { readonly [K in Mandatory<F>]: Part<F[K], "update"> } & {
     readonly [K in Exclude<keyof F, Mandatory<F>>]?: Part<F[K], "update"> | undefined
@@ -69,7 +75,7 @@ export type Services<F extends Fields> = Extract<
 
 /**
  * Defines a state. A bare Schema keeps the last value written: the input must give it, unless the Schema is
- * `Schema.optionalKey` or `Schema.optional`.
+ * `Schema.optionalKey` or `Schema.optional`, or has a decoding or constructor default.
  */
 export const make = <F extends Fields>(fields: F): State<F> => ({ [StateTypeId]: StateTypeId, fields }) as State<F>
 

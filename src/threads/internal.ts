@@ -18,7 +18,6 @@ export {
   WholeRun
 } from "./internal/log/format.ts"
 export { applyFrame, printFrame } from "./internal/log/frames.ts"
-export { toJson } from "./internal/log/json.ts"
 export type { Moment, Stored } from "./internal/log/replay.ts"
 export { spentIn } from "./internal/log/spend.ts"
 export { makeMemory } from "./internal/memory.ts"

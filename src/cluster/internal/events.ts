@@ -4,8 +4,8 @@
 import * as Option from "effect/Option"
 import * as Record from "effect/Record"
 import type * as Schema from "effect/Schema"
-import type { Definition, Values } from "../../graph/internal.ts"
-import { stateField, toJson, updateField } from "../../threads/internal.ts"
+import { decodeUntyped, type Definition, encodeUntyped, type Values } from "../../graph/internal.ts"
+import { stateField, updateField } from "../../threads/internal.ts"
 import type { Event } from "../../threads/Thread.ts"
 
 /** A commit crosses as its id alone, and the reader takes it from the store. */
@@ -20,13 +20,11 @@ const convert = (top: Definition, event: Live, way: "encode" | "decode"): Live =
   if (event._tag === "Committed") return { _tag: "Committed", checkpointId: event.checkpointId }
   const definition = event.path.reduce((outer, node) => outer.nodes.get(node)!.subgraph!, top)
   const through = (values: unknown, codec: typeof stateField | typeof updateField) =>
-    Record.map(
-      Record.filter(values as Values, (value) => value !== undefined),
-      (value, key) => codec(definition, key)[way](value as Schema.Json)
-    )
+    Record.map(values as Values, (value, key) => codec(definition, key)[way](value as Schema.Json))
   if ("update" in event) return { ...event, update: through(event.update, updateField) }
   if ("state" in event) return { ...event, state: through(event.state, stateField) }
-  return "value" in event && way === "encode" ? { ...event, value: Option.getOrThrow(toJson(event.value)) } : event
+  if (!("value" in event)) return event
+  return { ...event, value: way === "encode" ? encodeUntyped(event.value, "show") : decodeUntyped(event.value) }
 }
 
 export const encodeEvent: (definition: Definition, event: Live) => Option.Option<string> = Option.liftThrowable(

@@ -4,15 +4,18 @@
 import * as Effect from "effect/Effect"
 import type * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
+import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { exact } from "../../control/internal.ts"
+import { START } from "../../graph/Endpoints.ts"
 import { InvalidAnswerError, InvalidInputError, InvalidUpdateError } from "../../graph/GraphError.ts"
 import {
-  begin,
   checkLimits,
   checkpointOf,
   checkUpdate,
+  decodeUntyped,
   type Definition,
+  encodeUntyped,
   type Erased,
   type Outcome,
   runStateOf,
@@ -38,7 +41,6 @@ import {
   restoreError,
   type Spec,
   STATUSES,
-  toJson,
   updateField,
   Values as JsonValues
 } from "../../threads/internal.ts"
@@ -70,8 +72,9 @@ const dataOf = Effect.fnUntraced(function* (
 ): Effect.fn.Return<typeof RequestData.Type.order, unknown> {
   switch (order._tag) {
     case "Start": {
-      const [{ node, updates }] = (yield* begin(definition, order.input)).frame.tasks
-      return { _tag: "Start", input: yield* written(definition, updates![0], node), abandon: order.abandon }
+      const input = definition.decodeInput(order.input, { withoutDefaults: true })
+      if (typeof input === "string") return yield* new InvalidInputError({ message: `Invalid input: ${input}` })
+      return { _tag: "Start", input: yield* written(definition, input, START), abandon: order.abandon }
     }
     case "Update": {
       const update = checkUpdate(definition.channels, order.as, order.values)
@@ -80,9 +83,11 @@ const dataOf = Effect.fnUntraced(function* (
     }
     case "Answer": {
       const answers = yield* Effect.forEach(Object.entries(order.answers), ([id, answer]) =>
-        Option.match(toJson(answer), {
-          onNone: () => Effect.fail(new InvalidAnswerError({ id, message: `Give the answer to "${id}" as JSON` })),
-          onSome: (json) => Effect.succeed([id, json] as const)
+        // Only the node has the answer's Schema, so the runner gets the very value that was given here.
+        Effect.try({
+          try: () => [id, encodeUntyped(answer, "fields")] as const,
+          catch: (error) =>
+            new InvalidAnswerError({ id, message: `Give the answer to "${id}" as JSON: ${(error as Error).message}` })
         })
       )
       return { _tag: "Answer", answers: Object.fromEntries(answers) }
@@ -127,6 +132,8 @@ export const decodeRequest = Effect.fnUntraced(function* (
     ).pipe(Effect.map(Object.fromEntries))
   const common = { ...limits, aborted, repeatOnly }
   if (order._tag === "Start") return { ...common, ...order, input: yield* decode(order.input) }
+  if (order._tag === "Answer")
+    return { ...common, ...order, answers: yield* reading(thread, () => Record.map(order.answers, decodeUntyped)) }
   return order._tag === "Update"
     ? { ...common, ...order, values: yield* decode(order.values) }
     : { ...common, ...order }

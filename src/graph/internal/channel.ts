@@ -6,9 +6,13 @@ import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as SchemaAST from "effect/SchemaAST"
+import * as SchemaParser from "effect/SchemaParser"
 import { InvalidUpdateError } from "../GraphError.ts"
+import { defaultOf } from "./defaults.ts"
 import { type Erased, foldEager } from "./eager.ts"
 import { freeze } from "./freeze.ts"
+import { guarded, messageOf } from "./value/exact.ts"
+import { isTooDeep } from "./value/parts.ts"
 
 export const FieldTypeId = "~effect-stategraph/State/Field"
 export const StateTypeId = "~effect-stategraph/State"
@@ -25,20 +29,39 @@ export interface Channel {
   /** Merges one superstep's writes. Absent for a last-value field. */
   readonly fold?: ((current: unknown, writes: ReadonlyArray<unknown>) => Erased<unknown>) | undefined
   readonly accepts: (write: unknown) => boolean
+  /** Gives the default of a field that is a bare Schema with one. */
+  readonly makeDefault: (() => unknown) | undefined
   /** The input must give it. */
   readonly required: boolean
 }
 
 export type Channels = ReadonlyMap<string, Channel>
 
-export const makeChannel = (options: Omit<Channel, "accepts" | "required">): Channel => ({
-  schema: options.schema,
-  update: options.update,
-  initial: freeze(options.initial),
-  fold: options.fold,
-  accepts: Schema.is(options.update),
-  required: options.initial === undefined && !SchemaAST.isOptional(options.schema.ast)
-})
+/** As `Schema.is`, but a value that overflows the stack of a recursive Schema is merely not of its type. */
+export const guardOf = (schema: Codec): ((value: unknown) => boolean) => {
+  const is = Schema.is(schema)
+  return (value) => {
+    try {
+      return is(value)
+    } catch (error) {
+      if (isTooDeep(value)) return false
+      throw error
+    }
+  }
+}
+
+export const makeChannel = (options: Omit<Channel, "accepts" | "makeDefault" | "required">): Channel => {
+  const makeDefault = options.initial === undefined ? defaultOf(options.schema) : undefined
+  return {
+    schema: options.schema,
+    update: options.update,
+    initial: freeze(options.initial),
+    fold: options.fold,
+    accepts: guardOf(options.update),
+    makeDefault,
+    required: options.initial === undefined && makeDefault === undefined && !SchemaAST.isOptional(options.schema.ast)
+  }
+}
 
 export const makeField = <Field>(channel: Channel): Field => ({ [FieldTypeId]: channel }) as Field
 
@@ -49,8 +72,8 @@ export const channelOf = (field: unknown): Channel | undefined => {
 
 /** Says why a value is not of a Schema's type, or nothing if it is. */
 export const mismatch = (schema: Codec, value: unknown): string | undefined => {
-  const result = Schema.decodeUnknownResult(Schema.toType(schema))(value)
-  return Result.isFailure(result) ? result.failure.message : undefined
+  const result = guarded(SchemaParser.decodeUnknownResult(Schema.toType(schema)), value)
+  return Result.isFailure(result) ? messageOf(result.failure) : undefined
 }
 
 const isUpdate = (written: unknown): written is Values =>

@@ -4,16 +4,16 @@
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import { END, START } from "../Endpoints.ts"
 import { InvalidGraphError } from "../GraphError.ts"
-import { type Channel, channelOf, type Channels, type Codec, mismatch, type Values } from "./channel.ts"
+import { type Channel, channelOf, type Channels, type Codec, guardOf, mismatch } from "./channel.ts"
+import { initialOf } from "./defaults.ts"
 import type { Definition, Join, Node, Router, Struct } from "./definition.ts"
-import { freeze } from "./freeze.ts"
 import { segment } from "./ids.ts"
 import { joinKey } from "./ids.ts"
+import { inputDecoder } from "./input.ts"
 import { repeatGuard } from "./repeat.ts"
 import { successors } from "./topology.ts"
 
@@ -96,11 +96,9 @@ export const compile = (draft: Draft, options: Options): Result.Result<Definitio
     identity: {},
     name: options.name,
     channels,
-    initial: Object.freeze(
-      Object.fromEntries([...channels].flatMap(([key, { initial }]) => (initial ? [[key, initial.value]] : [])))
-    ),
+    initial: initialOf(channels),
     input,
-    decodeInput: inputDecoder(input, channels),
+    decodeInput: inputDecoder(input, channels, draft.input !== undefined),
     output: draft.output,
     nodes,
     joins,
@@ -141,30 +139,6 @@ const makeChannels = (draft: Draft, report: Report): Channels => {
   return channels
 }
 
-/** Decoding copies the declared structure, so freezing the result leaves the caller's own objects alone. */
-const inputDecoder = (input: Struct, channels: Channels): Definition["decodeInput"] => {
-  const decode = Schema.decodeUnknownResult(Schema.toType(input))
-  return (given) => {
-    if (!Predicate.isObject(given)) return "expected an object of state fields"
-    const present: Record<string, unknown> = {}
-    for (const key of Object.keys(given)) {
-      if (!Object.hasOwn(input.fields, key)) return `"${key}" is not an input field`
-      const channel = channels.get(key)!
-      if (given[key] !== undefined || channel.accepts(undefined)) present[key] = given[key]
-    }
-    const decoded = decode(present)
-    if (Result.isFailure(decoded)) return decoded.failure.message
-    const update: Values = decoded.success
-    // An input Schema can be looser than the fields that it feeds.
-    for (const [key, channel] of channels) {
-      if ((channel.required || Object.hasOwn(update, key)) && !channel.accepts(update[key])) {
-        return `"${key}": ${mismatch(channel.update, update[key])}`
-      }
-    }
-    return freeze(update)
-  }
-}
-
 const makeNode = (draft: NodeDraft, state: Struct, options: Options, report: Report): Node & Wiring => {
   const { name, subgraph } = draft
   const payload = draft.input ?? subgraph?.input ?? state
@@ -180,7 +154,7 @@ const makeNode = (draft: NodeDraft, state: Struct, options: Options, report: Rep
     run: draft.run,
     subgraph,
     payload,
-    takesPayload: Schema.is(payload),
+    takesPayload: guardOf(payload),
     hasInput: draft.input !== undefined,
     ends: new Set(draft.ends),
     defer: draft.defer === true,

@@ -58,7 +58,8 @@ export interface Definition {
   readonly initial: Values
   /** The fields that a caller may write, with their Schemas. */
   readonly input: Struct
-  readonly decodeInput: (input: unknown) => Values | string
+  /** A default can differ each time, so it is left out of what tells one request from another. */
+  readonly decodeInput: (input: unknown, options?: { readonly withoutDefaults: boolean }) => Values | string
   /** The fields that a caller gets back, where they are not the whole state. */
   readonly output: Struct | undefined
   /** `START` is a node too: its write is the input. */

@@ -16,16 +16,12 @@ import type { Frame, TaskState } from "./frame.ts"
 import { segment } from "./ids.ts"
 import { Fatal } from "./live.ts"
 import { PAUSED, PauseScope, supervise } from "./pause.ts"
+import { encodeAnswer } from "./value/answer.ts"
+import { exactCodec, messageOf } from "./value/exact.ts"
+import { isTooDeep, TOO_DEEP } from "./value/parts.ts"
 
 /** A side effect that has started `starts` times, and is `open` while nobody knows how the last start went. `id` is its idempotency key. */
 type Once = { readonly id: string; readonly starts: number; readonly open: boolean } | { readonly result: Schema.Json }
-
-const codecs = new WeakMap<Codec, Schema.Codec<unknown, Schema.Json>>()
-
-const jsonOf = (schema: Codec): Schema.Codec<unknown, Schema.Json> => {
-  if (!codecs.has(schema)) codecs.set(schema, Schema.toCodecJson(schema))
-  return codecs.get(schema)!
-}
 
 const refuse = (scope: PauseScope, problem: string): Effect.Effect<never> =>
   scope.fail(
@@ -35,13 +31,13 @@ const refuse = (scope: PauseScope, problem: string): Effect.Effect<never> =>
   )
 
 const decode = (scope: PauseScope, key: string, schema: Codec, entry: Schema.Json): Effect.Effect<unknown> =>
-  Effect.catchEager(Schema.decodeEffect(jsonOf(schema))(entry), (error) =>
-    refuse(scope, `the record "${key}" no longer fits its Schema: ${error.message}`)
+  Effect.catchEager(Effect.fromResult(exactCodec(schema).decode(entry)), (issue) =>
+    refuse(scope, `the record "${key}" no longer fits its Schema: ${messageOf(issue)}`)
   )
 
 const encode = (scope: PauseScope, key: string, schema: Codec, value: unknown): Effect.Effect<Schema.Json> =>
-  Effect.catchEager(Schema.encodeEffect(jsonOf(schema))(value), (error) =>
-    refuse(scope, `"${key}" cannot be recorded: ${error.message}`)
+  Effect.catchEager(Effect.fromResult(exactCodec(schema).encode(value)), (issue) =>
+    refuse(scope, `"${key}" cannot be recorded: ${messageOf(issue)}`)
   )
 
 const jsonSchemaOf = (schema: Codec): Schema.Json => {
@@ -64,20 +60,15 @@ export const ask = (
   const { answers } = level.run
   // The Schema exists only here, inside the node, so this is where an answer is checked and then stored.
   if (answers !== undefined && Object.hasOwn(answers, id)) {
-    const given = Result.orElse(Schema.decodeUnknownResult(jsonOf(schema))(answers[id]), () =>
-      Schema.decodeUnknownResult(schema)(answers[id])
-    )
-    if (Result.isSuccess(given)) {
-      return encode(scope, key, schema, given.success).pipe(
-        Effect.flatMap((entry) => scope.write(key, entry, id)),
-        Effect.as(given.success)
-      )
-    }
+    const given = encodeAnswer(schema, answers[id])
+    if (Result.isSuccess(given))
+      return Effect.tap(decode(scope, key, schema, given.success), () => scope.write(key, given.success, id))
     level.run.rejected ??= new InvalidAnswerError({
       id,
-      message: `Invalid answer to "${scope.node}": ${given.failure.message}`
+      message: `Invalid answer to "${scope.node}": ${messageOf(given.failure)}`
     })
   }
+  if (isTooDeep(question)) return refuse(scope, `the question cannot be asked: ${TOO_DEEP}`)
   if (!Schema.is(Schema.Json)(question)) return refuse(scope, "a question must be JSON data")
   return scope.pause([
     [key, { id, kind, path: scope.path, node: scope.node, question, answerSchema: jsonSchemaOf(schema) }]

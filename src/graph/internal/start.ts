@@ -11,6 +11,8 @@ import { belongsTo, isCheckpoint, runStateOf } from "./checkpoint.ts"
 import type { Definition } from "./definition.ts"
 import { emptyFrame, type Frame, inject, liftBreakpoints, openQuestions, type RunState } from "./frame.ts"
 import { randomId, SUBGRAPH } from "./ids.ts"
+import { freeze } from "./freeze.ts"
+import { unshared } from "./value/mutable.ts"
 
 /** Gives an error for a limit that is present and not a positive safe integer. */
 export const checkLimit = (option: string, value: unknown): InvalidLimitError | undefined =>
@@ -46,16 +48,28 @@ export const begin = (
 ): Effect.Effect<RunState, InvalidInputError> => {
   const update = definition.decodeInput(input)
   if (typeof update === "string") return Effect.fail(new InvalidInputError({ message: `Invalid input: ${update}` }))
-  const frame = after?.frame ?? emptyFrame(definition.initial)
+  const frame = after?.frame ?? emptyFrame(Object.freeze({ ...definition.initial }))
   return Effect.succeed({ runId: randomId(), slots: after?.slots ?? {}, frame: inject(frame, START, update) })
 }
+
+/** A checkpoint can start any number of runs, and none may see what another changes in place. */
+const unsharedFrame = (frame: Frame): Frame => ({
+  ...frame,
+  state: unshared(frame.state),
+  tasks: frame.tasks.map((task) => ({
+    ...task,
+    send: task.send && { payload: freeze(unshared(task.send.payload)) },
+    updates: task.updates?.map(unshared),
+    nested: task.nested && unsharedFrame(task.nested)
+  }))
+})
 
 /** Opens a checkpoint. One made by another graph, such as a mended copy, must fit this one. */
 export const unpack = (definition: Definition, checkpoint: Checkpoint): Effect.Effect<RunState, InvalidInputError> => {
   if (!isCheckpoint(checkpoint)) return Effect.fail(new InvalidInputError({ message: "Expected a checkpoint" }))
   const runState = runStateOf(checkpoint)
   const problem = belongsTo(checkpoint, definition) ? undefined : misfit(definition, runState.frame)
-  if (problem === undefined) return Effect.succeed(runState)
+  if (problem === undefined) return Effect.succeed({ ...runState, frame: unsharedFrame(runState.frame) })
   return Effect.fail(new InvalidInputError({ message: `The checkpoint does not fit this graph: ${problem}` }))
 }
 

@@ -17,7 +17,7 @@ export const enter = ({ level, node, send }: LiveTask, definition: Definition): 
   if (send !== undefined) {
     const input = definition.decodeInput(send.payload)
     if (typeof input === "string") return refuse(`was sent a bad payload: ${input}`)
-    return Effect.succeed(inject(emptyFrame(definition.initial), START, input))
+    return Effect.succeed(inject(emptyFrame(Object.freeze({ ...definition.initial })), START, input))
   }
   // Values are taken as they are: through the reducers they would be added to the initial ones.
   const state = { ...definition.initial }

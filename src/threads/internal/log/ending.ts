@@ -15,12 +15,14 @@ import {
   type Codec,
   type Definition,
   type Erased,
+  exactCodec,
   type Outcome,
   failedTask,
   locate,
   project,
   runStateOf,
   readAnnotation,
+  schemaOf,
   stoppedAt,
   type Values
 } from "../../../graph/internal.ts"
@@ -57,7 +59,7 @@ const Known = Schema.Union([
 export type ErrorCodec = Schema.Codec<unknown, Schema.Json>
 
 export const errorCodec = (declared: Codec | undefined): ErrorCodec =>
-  Schema.toCodecJson(declared === undefined ? Known : Schema.Union([Known, declared]))
+  schemaOf(exactCodec(declared === undefined ? Known : Schema.Union([Known, declared])))
 
 /** The errors that hold a checkpoint are stored without it, and get the thread's back. */
 export const OutOfSteps = Schema.Struct({

@@ -1,12 +1,21 @@
 /**
- * Encodes one state field as a change to its earlier value, and decodes it. State is frozen, so what is identical is
- * unchanged. The functions throw the Schema's error.
+ * Encodes one state field as a change to its earlier value, and decodes it. The functions throw the Schema's error.
  */
-import * as Predicate from "effect/Predicate"
-import * as Schema from "effect/Schema"
-import type * as SchemaAST from "effect/SchemaAST"
-import { type Codec, freeze, type Values } from "../../../graph/internal.ts"
-import type { Change } from "./change.ts"
+import * as Result from "effect/Result"
+import type * as Schema from "effect/Schema"
+import {
+  type Codec,
+  exactCodec,
+  freeze,
+  guarded,
+  isTooDeep,
+  orThrow,
+  TOO_DEEP,
+  withinDepth
+} from "../../../graph/internal.ts"
+import { copy, type Edit } from "./change.ts"
+import { type Difference, difference, sameJson } from "./diff.ts"
+import { fieldParsers } from "./remembered.ts"
 
 export interface JsonCodec {
   readonly encode: (value: unknown) => Schema.Json
@@ -14,105 +23,53 @@ export interface JsonCodec {
 }
 
 export interface FieldCodec extends JsonCodec {
-  /** Gives the change, and the share of the old value that it keeps. */
-  readonly diff: (before: unknown, after: unknown) => readonly [Change, kept: number]
+  /**
+   * Gives the change, and the share of the old value that it keeps. `beforeJson` is what is stored for `before`.
+   * Without it, the change builds on the JSON that `before` last had here.
+   */
+  readonly diff: (before: unknown, after: unknown, beforeJson?: Schema.Json) => Difference
+  /** For a value that is the same object as before: whether something in it, such as a Map, was changed in place. */
+  readonly wasChangedInPlace: (value: unknown, beforeJson?: Schema.Json) => boolean
 }
 
 export const jsonCodec = (schema: Codec): JsonCodec => {
-  const json = Schema.toCodecJson(schema)
-  const decode = Schema.decodeUnknownSync(json)
-  return { encode: Schema.encodeUnknownSync(json), decode: (value) => freeze(decode(value)) }
+  const { decode, encode } = exactCodec(schema)
+  return { encode: (value) => orThrow(encode(value)), decode: (json) => freeze(orThrow(decode(json))) }
 }
 
-/** Successive checkpoints share their JSON objects, and so get to share what those decode to. */
-const sharing = ({ decode }: JsonCodec): JsonCodec["decode"] => {
-  const known = new WeakMap<object, unknown>()
-  return (json) => {
-    if (typeof json !== "object" || json === null) return decode(json)
-    if (!known.has(json)) known.set(json, decode(json))
-    return known.get(json)
+/** What a change keeps was checked when it was new. */
+const addsTooDeep = (change: Edit, depth: number): boolean => {
+  if ("set" in change) return isTooDeep(change.set, depth)
+  if ("list" in change) {
+    return change.list.some((piece) =>
+      "add" in piece ? isTooDeep(piece.add, depth) : "change" in piece && addsTooDeep(piece.change, depth + 1)
+    )
   }
-}
-
-type Piece = [number, number] | { add: Array<Schema.Json> }
-
-const diffList = (
-  item: JsonCodec,
-  before: ReadonlyArray<unknown>,
-  after: ReadonlyArray<unknown>
-): readonly [Change, number] => {
-  let prefix = 0
-  while (prefix < before.length && prefix < after.length && before[prefix] === after[prefix]) prefix++
-  const list: Array<Piece> = prefix > 0 ? [[0, prefix]] : []
-  const places = new Map<unknown, number>()
-  for (let index = before.length - 1; index >= prefix; index--) places.set(before[index], index)
-  let kept = prefix
-  for (let index = prefix; index < after.length; index++) {
-    const piece = list.at(-1)
-    const value = after[index]
-    const goesOn = Array.isArray(piece) && piece[0] + piece[1] < before.length && before[piece[0] + piece[1]] === value
-    const place = goesOn ? undefined : places.get(value)
-    if (goesOn) piece[1]++
-    else if (place !== undefined) list.push([place, 1])
-    else if (piece === undefined || Array.isArray(piece)) list.push({ add: [item.encode(value)] })
-    else piece.add.push(item.encode(value))
-    if (goesOn || place !== undefined) kept++
-  }
-  return [{ list }, before.length === 0 ? 0 : kept / before.length]
-}
-
-const diffRecord = (item: JsonCodec, before: Values, after: Values): readonly [Change, number] | undefined => {
-  const old = Object.keys(before)
-  const staying = old.filter((key) => Object.hasOwn(after, key))
-  const keys = Object.keys(after)
-  const changed = keys.filter((key) => !Object.hasOwn(before, key) || before[key] !== after[key])
-  // Patching must give the same order of keys, since a node can see it.
-  const patched = Object.keys(Object.fromEntries([...staying, ...changed].map((key) => [key, 0])))
-  if (patched.some((key, index) => key !== keys[index])) return undefined
-  const change = {
-    put: changed.map((key) => [key, item.encode(after[key])] as const),
-    drop: old.filter((key) => !Object.hasOwn(after, key))
-  }
-  return [change, old.length === 0 ? 0 : (keys.length - changed.length) / old.length]
-}
-
-/** The Schema of the items of a plain list or record. A check or a transformation needs the whole value. */
-const itemOf = (ast: SchemaAST.AST): SchemaAST.AST | undefined => {
-  if (ast.checks !== undefined || ast.encoding !== undefined) return undefined
-  if (ast._tag === "Arrays") return ast.elements.length === 0 && ast.rest.length === 1 ? ast.rest[0] : undefined
-  if (ast._tag !== "Objects" || ast.propertySignatures.length > 0 || ast.indexSignatures.length !== 1) return undefined
-  const { parameter, type } = ast.indexSignatures[0]
-  return parameter._tag === "String" && !parameter.checks && !parameter.encoding && !type.context ? type : undefined
+  if (!("put" in change)) return false
+  const { edit = [], put } = change
+  return put.some(([, x]) => isTooDeep(x, depth + 1)) || edit.some(([, inner]) => addsTooDeep(inner, depth + 1))
 }
 
 export const fieldCodec = (schema: Codec): FieldCodec => {
-  const whole = jsonCodec(schema)
-  const { encode } = whole
-  const set = (value: unknown): Change => ({ set: encode(value) })
-  const ast = itemOf(schema.ast)
-  if (ast === undefined) return { encode, diff: (_, after) => [set(after), 0], decode: sharing(whole) }
-
-  const item = jsonCodec(Schema.make<Codec>(ast))
-  const decodeItem = sharing(item)
-  if (schema.ast._tag === "Arrays") {
-    return {
-      encode,
-      diff: (before, after) =>
-        Array.isArray(before) && Array.isArray(after) ? diffList(item, before, after) : [set(after), 0],
-      decode: (json) => (Array.isArray(json) ? Object.freeze(json.map(decodeItem)) : whole.decode(json))
-    }
-  }
+  const parsers = fieldParsers(schema.ast)
+  const jsonOf = (value: unknown, before?: unknown) => guarded((given) => parsers.encode(given, before), value)
+  const storedAs = (value: unknown, json: Schema.Json | undefined): Schema.Json =>
+    json === undefined ? (parsers.lastJsonOf(value) ?? orThrow(jsonOf(value))) : json
   return {
-    encode,
-    diff: (before, after) =>
-      (Predicate.isObject(before) && Predicate.isObject(after) && diffRecord(item, before, after)) || [set(after), 0],
-    decode: (json) =>
-      Predicate.isObject(json)
-        ? Object.freeze(
-            Object.fromEntries(
-              Object.entries(json as Schema.JsonObject).map(([key, value]) => [key, decodeItem(value)])
-            )
-          )
-        : whole.decode(json)
+    encode: (value) => orThrow(Result.flatMap(jsonOf(value), withinDepth)),
+    // A replay goes on to change the outermost list or record.
+    decode: (json) => orThrow(guarded(parsers.decode, copy(json))),
+    diff: (before, after, beforeJson) => {
+      const old = storedAs(before, beforeJson)
+      const json = orThrow(jsonOf(after, before))
+      const found = orThrow(guarded(() => Result.succeed(difference(old, json)), json))
+      if (addsTooDeep(found[0], 0)) throw new Error(TOO_DEEP)
+      return found
+    },
+    wasChangedInPlace: (value, beforeJson) => {
+      if (parsers.isImmutable(value)) return false
+      if (beforeJson === undefined) return parsers.isStale(value)
+      return !sameJson(beforeJson, orThrow(jsonOf(value)))
+    }
   }
 }

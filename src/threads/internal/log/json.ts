@@ -1,8 +1,9 @@
 /**
- * JSON for values that come without a Schema, such as answers and emitted events.
+ * The JSON by which a repeated answer is recognised. Its hash is stored, so this form must stay as it is.
  */
 import * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
+import { isTooDeep } from "../../../graph/internal.ts"
 
 const replace = (_: string, value: unknown): unknown => {
   if (typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value))) return String(value)
@@ -10,7 +11,7 @@ const replace = (_: string, value: unknown): unknown => {
   return value
 }
 
+const print = Option.liftThrowable((value: unknown): Schema.Json => JSON.parse(JSON.stringify(value ?? null, replace)))
+
 /** Dates, bigints and numbers get the form that Schema's JSON codecs read. What JSON would lose gives `None`. */
-export const toJson: (value: unknown) => Option.Option<Schema.Json> = Option.liftThrowable(
-  (value: unknown): Schema.Json => JSON.parse(JSON.stringify(value ?? null, replace))
-)
+export const toJson = (value: unknown): Option.Option<Schema.Json> => (isTooDeep(value) ? Option.none() : print(value))

@@ -1,6 +1,7 @@
 /**
  * What changed between two states, in the stored format. It throws `InvalidUpdateError` for what cannot be stored.
  */
+import type * as Schema from "effect/Schema"
 import { InvalidUpdateError } from "../../../graph/GraphError.ts"
 import type { Definition, Values } from "../../../graph/internal.ts"
 import type { Change, Changes } from "./change.ts"
@@ -18,21 +19,28 @@ export const storing = <A>(field: string | undefined, nodes: ReadonlyArray<strin
   }
 }
 
-export const encodeChanges = (definition: Definition, before: Values, after: Values, onChange?: OnChange): Changes => {
+/** `stored` is the JSON that is stored for `before`. */
+export const encodeChanges = (
+  definition: Definition,
+  before: Values,
+  after: Values,
+  onChange?: OnChange,
+  stored?: Schema.JsonObject
+): Changes => {
   const changes: Record<string, Change> = {}
-  for (const key of definition.channels.keys()) {
+  for (const [key, { initial, makeDefault, required }] of definition.channels) {
     // JSON has no `undefined`, and an optional field that is cleared reads the same as one that is absent.
-    const cleared =
-      after[key] === undefined && !definition.channels.get(key)!.required && !definition.channels.get(key)!.initial
-    if (before[key] === after[key] && (cleared || Object.hasOwn(before, key) === Object.hasOwn(after, key))) continue
+    const cleared = after[key] === undefined && !required && !initial && !makeDefault
     const codec = stateField(definition, key)
+    const isSame = before[key] === after[key] && (cleared || Object.hasOwn(before, key) === Object.hasOwn(after, key))
+    if (isSame && !storing(key, [], () => codec.wasChangedInPlace(after[key], stored?.[key]))) continue
     const [change, kept] =
       cleared || !Object.hasOwn(after, key)
         ? [{ unset: true } as const, 0]
         : storing(key, [], () =>
             before[key] === undefined
               ? ([{ set: codec.encode(after[key]) }, 0] as const)
-              : codec.diff(before[key], after[key])
+              : codec.diff(before[key], after[key], stored?.[key])
           )
     changes[key] = change
     onChange?.(key, change, kept)

@@ -31,7 +31,7 @@ export const RepeatOnly: unique symbol = Symbol("repeatOnly")
 export const CANCELLED = "cancelled"
 
 const inputAsJson = Option.liftThrowable((definition: Definition, input: unknown) => {
-  const update = definition.decodeInput(input)
+  const update = definition.decodeInput(input, { withoutDefaults: true })
   return typeof update === "string" ? null : encodeUpdate(definition, update, [])
 })
 

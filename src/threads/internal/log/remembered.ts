@@ -1,0 +1,137 @@
+/**
+ * Parsers for a state field that remember the JSON of each object in it. Successive states share most of their objects,
+ * so only new ones are parsed, and the JSON of the others is the same object, which a diff passes over.
+ */
+import * as Record from "effect/Record"
+import * as Result from "effect/Result"
+import type * as Schema from "effect/Schema"
+import type * as SchemaAST from "effect/SchemaAST"
+import {
+  builtInName,
+  checksOf,
+  exactParsers,
+  freeze,
+  inPlaceOf,
+  isReference,
+  isUnchanged,
+  type Parsed,
+  type Parsers,
+  type Substitute,
+  type Witness,
+  witnessesOf
+} from "../../../graph/internal.ts"
+
+type AST = SchemaAST.AST
+
+/** A value with its JSON. They belong together for as long as the witnesses see no change. */
+interface Pair {
+  readonly value: unknown
+  readonly json: Schema.Json
+  readonly witnesses: ReadonlyArray<Witness>
+}
+
+interface Remembering extends Parsers {
+  readonly pairs: WeakMap<object, Pair>
+}
+
+/** The value of such a Schema is its own JSON. */
+const isJson = (ast: AST): boolean =>
+  !ast.encoding &&
+  (ast._tag === "Unknown" || ast._tag === "ObjectKeyword" || (builtInName(ast)?.endsWith("Json") ?? false))
+
+const cloneJson = (json: Schema.Json): Schema.Json => {
+  if (Array.isArray(json)) return json.map(cloneJson)
+  return isReference(json) ? Record.map(json as Schema.JsonObject, cloneJson) : json
+}
+
+const canHoldObjects = (ast: AST): boolean =>
+  ast._tag === "Union"
+    ? ast.types.some(canHoldObjects)
+    : isJson(ast) || /^(Arrays|Objects|Declaration|Suspend|Any)$/.test(ast._tag)
+
+/** Freezing stops at an instance, such as a Map, so only what `isInPlainData` is frozen when it is decoded. */
+const remembering = (ast: AST, isInPlainData: boolean, parts: Substitute = substitute): Remembering => {
+  const parsers = exactParsers(ast, parts, isInPlainData)
+  const pairs = new WeakMap<object, Pair>()
+  const decoded = new WeakMap<object, Pair>()
+  // What is stored must not change along with a value.
+  const isOwnJson = isJson(ast)
+  return {
+    pairs,
+    encode: (value) => {
+      if (!isReference(value)) return parsers.encode(value)
+      const known = pairs.get(value)
+      if (known && isUnchanged(known.witnesses)) return Result.succeed(known.json)
+      return Result.map(parsers.encode(value), (encoded) => {
+        const witnesses = witnessesOf(value)
+        const json = isOwnJson && witnesses.length > 0 ? cloneJson(encoded) : encoded
+        pairs.set(value, { value, json, witnesses })
+        return json
+      })
+    },
+    decode: (given) => {
+      const json = given as Schema.Json
+      const known = isReference(json) ? decoded.get(json) : undefined
+      if (known && isUnchanged(known.witnesses)) return Result.succeed(known.value)
+      return Result.map(parsers.decode(isOwnJson && !isInPlainData ? cloneJson(json) : json), (value) => {
+        if (!isReference(value)) return value
+        const pair = { value, json, witnesses: witnessesOf(isInPlainData ? freeze(value) : value) }
+        pairs.set(value, pair)
+        if (isReference(json)) decoded.set(json, pair)
+        return value
+      })
+    }
+  }
+}
+
+const substitute: Substitute = (part, { isInPlainData, isItem }) =>
+  (isItem && canHoldObjects(part)) || isJson(part) || builtInName(part) === "Uint8Array"
+    ? inPlaceOf(part, remembering(part, isInPlainData))
+    : undefined
+
+export interface FieldParsers {
+  /** `before` is an earlier value of the field, which this one may continue. */
+  readonly encode: (value: unknown, before?: unknown) => Parsed<Schema.Json>
+  readonly decode: Parsers["decode"]
+  /** The JSON that the value had when it was last parsed, even if it has changed since. */
+  readonly lastJsonOf: (value: unknown) => Schema.Json | undefined
+  /** Whether the value has changed since it was last parsed. */
+  readonly isStale: (value: unknown) => boolean
+  readonly isImmutable: (value: unknown) => boolean
+}
+
+export const fieldParsers = (ast: AST): FieldParsers => {
+  const pairOf = (value: unknown): Pair | undefined => (isReference(value) ? pairs.get(value) : undefined)
+  const isList =
+    ast._tag === "Arrays" && !ast.encoding && !ast.encodingChecks && ast.elements.length === 0 && ast.rest.length === 1
+  const check = checksOf(ast)
+  const item = isList ? remembering(ast.rest[0], true) : undefined
+  const { decode, encode, pairs } = remembering(ast, true, item ? (part) => inPlaceOf(part, item) : substitute)
+
+  /** The commonest change of all, a longer list, does not even look its old items up. */
+  const appended = (list: unknown, known: Pair | undefined): Schema.Json | undefined => {
+    if (!item || !known || !Array.isArray(list) || !Object.isFrozen(list) || !isUnchanged(known.witnesses))
+      return undefined
+    const old = known.value as ReadonlyArray<unknown>
+    if (old.length > list.length || Result.isFailure(check(list))) return undefined
+    for (let index = 0; index < old.length; index++) if (old[index] !== list[index]) return undefined
+    const added: ReadonlyArray<unknown> = list.slice(old.length)
+    const encoded = Result.all(added.map((value) => item.encode(value)))
+    if (Result.isFailure(encoded)) return undefined
+    const json = (known.json as Schema.JsonArray).concat(encoded.success)
+    const witnesses = known.witnesses.concat(added.flatMap((value) => item.pairs.get(value as object)?.witnesses ?? []))
+    pairs.set(list, { value: list, json, witnesses })
+    return json
+  }
+
+  return {
+    encode: (value, before) => {
+      const json = pairOf(value) ? undefined : appended(value, pairOf(before))
+      return json === undefined ? encode(value) : Result.succeed(json)
+    },
+    decode,
+    lastJsonOf: (value) => pairOf(value)?.json,
+    isStale: (value) => !isUnchanged(pairOf(value)?.witnesses ?? []),
+    isImmutable: (value) => (pairOf(value)?.witnesses ?? witnessesOf(value)).length === 0
+  }
+}
