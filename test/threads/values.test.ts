@@ -150,6 +150,18 @@ describe("mutable values", () => {
     assert.deepEqual((yield* fresh.state("bob")).state.seen, new Set(["b"]))
   })
 
+  test("a change in place inside a subgraph is stored for its parent too", function* () {
+    const state = State.make({ names: State.last(Schema.ReadonlySet(Text), { initial: new Set() }) })
+    const add =
+      (name) =>
+      ({ names }) =>
+        Effect.asVoid(Effect.sync(() => names.add(name)))
+    const inner = chain({ b: add("b"), c: add("c") }, {}, state)
+    const outer = chain({ a: add("a"), inner }, {}, state)
+    yield* (yield* open(outer)).start("t", {})
+    assert.deepEqual((yield* (yield* open(outer)).state("t")).state.names, new Set(["a", "b", "c"]))
+  })
+
   it.effect("runs from one checkpoint share nothing", () =>
     Effect.gen(function* () {
       let runs = 0

@@ -60,7 +60,9 @@ const unsharedFrame = (frame: Frame): Frame => ({
     ...task,
     send: task.send && { payload: freeze(unshared(task.send.payload)) },
     updates: task.updates?.map(unshared),
-    nested: task.nested && unsharedFrame(task.nested)
+    children:
+      task.children &&
+      new Map([...task.children].map(([key, child]) => [key, { ...child, frame: unsharedFrame(child.frame) }]))
   }))
 })
 

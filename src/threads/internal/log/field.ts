@@ -25,7 +25,7 @@ export interface JsonCodec {
 export interface FieldCodec extends JsonCodec {
   /**
    * Gives the change, and the share of the old value that it keeps. `beforeJson` is what is stored for `before`.
-   * Without it, the change builds on the JSON that `before` last had here.
+   * Without it, a value that has been changed in place is stored whole, since nobody knows which form of it is stored.
    */
   readonly diff: (before: unknown, after: unknown, beforeJson?: Schema.Json) => Difference
   /** For a value that is the same object as before: whether something in it, such as a Map, was changed in place. */
@@ -53,8 +53,8 @@ const addsTooDeep = (change: Edit, depth: number): boolean => {
 export const fieldCodec = (schema: Codec): FieldCodec => {
   const parsers = fieldParsers(schema.ast)
   const jsonOf = (value: unknown, before?: unknown) => guarded((given) => parsers.encode(given, before), value)
-  const storedAs = (value: unknown, json: Schema.Json | undefined): Schema.Json =>
-    json === undefined ? (parsers.lastJsonOf(value) ?? orThrow(jsonOf(value))) : json
+  const storedAs = (value: unknown, json: Schema.Json | undefined): Schema.Json | undefined =>
+    json !== undefined || parsers.hasEverChanged(value) ? json : orThrow(jsonOf(value))
   return {
     encode: (value) => orThrow(Result.flatMap(jsonOf(value), withinDepth)),
     // A replay goes on to change the outermost list or record.
@@ -68,7 +68,7 @@ export const fieldCodec = (schema: Codec): FieldCodec => {
     },
     wasChangedInPlace: (value, beforeJson) => {
       if (parsers.isImmutable(value)) return false
-      if (beforeJson === undefined) return parsers.isStale(value)
+      if (beforeJson === undefined) return parsers.hasEverChanged(value)
       return !sameJson(beforeJson, orThrow(jsonOf(value)))
     }
   }

@@ -28,6 +28,8 @@ interface Pair {
   readonly value: unknown
   readonly json: Schema.Json
   readonly witnesses: ReadonlyArray<Witness>
+  /** The same object had other JSON before. */
+  readonly replaces?: boolean
 }
 
 interface Remembering extends Parsers {
@@ -65,7 +67,7 @@ const remembering = (ast: AST, isInPlainData: boolean, parts: Substitute = subst
       return Result.map(parsers.encode(value), (encoded) => {
         const witnesses = witnessesOf(value)
         const json = isOwnJson && witnesses.length > 0 ? cloneJson(encoded) : encoded
-        pairs.set(value, { value, json, witnesses })
+        pairs.set(value, { value, json, witnesses, replaces: known !== undefined })
         return json
       })
     },
@@ -93,10 +95,8 @@ export interface FieldParsers {
   /** `before` is an earlier value of the field, which this one may continue. */
   readonly encode: (value: unknown, before?: unknown) => Parsed<Schema.Json>
   readonly decode: Parsers["decode"]
-  /** The JSON that the value had when it was last parsed, even if it has changed since. */
-  readonly lastJsonOf: (value: unknown) => Schema.Json | undefined
-  /** Whether the value has changed since it was last parsed. */
-  readonly isStale: (value: unknown) => boolean
+  /** Whether the value has been changed in place since it was first parsed. */
+  readonly hasEverChanged: (value: unknown) => boolean
   readonly isImmutable: (value: unknown) => boolean
 }
 
@@ -130,8 +130,10 @@ export const fieldParsers = (ast: AST): FieldParsers => {
       return json === undefined ? encode(value) : Result.succeed(json)
     },
     decode,
-    lastJsonOf: (value) => pairOf(value)?.json,
-    isStale: (value) => !isUnchanged(pairOf(value)?.witnesses ?? []),
+    hasEverChanged: (value) => {
+      const pair = pairOf(value)
+      return pair !== undefined && (pair.replaces === true || !isUnchanged(pair.witnesses))
+    },
     isImmutable: (value) => (pairOf(value)?.witnesses ?? witnessesOf(value)).length === 0
   }
 }
