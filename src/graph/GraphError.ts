@@ -122,6 +122,16 @@ export class IncompleteJoinError extends Schema.TaggedError<IncompleteJoinError>
   }
 }
 
+/** Graphs have called each other more than `limit` deep, as when one calls itself without end. */
+export class CallDepthError extends Schema.TaggedError<CallDepthError>()("CallDepthError", {
+  limit: Schema.Int,
+  path: Schema.Array(Schema.String)
+}) {
+  override get message(): string {
+    return `Graphs are calling each other more than ${this.limit} deep, at ${this.path.slice(-6).join("/")}`
+  }
+}
+
 /** One attempt of a node took longer than its `timeout`, and was interrupted. */
 export class NodeTimeoutError extends Schema.TaggedError<NodeTimeoutError>()("NodeTimeoutError", {
   node: Schema.String,

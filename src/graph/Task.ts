@@ -1,15 +1,19 @@
 /**
- * What a running node or router can know and do: its place in the run, its own events, questions for a person, and
- * side effects that must not be repeated.
+ * What a running node or router can know and do: its place in the run, its own events, questions for a person, side
+ * effects that must not be repeated, and other graphs.
  */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
 import type { Concurrency } from "effect/Types"
+import type { Compiled, Guards, Shape } from "./Compiled.ts"
+import type { CallDepthError, InvalidInputError, InvalidUpdateError } from "./GraphError.ts"
+import { call as callGraph } from "./internal/call.ts"
+import { definitionOf } from "./internal/definition.ts"
 import { segment } from "./internal/ids.ts"
 import * as journal from "./internal/journal.ts"
-import { CurrentPauseScope, PAUSED, PauseScope, supervise, TaskKey } from "./internal/pause.ts"
+import { PAUSED, PauseScope, supervise, TaskKey, withScope } from "./internal/pause.ts"
 
 type Codec = Schema.Codec<unknown, unknown>
 
@@ -20,7 +24,7 @@ export interface Info {
   /** Unique to the run, and the same when it goes on from a checkpoint. */
   readonly runId: string
   readonly node: string
-  /** The subgraphs that lead to the node. */
+  /** The subgraphs that lead to the node. A called graph adds two names: the calling node and the key. */
   readonly path: ReadonlyArray<string>
   /** The number of this superstep, from 1. It keeps counting when a run goes on from a checkpoint. */
   readonly step: number
@@ -45,9 +49,17 @@ export const Pause: Context.Service<Pause, Info> = Context.Service<Pause, Info>(
 
 /** Puts an `Emitted` event on the run's stream, waiting while its reader is behind. Without a stream it does nothing. */
 export const emit = (value: unknown): Effect.Effect<void, never, Task> =>
-  CurrentPauseScope.use(
-    ({ id, node, path, step, task }) =>
-      task.level.run.emit?.({ _tag: "Emitted", path, step, node, taskId: id, value }) ?? Effect.void
+  withScope(
+    ({ task: { id, injected, level, node } }) =>
+      level.run.emit?.({
+        _tag: "Emitted",
+        path: level.path,
+        step: level.frame.step + (injected ? 0 : 1),
+        node,
+        taskId: id,
+        value
+      }) ?? Effect.void,
+    () => Effect.void
   )
 
 /**
@@ -61,7 +73,7 @@ export const ask = <S extends Codec>(
   answer: S,
   options?: { readonly key?: string | undefined }
 ): Effect.Effect<S["Type"], never, Pause<S["Encoded"]>> =>
-  CurrentPauseScope.use((scope) => {
+  withScope((scope) => {
     const key = options?.key === undefined ? `ask:${scope.nextQuestion()}` : `ask=${segment(options.key)}`
     return journal.ask(scope, scope.prefix + key, "ask", question, answer)
   })
@@ -89,8 +101,11 @@ export const once = <S extends Codec, E, R, const Repeatable extends boolean = f
     readonly unknownWhen?: ((error: NoInfer<E>) => boolean) | undefined
   }
 ): Effect.Effect<S["Type"], E, R | Task | (Repeatable extends true ? never : Pause<Resolution<S["Encoded"]>>)> =>
-  CurrentPauseScope.use((scope) =>
-    journal.once(scope, key, schema, effect, options?.repeatable === true, options?.unknownWhen)
+  withScope((scope) =>
+    Effect.tap(
+      journal.once(scope, key, schema, effect, options?.repeatable === true, options?.unknownWhen),
+      scope.noteSuccess(scope.prefix + key, "Task.once", key)
+    )
   )
 
 /**
@@ -101,7 +116,7 @@ export const recorded = <S extends Codec>(
   key: string,
   schema: S
 ): Effect.Effect<Option.Option<{ readonly result: S["Type"] } | "unknown" | "incomplete">, never, Task> =>
-  CurrentPauseScope.use((scope) => journal.recorded(scope, key, schema))
+  withScope((scope) => journal.recorded(scope, key, schema))
 
 /**
  * Runs keyed children concurrently, each with its own questions and records. A child that pauses does not stop its
@@ -117,7 +132,7 @@ export const all = <Children extends Readonly<Record<string, Effect.Effect<unkno
   Effect.Error<Children[keyof Children]>,
   Effect.Services<Children[keyof Children]> | Task
 > =>
-  CurrentPauseScope.use((scope) => {
+  withScope((scope) => {
     const keys = Object.keys(children)
     const scopes = keys.map((key) => new PauseScope(scope.task, `${scope.prefix}${segment(key)}/`, scope))
     const concurrency = keys.length === 1 ? 1 : (options?.concurrency ?? "unbounded")
@@ -129,3 +144,38 @@ export const all = <Children extends Readonly<Record<string, Effect.Effect<unkno
           : Effect.succeed(Object.fromEntries(keys.map((key, index) => [key, results[index]])))
     )
   }) as Effect.Effect<never>
+
+/**
+ * Runs a graph as a child of this task, and gives its output. `key` names it within the task.
+ *
+ * The child's steps are stored, and its questions and events surface with their path. When the node starts again, the
+ * child goes on where it stopped, or gives its output at once if it had finished; `input` is then ignored. It runs
+ * under this run's `recursionLimit`, `concurrency` and `signal`. To call several at once, use `all`.
+ *
+ * @example
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { START, State, StateGraph, Task } from "effect-stategraph"
+ *
+ * const shout = StateGraph.make(State.make({ text: Schema.String }))
+ *   .addNode("upper", ({ text }) => Effect.succeed({ text: text.toUpperCase() }))
+ *   .addEdge(START, "upper")
+ *   .compile()
+ *
+ * const graph = StateGraph.make(State.make({ title: Schema.String }))
+ *   .addNode("style", ({ title }) => Effect.map(Task.call("shout", shout, { text: title }), ({ text }) => ({ title: text })))
+ *   .addEdge(START, "style")
+ *   .compile()
+ *
+ * console.log(await Effect.runPromise(graph.invoke({ title: "news" }))) // => { title: 'NEWS' }
+ * ```
+ */
+export const call = <D extends Shape, N extends string, E, R, T>(
+  key: string,
+  graph: Compiled<D, N, E, R, T>,
+  input: NoInfer<D["input"]>
+): Effect.Effect<
+  D["output"],
+  E | Guards<D["state"], T, {}> | CallDepthError | InvalidInputError | InvalidUpdateError,
+  R | Task
+> => withScope((scope) => callGraph(scope, key, definitionOf(graph), input)) as Effect.Effect<never>

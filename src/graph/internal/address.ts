@@ -45,12 +45,19 @@ export const locate = (top: Frame, address: Address): Located | undefined => {
   return found
 }
 
-/** The address of the innermost task that failed. */
-export const failedTask = ({ tasks }: Frame, above: Address = none): Address | undefined => {
-  const index = tasks.findIndex((task) => task.failed)
+/** The address of the task that failed: the innermost one, among those that passed the same error on. */
+export const failedTask = (
+  { tasks }: Frame,
+  above: Address = none,
+  outer?: TaskState["failed"]
+): Address | undefined => {
+  const index = tasks.findIndex(
+    ({ failed }) => failed !== undefined && (outer === undefined || failed.error === outer.error)
+  )
   if (index < 0) return undefined
-  for (const [key, { frame }] of tasks[index].children ?? none) {
-    const inner = failedTask(frame, childAddress(above, index, key))
+  const { children, failed } = tasks[index]
+  for (const [key, { frame }] of children ?? none) {
+    const inner = failedTask(frame, childAddress(above, index, key), failed)
     if (inner !== undefined) return inner
   }
   return [...above, index]

@@ -53,7 +53,7 @@ export const makeRun = (
   slots,
   recursionLimit,
   concurrency: concurrency ?? "unbounded",
-  permits: concurrency !== undefined && definition.hasSubgraphs ? Unsafe.makeSemaphore(concurrency) : undefined,
+  permits: concurrency === undefined ? undefined : Unsafe.makeSemaphore(concurrency),
   signal,
   answers,
   rejected: undefined,
@@ -109,7 +109,7 @@ export const whenAborted = (signal: AbortSignal): Effect.Effect<void> =>
 const abortable = (work: Erased<Halt>, signal: AbortSignal | undefined): Erased<Halt> =>
   signal === undefined || signal.aborted ? work : Effect.raceFirst(Effect.as(whenAborted(signal), "aborted"), work)
 
-const checkpointAt = ({ definition, run }: Level, frame: Frame): Checkpoint =>
+export const checkpointAt = ({ definition, run }: Level, frame: Frame): Checkpoint =>
   checkpointOf(definition, { runId: run.runId, slots: run.slots, frame })
 
 /** The part of a state that the caller gets. */
@@ -118,13 +118,20 @@ export const project = ({ output }: Definition, state: Values): Values =>
     ? state
     : Object.freeze(Object.fromEntries(Object.entries(state).filter(([key]) => Object.hasOwn(output.fields, key))))
 
-const done = (level: Level): Erased<Outcome> => {
-  const { definition, frame } = level
-  const checkpoint = checkpointAt(level, frame)
-  const output = project(definition, frame.state)
+export const finalOutput = (definition: Definition, state: Values): Effect.Effect<Values, InvalidOutputError> => {
+  const output = project(definition, state)
   const problem = definition.output && mismatch(definition.output, output)
-  if (problem === undefined) return Effect.succeed({ _tag: "Done", output, checkpoint })
-  return failAt(Cause.fail(new InvalidOutputError({ message: `Invalid output: ${problem}` })), checkpoint)
+  return problem === undefined
+    ? Effect.succeed(output)
+    : Effect.fail(new InvalidOutputError({ message: `Invalid output: ${problem}` }))
+}
+
+const done = (level: Level): Erased<Outcome> => {
+  const checkpoint = checkpointAt(level, level.frame)
+  return Effect.matchCauseEffectEager(finalOutput(level.definition, level.frame.state), {
+    onSuccess: (output) => Effect.succeed<Outcome>({ _tag: "Done", output, checkpoint }),
+    onFailure: (cause) => failAt(cause, checkpoint)
+  })
 }
 
 /** The state with the input, or with what the finished tasks of an unfinished superstep wrote, if that merges. */

@@ -47,8 +47,8 @@ export interface TaskState {
   /** The node's attempts and milliseconds in the call that ran it last. They are kept only for a run with seams. */
   readonly attempt?: number | undefined
   readonly took?: number | undefined
-  /** It ended the run with its own failure or its child's. */
-  readonly failed?: boolean | undefined
+  /** What it failed with, which may be its child's error. */
+  readonly failed?: { readonly error: unknown } | undefined
 }
 
 export interface Frame {

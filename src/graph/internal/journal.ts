@@ -26,7 +26,9 @@ type Once = { readonly id: string; readonly starts: number; readonly open: boole
 const refuse = (scope: PauseScope, problem: string): Effect.Effect<never> =>
   scope.fail(
     Cause.fail(
-      new Fatal(() => new InvalidUpdateError({ nodes: [scope.node], message: `Node "${scope.node}": ${problem}` }))
+      new Fatal(
+        () => new InvalidUpdateError({ nodes: [scope.task.node], message: `Node "${scope.task.node}": ${problem}` })
+      )
     )
   )
 
@@ -65,13 +67,13 @@ export const ask = (
       return Effect.tap(decode(scope, key, schema, given.success), () => scope.write(key, given.success, id))
     level.run.rejected ??= new InvalidAnswerError({
       id,
-      message: `Invalid answer to "${scope.node}": ${messageOf(given.failure)}`
+      message: `Invalid answer to "${scope.task.node}": ${messageOf(given.failure)}`
     })
   }
   if (isTooDeep(question)) return refuse(scope, `the question cannot be asked: ${TOO_DEEP}`)
   if (!Schema.is(Schema.Json)(question)) return refuse(scope, "a question must be JSON data")
   return scope.pause([
-    [key, { id, kind, path: scope.path, node: scope.node, question, answerSchema: jsonSchemaOf(schema) }]
+    [key, { id, kind, path: level.path, node: scope.task.node, question, answerSchema: jsonSchemaOf(schema) }]
   ])
 }
 

@@ -9,7 +9,7 @@ import type * as Schema from "effect/Schema"
 import type * as Semaphore from "effect/Semaphore"
 import type { Checkpoint } from "../Checkpoint.ts"
 import type { Event } from "../Events.ts"
-import type { InvalidAnswerError } from "../GraphError.ts"
+import { type InvalidAnswerError, RepeatError } from "../GraphError.ts"
 import type { Values } from "./channel.ts"
 import type { Definition, Node } from "./definition.ts"
 import { type Erased, foldEager } from "./eager.ts"
@@ -27,7 +27,7 @@ export interface Run {
   slots: Readonly<Record<string, Schema.Json>>
   readonly recursionLimit: number | undefined
   readonly concurrency: number | "unbounded"
-  /** Holds `concurrency` across subgraphs. */
+  /** Holds `concurrency` across child graphs. */
   readonly permits: Semaphore.Semaphore | undefined
   readonly signal: AbortSignal | undefined
   /** The caller's answers, by question id. Each is checked and recorded when its question is asked again. */
@@ -51,6 +51,8 @@ export interface Level {
   /** Its key among its parent's children. */
   readonly key: string | undefined
   readonly path: ReadonlyArray<string>
+  /** How many of the levels down to this one were started by `Task.call`. */
+  readonly callDepth: number
   readonly seams: ReadonlyArray<Seam>
   readonly recursionLimit: number | undefined
   readonly maxSupersteps: number | undefined
@@ -64,10 +66,13 @@ export interface Level {
   readonly trail: Array<string>
 }
 
-/** Ends the run from any depth, past retries and `recover`. The error is made once the checkpoint is known. */
+/** Ends a graph and its subgraphs from any depth, past retries and `recover`. The error is made once the checkpoint is known. */
 export class Fatal {
   readonly toError: (checkpoint: Checkpoint) => unknown
-  constructor(toError: (checkpoint: Checkpoint) => unknown) {
+  /** Not even the caller of a child run gets to handle it. */
+  readonly endsRun: boolean
+  constructor(toError: (checkpoint: Checkpoint) => unknown, endsRun = false) {
+    this.endsRun = endsRun
     this.toError = toError
   }
 }
@@ -90,13 +95,15 @@ export class LiveTask implements TaskState {
   readonly children: TaskState["children"]
   /** The children that it has run since. */
   levels: Map<string, Level> | undefined = undefined
+  /** The keys of the calls that are running. */
+  calls: Set<string> | undefined = undefined
   /** The state with this task's own writes, once its routers have needed it. */
   preview: Values | undefined = undefined
   /** The seams have not heard of its result yet. */
   unrecorded = false
   attempt = 0
   took: number | undefined = undefined
-  failed = false
+  failed: TaskState["failed"] = undefined
 
   constructor(level: Level, pending: TaskState, index: number) {
     this.level = level
@@ -143,7 +150,7 @@ export class LiveTask implements TaskState {
     }
   }
 
-  private currentChildren(): TaskState["children"] {
+  currentChildren(): TaskState["children"] {
     if (this.levels === undefined) return this.children
     const children = new Map(this.children)
     for (const [key, level] of this.levels) children.set(key, { frame: frameOf(level), definition: level.definition })
@@ -160,7 +167,7 @@ export const throughSeams = (
   level: Level,
   hook: (seam: Seam) => Erased<void> | undefined,
   adopt: () => void,
-  onFailure: (error: unknown) => unknown = (error) => new Fatal(() => error)
+  onFailure: (error: unknown) => unknown = (error) => new Fatal(() => error, !(error instanceof RepeatError))
 ): Erased<void> => {
   if (level.seams.length === 0) {
     adopt()

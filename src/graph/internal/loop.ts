@@ -143,6 +143,9 @@ export const open = (
 ): Erased<Level> => {
   const own = definition.recursionLimit
   const inherited = parent?.level.recursionLimit
+  const callDepth = (parent?.level.callDepth ?? 0) + (key === undefined || key === SUBGRAPH ? 0 : 1)
+  // The caller's limit replaces those of the graph and its subgraphs. A called graph keeps its own, if that is lower.
+  const given = callDepth === 0 ? run.recursionLimit : undefined
   const attached = foldEager(definition.attachments, seams, (all, attach) =>
     Effect.map(attach(definition), (seam) => [seam, ...all])
   )
@@ -153,7 +156,8 @@ export const open = (
     key,
     path: parent === undefined ? none : childPath(parent.level.path, parent.node, key!),
     seams: all,
-    recursionLimit: run.recursionLimit ?? (own && inherited ? Math.min(own, inherited) : (own ?? inherited)),
+    callDepth,
+    recursionLimit: given ?? (own && inherited ? Math.min(own, inherited) : (own ?? inherited)),
     maxSupersteps,
     frame,
     live: undefined,
@@ -173,7 +177,7 @@ export const openChild = (
   const { run, seams } = task.level
   // A retry goes on where the failed attempt stopped, and its steps count against the same limit.
   const running = task.levels?.get(key)
-  if (running !== undefined) {
+  if (running?.definition.identity === definition.identity) {
     running.frame = frameOf(running)
     return Effect.succeed(running)
   }

@@ -16,19 +16,36 @@ import { type LiveTask, record, stepLimit } from "./live.ts"
 export const TaskKey = "effect-stategraph/Task"
 
 /** The public `Task` service, seen from inside. */
-export const CurrentPauseScope: Context.Service<never, PauseScope> = Context.Service<never, PauseScope>(TaskKey)
+const CurrentTask = Context.Service<never, Info>(TaskKey)
+
+/** The link from a `Task` to the engine. It is not a property, since loggers print even hidden ones, and so the state. */
+const scopes = new WeakMap<Info, PauseScope>()
+
+const OUTSIDE_A_RUN = "This needs a running graph. To test a node alone, run it with TestGraph.runTask"
+
+/** Uses the running pause scope. A test may have provided a `Task` that has none. */
+export const withScope = <A, E, R>(
+  use: (scope: PauseScope) => Effect.Effect<A, E, R>,
+  otherwise: () => Effect.Effect<A> = () => Effect.die(new Error(OUTSIDE_A_RUN))
+): Effect.Effect<A, E, R> =>
+  CurrentTask.use((info) => {
+    const scope = scopes.get(info)
+    return scope === undefined ? otherwise() : use(scope)
+  })
 
 /** What `supervise` gives for work that paused. */
 export const PAUSED: unique symbol = Symbol("paused")
 
 /** A node's attempt, a router's call, or a keyed child of one of them. */
-export class PauseScope implements Info {
+export class PauseScope {
   readonly task: LiveTask
   readonly parent: PauseScope | undefined
   /** What the journal keys of this scope start with. */
   readonly prefix: string
   /** Questions asked without a key so far, by prefix. Only the outermost scope counts. */
   private asked: Map<string, number> | undefined = undefined
+  /** The keys that have given a result. Only the outermost scope keeps them. */
+  private succeeded: Set<string> | undefined = undefined
   /** Set when it pauses. */
   waits: Map<string, Wait> | undefined = undefined
   failure: Cause.Cause<unknown> | undefined = undefined
@@ -40,34 +57,41 @@ export class PauseScope implements Info {
     this.parent = parent
   }
 
-  get id(): string {
-    return this.task.id
+  /** What user code in this scope gets as `Task`. */
+  info(): Info {
+    const { attempt, id, injected, level, node } = this.task
+    const limit = stepLimit(level)
+    const taken = injected ? 0 : 1
+    const info: Info = {
+      id,
+      runId: level.run.runId,
+      node,
+      path: level.path,
+      step: level.frame.step + taken,
+      limit,
+      remaining: limit - level.steps - taken,
+      attempt
+    }
+    scopes.set(info, this)
+    return info
   }
-  get runId(): string {
-    return this.task.level.run.runId
-  }
-  get node(): string {
-    return this.task.node
-  }
-  get path(): ReadonlyArray<string> {
-    return this.task.level.path
-  }
-  get attempt(): number {
-    return this.task.attempt
-  }
-  get step(): number {
-    return this.task.level.frame.step + (this.task.injected ? 0 : 1)
-  }
-  get limit(): number {
-    return stepLimit(this.task.level)
-  }
-  get remaining(): number {
-    return this.limit - this.task.level.steps - (this.task.injected ? 0 : 1)
+
+  /** Warns if `key` has given a result in this attempt before, since a loop that reuses a key does its work only once. */
+  noteSuccess(key: string, operation: string, name: string): Effect.Effect<void> {
+    if (this.parent !== undefined) return this.parent.noteSuccess(key, operation, name)
+    return Effect.suspend(() => {
+      const succeeded = (this.succeeded ??= new Set())
+      if (succeeded.size < succeeded.add(key).size) return Effect.void
+      return Effect.logWarning(
+        `Node "${this.task.node}" used the key "${name}" of ${operation} again, and got the first result without running anything. ` +
+          "In a loop, give each item its own key"
+      )
+    })
   }
 
   /** The id, unique across runs, of one of this task's journal keys. */
   idOf(key: string): string {
-    return `${this.runId}/${this.id}/${key}`
+    return `${this.task.level.run.runId}/${this.task.id}/${key}`
   }
 
   /** Numbers a question that has no key. A child that reuses an earlier child's key counts on from it. */
@@ -113,7 +137,7 @@ export const supervise = <A, E, R>(
 ): Effect.Effect<A | typeof PAUSED, E, R> =>
   Effect.uninterruptibleMask((restore) =>
     Unsafe.withFiber((parent) => {
-      const fiber = Effect.runForkWith(Context.add(parent.context, CurrentPauseScope, scope) as Context.Context<R>)(
+      const fiber = Effect.runForkWith(Context.add(parent.context, CurrentTask, scope.info()) as Context.Context<R>)(
         work
       )
       const exit = Unsafe.poll(fiber)

@@ -85,7 +85,7 @@ export const edit = (runState: RunState, node: string, update: Values): RunState
 export const resume = (runState: RunState): RunState => ({ ...runState, frame: liftBreakpoints(runState.frame) })
 
 /** Says what in a frame the graph does not know. */
-const misfit = (definition: Definition, frame: Frame, parent?: Definition): string | undefined => {
+export const misfit = (definition: Definition, frame: Frame, parent?: Definition): string | undefined => {
   for (const key of new Set([...Object.keys(frame.state), ...definition.channels.keys()])) {
     const channel = definition.channels.get(key)
     if (channel === undefined) return `there is no field "${key}"`

@@ -34,7 +34,8 @@ export const runTask = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => 
     task.level.seams.length === 0
       ? routed
       : Unsafe.observeExit(routed, (exit) => {
-          task.failed = Exit.isFailure(exit) && !Cause.hasInterruptsOnly(exit.cause)
+          if (Exit.isFailure(exit) && !Cause.hasInterruptsOnly(exit.cause))
+            task.failed = { error: Cause.squash(exit.cause) }
         })
   return Effect.flatMapEager(watched, () => {
     // The last task to finish is covered by the commit.

@@ -38,6 +38,7 @@ export interface Ending {
 }
 
 const Known = Schema.Union([
+  GraphError.CallDepthError,
   GraphError.IncompleteJoinError,
   GraphError.InvalidAnswerError,
   GraphError.InvalidInputError,

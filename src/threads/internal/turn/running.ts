@@ -66,7 +66,10 @@ export class Turn {
 
   publish(event: Event): Effect.Effect<void> {
     if (event._tag === "Committed") this.announced = event.checkpointId
-    else if (event._tag === "StepStart") this.widths[event.path.length] = event.nodes.length
+    else if (event._tag === "StepStart") {
+      this.widths.length = event.path.length
+      this.widths.push(event.nodes.length)
+    }
     return this.listeners.size === 0
       ? Effect.void
       : (foldEager<Listener, void>([...this.listeners], undefined, (_, tell) => tell(event)) as Effect.Effect<void>)
@@ -78,8 +81,9 @@ export class Turn {
    */
   drain(millis: number): Effect.Effect<void> {
     const idle = Unsafe.makeDeferred<void>()
-    // Between a subgraph's supersteps nothing runs only if the subgraph has no siblings.
-    const nothingRuns = (depth: number) => this.widths.slice(0, depth).every((width) => width === 1)
+    // Between a subgraph's supersteps nothing runs only if the subgraph has no siblings. A called graph leaves a
+    // gap in the widths, since its caller may be doing other work meanwhile.
+    const nothingRuns = (depth: number) => [...this.widths.slice(0, depth)].every((width) => width === 1)
     this.listeners.add((event) =>
       event._tag === "StepStart" && nothingRuns(event.path.length)
         ? Effect.andThen(Deferred.succeed(idle, undefined), Effect.never)
