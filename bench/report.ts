@@ -1,7 +1,7 @@
 /** The results as Markdown, ready for docs/benchmarks.md. */
 import { readFileSync } from "node:fs"
 import { availableParallelism, cpus, loadavg, totalmem } from "node:os"
-import type { Suite } from "./suite.ts"
+import type { Figures, Suite } from "./suite.ts"
 
 const number = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 })
 
@@ -36,20 +36,34 @@ export const survey = (title: string, figures: Readonly<Record<string, number>>)
   )}`
 
 /** A suite's figures, and its ratios beside their targets. */
-export const results = (suite: Suite, samples: ReadonlyMap<string, ReadonlyArray<number>>): string => {
-  const figures = [...samples].map(([name, all]) => [
-    name,
-    number.format(median(all)),
-    `${number.format(Math.min(...all))} to ${number.format(Math.max(...all))}`
+export const results = (suite: Suite, samples: ReadonlyMap<string, ReadonlyArray<Figures>>): string => {
+  const mainOf = (subject: string) => samples.get(subject)!.map(({ figure }) => figure)
+  const besideOf = (subject: string, name: string) => median(samples.get(subject)!.map(({ beside }) => beside[name]))
+  const columns = Object.keys([...samples.values()][0][0].beside)
+  const figures = [...samples.keys()].map((subject) => [
+    subject,
+    number.format(median(mainOf(subject))),
+    `${number.format(Math.min(...mainOf(subject)))} to ${number.format(Math.max(...mainOf(subject)))}`,
+    ...columns.map((name) => number.format(besideOf(subject, name)))
   ])
-  const ratios = suite.ratios.map(({ of, to, atMost }) => {
-    const ratio = median(samples.get(of)!) / median(samples.get(to)!)
-    const verdict = atMost === undefined ? ["none", ""] : [`≤ ${fraction(atMost)}`, ratio <= atMost ? "met" : "MISSED"]
-    return [of, to, fraction(ratio), ...verdict]
-  })
+  const verdict = (value: number, atMost: number | undefined, print: (value: number) => string) => [
+    print(value),
+    ...(atMost === undefined ? ["none", ""] : [`≤ ${print(atMost)}`, value <= atMost ? "met" : "MISSED"])
+  ]
+  const ratios = suite.ratios.map(({ of, to, atMost }) => [
+    of,
+    to,
+    ...verdict(median(mainOf(of)) / median(mainOf(to)), atMost, fraction)
+  ])
+  const limits = suite.limits?.map(({ of, figure, atMost }) => [
+    of,
+    figure,
+    ...verdict(besideOf(of, figure), atMost, (value) => number.format(value))
+  ])
   return [
     `### ${suite.title}`,
-    table(["Subject", `Median, ${suite.unit}`, "Range"], figures),
-    table(["Subject", "Against", "Ratio", "Target", "Result"], ratios)
+    table(["Subject", `Median, ${suite.unit}`, "Range", ...columns], figures),
+    table(["Subject", "Against", "Ratio", "Target", "Result"], ratios),
+    ...(limits ? [table(["Subject", "Figure", "Value", "Target", "Result"], limits)] : [])
   ].join("\n\n")
 }

@@ -5,7 +5,7 @@ import { readdirSync } from "node:fs"
 import { basename, join } from "node:path"
 import { parseArgs } from "node:util"
 import * as Report from "./report.ts"
-import type { Suite, Survey } from "./suite.ts"
+import type { Figures, Suite, Survey } from "./suite.ts"
 
 // Odd, so that the median is a sample.
 const ROUNDS = 9
@@ -22,7 +22,9 @@ if (unknown.length > 0) {
 
 const env = {
   // LangChain's tracing is off only when its variables are absent: LANGCHAIN_TRACING=false slows every call.
-  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^LANG(CHAIN|SMITH)_/.test(name))),
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^(LANGCHAIN|LANGSMITH|DBOS|OTEL)_/.test(name))
+  ),
   NODE_ENV: "production",
   // Drops the condition that points the package at src/: what is measured is what ships.
   NODE_OPTIONS: "",
@@ -59,14 +61,15 @@ const measure = async (name: string) => {
       stdio: ["ignore", process.stderr, process.stderr, "ipc"]
     })
     await reply(subject, child)
-    subjects.push({ subject, child, samples: [] as Array<number> })
+    subjects.push({ subject, child, samples: [] as Array<Figures> })
   }
 
   // One subject works at a time and they take turns, so a slow spell of the machine falls on all of them.
   for (let round = 0; round < (suite.rounds ?? ROUNDS); round++) {
     for (const { subject, child, samples } of round % 2 === 0 ? subjects : subjects.toReversed()) {
       child.send("sample")
-      samples.push(await reply<number>(subject, child))
+      const sample = await reply<number | Figures>(subject, child)
+      samples.push(typeof sample === "number" ? { figure: sample, beside: {} } : sample)
     }
   }
 
@@ -79,7 +82,7 @@ const measure = async (name: string) => {
 }
 
 console.log(Report.machine())
-execSync("node scripts/install.ts bench && node bench/native.ts && npm run -s prepare", {
+execSync("node scripts/install.ts bench && node bench/native.ts && node bench/release.ts && npm run -s prepare", {
   cwd: root,
   stdio: ["ignore", process.stderr, process.stderr]
 })

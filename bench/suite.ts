@@ -1,8 +1,14 @@
 /** What a file in suites/ exports, and the ways it can take a sample. */
 import { setImmediate } from "node:timers/promises"
 
-/** Does the work, checks its result, and gives one figure in the suite's unit. Lower is better. */
-export type Sample = () => Promise<number>
+/** A figure in the suite's unit, where lower is better, and others to show beside it. */
+export interface Figures {
+  readonly figure: number
+  readonly beside: Readonly<Record<string, number>>
+}
+
+/** Does the work, checks its result, and gives its figure. */
+export type Sample = () => Promise<number | Figures>
 
 /** Sets a subject up in its own process. It imports its library here, so that no other process loads it. */
 export type Subject = () => Promise<Sample>
@@ -12,6 +18,13 @@ export interface Ratio {
   readonly of: string
   readonly to: string
   readonly atMost?: number
+}
+
+/** A target for one of the figures beside a subject's main one. */
+export interface Limit {
+  readonly of: string
+  readonly figure: string
+  readonly atMost: number
 }
 
 /** One workload, done by several subjects. */
@@ -24,6 +37,7 @@ export interface Suite {
   readonly share?: () => Promise<{ readonly value: string; readonly stop: () => Promise<void> }>
   readonly subjects: Readonly<Record<string, Subject>>
   readonly ratios: ReadonlyArray<Ratio>
+  readonly limits?: ReadonlyArray<Limit>
 }
 
 /** One long workload with several figures, and no peer. */
@@ -60,4 +74,13 @@ export const liveHeap = async (): Promise<number> => {
   gc!()
   gc!()
   return process.memoryUsage().heapUsed
+}
+
+/** Does `job` for each index below `count`, with `callers` of them under way at a time. */
+export const atOnce = async (callers: number, count: number, job: (index: number) => Promise<void>): Promise<void> => {
+  let next = 0
+  const caller = async () => {
+    while (next < count) await job(next++)
+  }
+  await Promise.all(Array.from({ length: callers }, caller))
 }

@@ -1,13 +1,14 @@
 import assert from "node:assert/strict"
-import { startPostgres } from "../../scripts/postgres.ts"
+import { sharePostgres } from "../postgres.ts"
 import { type Suite, timed } from "../suite.ts"
 
 const steps = 100
 
 const turn = (where: "client" | "local") => async () => {
-  const cluster = await import("../cluster.ts")
+  const { countersOf, startRunner } = await import("../cluster.ts")
+  const cluster = await countersOf("ours")
   const database = process.env.BENCH_SHARED!
-  if (where === "client") await cluster.startRunner(database)
+  if (where === "client") await startRunner("ours", database)
   const runtime = cluster[where](database)
   const threads = await runtime.runPromise(cluster.Counters)
   return timed({
@@ -20,10 +21,7 @@ const turn = (where: "client" | "local") => async () => {
 export default {
   title: "A turn of 100 supersteps on PostgreSQL",
   unit: "ms",
-  share: async () => {
-    const { stop, url } = await startPostgres()
-    return { value: url, stop }
-  },
+  share: sharePostgres,
   subjects: { cluster: turn("client"), local: turn("local") },
   ratios: [{ of: "cluster", to: "local", atMost: 1.5 }]
 } satisfies Suite

@@ -7,6 +7,7 @@ import * as Formatter from "effect/Formatter"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
+  type Blob,
   Checkpointer,
   type Entry,
   type Key,
@@ -60,6 +61,11 @@ const toolsFor = (store: Service, key: Key) => {
     head: Effect.map(store.head(key), Option.getOrUndefined),
     seqs: (range?: { readonly from?: number; readonly to?: number }) =>
       Effect.map(store.read(key, range), (log) => log.map(({ seq }) => seq)),
+    /** The blobs that the thread has among these, as `id=data`. */
+    blobs: (ids: ReadonlyArray<string>, id = key.id) =>
+      Effect.map(store.readBlobs?.({ ...key, id }, ids) ?? Effect.succeed([]), (blobs) =>
+        blobs.map(({ data, id }) => `${id}=${data}`).sort()
+      ),
     append: (lease: Lease, ...entries: ReadonlyArray<Entry>) => store.write(lease, { entries })
   }
 }
@@ -71,6 +77,13 @@ const rule = (
   name,
   check: Checkpointer.use((store) => Effect.gen(() => body(toolsFor(store, { graph: crypto.randomUUID(), id: "t" }))))
 })
+
+/** A rule that a store without `readBlobs` passes. */
+const blobRule: typeof rule = (name, body) => rule(name, (tools) => (tools.store.readBlobs ? body(tools) : nothing()))
+
+function* nothing(): Generator<never, void> {}
+
+const blob = (id: string, data = id.toUpperCase()): Blob => ({ id, data })
 
 const LOG = [
   entry(1, "request"),
@@ -212,6 +225,53 @@ export const contract: ReadonlyArray<Rule> = [
     yield* acquire()
     yield* same("the old lease on the new thread", yield* append(old, entry(9, "note")), "void")
     yield* same("its log", [yield* seqs({ from: 0 }), yield* store.findRequest(key, "request 1")], [[], "missing"])
+  }),
+
+  rule("answers each of many threads that write at once", function* ({ acquire, append, key, store }) {
+    const writeTo = Effect.fnUntraced(function* (id: string, index: number) {
+      const [stale, lease] = [yield* acquire(0, id), yield* acquire(MINUTE, id)]
+      const isStale = index % 3 === 0
+      const answer = yield* append(isStale ? stale : lease, entry(1, "full", id))
+      const stored = (yield* store.read({ ...key, id })).map(({ data }) => data)
+      yield* same(`the write to thread ${id}`, [answer, stored], isStale ? ["void", []] : ["written", [id]])
+    })
+    const ids = Array.from({ length: 40 }, (_, index) => `${40 - index}`)
+    yield* Effect.forEach(ids, writeTo, { concurrency: "unbounded" })
+  }),
+
+  blobRule("keeps each thread's blobs as they are", function* ({ acquire, blobs, store }) {
+    const odd = blob(`'; -- "%_\\ é😀`, `${JSON.stringify("\0\ud800")} \r\n${"x".repeat(2_000_000)}`)
+    const many = Array.from({ length: 1000 }, (_, index) => blob(`b${index}`))
+    yield* store.write(yield* acquire(), { entries: [entry(1, "full")], blobs: [odd, blob("empty", ""), ...many] })
+    yield* store.write(yield* acquire(MINUTE, "other"), { blobs: [blob("b1", "other")] })
+    yield* same("some of them", yield* blobs(["b1", "unknown", "empty"]), ["b1=B1", "empty="])
+    yield* same("an odd one", yield* blobs([odd.id]), [`${odd.id}=${odd.data}`])
+    yield* same("how many there are", (yield* blobs(many.map(({ id }) => id))).length, many.length)
+    yield* same("another thread's", yield* blobs(["b1", "b2"], "other"), ["b1=other"])
+    yield* same("none, and a missing thread's", [yield* blobs([]), yield* blobs(["b1"], "missing")], [[], []])
+  }),
+
+  blobRule("deletes the blobs that are not to be kept", function* ({ acquire, blobs, store }) {
+    const [lease, all] = [yield* acquire(), ["a", "b", "c", "d"]]
+    yield* store.write(yield* acquire(MINUTE, "other"), { blobs: [blob("b")] })
+    yield* store.write(lease, { entries: LOG, blobs: [blob("a"), blob("b")] })
+    yield* store.write(lease, { dropNotesBefore: 6, truncateAt: entry(6, "full") })
+    yield* same("after truncating", yield* blobs(all), ["a=A", "b=B"])
+    yield* store.write(lease, { blobs: [blob("c"), blob("d")], keepBlobs: ["a", "c", "unknown"] })
+    yield* same("after keeping some", yield* blobs(all), ["a=A", "c=C"])
+    yield* store.write(lease, { keepBlobs: [] })
+    yield* same("after keeping none", [yield* blobs(all), yield* blobs(all, "other")], [[], ["b=B"]])
+  }),
+
+  blobRule("fences blobs, and deletes them with their thread", function* ({ acquire, blobs, store }) {
+    const stale = yield* acquire(0)
+    yield* store.write(stale, { blobs: [blob("a")] })
+    const lease = yield* acquire()
+    yield* same("a stale write", yield* store.write(stale, { blobs: [blob("b")], keepBlobs: ["b"] }), "void")
+    yield* same("what it left", yield* blobs(["a", "b"]), ["a=A"])
+    yield* store.delete(lease)
+    yield* acquire()
+    yield* same("the blobs of a new thread with the same id", yield* blobs(["a"]), [])
   }),
 
   rule("lists a graph's threads by status, in pages", function* ({ acquire, key: { graph }, store }) {

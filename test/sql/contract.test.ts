@@ -57,11 +57,15 @@ it.effect("catches a store that lets a stale owner write", () =>
     const broken = yield* Effect.filter(TestCheckpointer.contract, ({ check }) =>
       Effect.isFailure(Effect.provideService(check, Checkpointer.Checkpointer, unfenced))
     )
-    assert.include(
+    assert.deepEqual(
       broken.map(({ name }) => name),
-      "honours a lease past its time, until another is granted"
+      [
+        "honours a lease past its time, until another is granted",
+        "deletes a thread, and its lease stays void",
+        "answers each of many threads that write at once",
+        "fences blobs, and deletes them with their thread"
+      ]
     )
-    assert.isBelow(broken.length, 4)
   }).pipe(Effect.provide(Checkpointer.layerMemory))
 )
 
@@ -74,5 +78,18 @@ it.effect("passes a store that ignores which epoch is to be cancelled", () =>
       )
     assert.isEmpty(yield* failed((key) => store.requestCancel(key)))
     assert.lengthOf(yield* failed((key, epoch) => store.requestCancel(key, epoch && epoch - 1)), 1)
+  }).pipe(Effect.provide(Checkpointer.layerMemory))
+)
+
+it.effect("passes a store without blobs, and catches one that never deletes them", () =>
+  Effect.gen(function* () {
+    const { readBlobs, ...store } = yield* Checkpointer.Checkpointer
+    const failed = (store) =>
+      Effect.filter(TestCheckpointer.contract, ({ check }) =>
+        Effect.isFailure(Effect.provideService(check, Checkpointer.Checkpointer, store))
+      )
+    assert.isEmpty(yield* failed(store))
+    const write = (lease, write) => store.write(lease, { ...write, keepBlobs: undefined })
+    assert.lengthOf(yield* failed({ ...store, readBlobs, write }), 1)
   }).pipe(Effect.provide(Checkpointer.layerMemory))
 )

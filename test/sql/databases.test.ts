@@ -54,7 +54,7 @@ for (const { name, open, place, skip } of databases) {
           const threads = yield* Notes
           yield* threads.start("t", {})
           yield* run(`update stategraph_log set data = '{"v":2}' where seq = 3`)
-          yield* run("insert into stategraph_migrations (migration_id, name) values (2, 'later')")
+          yield* run("insert into stategraph_migrations (migration_id, name) values (3, 'later')")
           return yield* Effect.flip(threads.state("t"))
         }).pipe(on(open(where)))
         for (const error of [entry, yield* opening(open(where))]) {

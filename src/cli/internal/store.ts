@@ -1,12 +1,13 @@
 /**
- * Opens a store that exists. Unlike an application, the command never makes a file or a table.
+ * Opens a store that exists. Unlike an application, the command never makes a file or a new store, and it
+ * upgrades the tables only in order to write.
  */
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { SqlClient } from "effect/sql/SqlClient"
 import { existsSync } from "node:fs"
-import { type Client, postgres, sqlite, storeError, tablesVersion } from "../../sql/internal.ts"
-import type { Checkpointer, StoreError } from "../../threads/Checkpointer.ts"
+import { type Client, makeStore, postgres, sqlite, storeError, tablesVersion } from "../../sql/internal.ts"
+import { Checkpointer, type StoreError } from "../../threads/Checkpointer.ts"
 import { UsageError } from "./errors.ts"
 import * as SqlCheckpointer from "../../sql/SqlCheckpointer.ts"
 
@@ -35,6 +36,10 @@ export const openStore = (
     Effect.gen(function* () {
       // Read-only, because merely opening a SQLite file for writing changes its journal mode.
       yield* Effect.provide(checkTables, yield* clientOf(location, true))
-      return Layer.provideMerge(SqlCheckpointer.layer, yield* clientOf(location, !options?.writable))
+      // Reading needs no upgrade, and after one the application's older release would refuse to start.
+      const store = options?.writable
+        ? SqlCheckpointer.layer
+        : Layer.effect(Checkpointer, Effect.map(SqlClient, makeStore))
+      return Layer.provideMerge(store, yield* clientOf(location, !options?.writable))
     })
   )

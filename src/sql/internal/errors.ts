@@ -60,6 +60,15 @@ const kindOf = (error: Error): Kind | undefined => {
 export const isMissingTable = (error: unknown): boolean =>
   chainOf(error).some((cause) => sqlStateOf(cause) === "42P01" || cause.message.startsWith("no such table"))
 
+/** Whether PostgreSQL itself refused a statement. If instead the session ended, the statement may have committed. */
+export const wasRolledBack = (error: unknown): boolean =>
+  chainOf(error).some((cause) => /^(?!08|57P|40003)\w{5}$/.test(sqlStateOf(cause) ?? ""))
+
+const SQLITE_BUSY = 5
+
+export const isBusyFile = (error: unknown): boolean =>
+  chainOf(error).some((cause) => "errcode" in cause && (Number(cause.errcode) & 0xff) === SQLITE_BUSY)
+
 /** A bad URL's error holds the URL with its password, so only messages are kept. */
 export const storeError = (error: unknown): StoreError => {
   if (error instanceof StoreError) return error

@@ -43,12 +43,12 @@ export const COLUMNS = {
 const lastSeq = (table: string): string =>
   `(select cast(max(seq) as integer) from ${table} where thread = pk and seq <= ${END_OF_LOG})`
 
-const SELECT = `select graph, id, ${lastSeq("stategraph_log")} as entry, ${lastSeq("stategraph_notes")} as note,
+export const SELECT_HEADS = `select graph, id, ${lastSeq("stategraph_log")} as entry, ${lastSeq("stategraph_notes")} as note,
   ${Object.entries(COLUMNS)
     .map(([name, value]) => `${value} as ${name}`)
     .join(", ")} from stategraph_threads`
 
-interface Row extends Key {
+export interface HeadRow extends Key {
   readonly status: Status | null
   readonly meta: string
   readonly epoch: number
@@ -59,7 +59,7 @@ interface Row extends Key {
   readonly note: number | null
 }
 
-const headOf = ({ cancel, entry, epoch, graph, id, leased, meta, note, status, updated }: Row): Head => ({
+export const headOf = ({ cancel, entry, epoch, graph, id, leased, meta, note, status, updated }: HeadRow): Head => ({
   graph,
   id,
   status: status ?? undefined,
@@ -82,13 +82,13 @@ export interface Heads {
 }
 
 export const makeHeads = (sql: SqlClient, run: Run): Heads => {
-  const select = (where: Fragment) => run(sql<Row>`${sql.literal(SELECT)} where ${where}`)
+  const select = (where: Fragment) => run(sql<HeadRow>`${sql.literal(SELECT_HEADS)} where ${where}`)
 
   const find: Heads["find"] = (key) =>
     Effect.map(select(isThread(sql, key)), ([row]) => Option.map(Option.fromUndefinedOr(row), headOf))
 
   /** In SQLite an id can be a blob, or invalid text that is read with U+FFFD in it. No call can name such a thread. */
-  const canBeNamed = (row: Row): Effect.Effect<boolean, SqlError> => {
+  const canBeNamed = (row: HeadRow): Effect.Effect<boolean, SqlError> => {
     if (typeof row.id !== "string" || row.id.includes("\0")) return Effect.succeed(false)
     return row.id.includes("\uFFFD") ? Effect.map(find(row), Option.isSome) : Effect.succeed(true)
   }

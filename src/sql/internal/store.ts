@@ -1,16 +1,18 @@
 /**
  * The store's operations as SQL. No user code runs in a transaction.
  */
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
-import type { Entry, Service, StoreError } from "../../threads/Checkpointer.ts"
+import type { Blob, Entry, Service, StoreError } from "../../threads/Checkpointer.ts"
+import * as Unsafe from "../../unsafe.ts"
+import { appendOf, type Change } from "./changes.ts"
 import { storeError } from "./errors.ts"
-import { COLUMNS, END_OF_LOG, isThread, LAST_EPOCH, makeHeads, pkOf } from "./heads.ts"
-import { makeRun } from "./transactions.ts"
-import { fence, makeWrites } from "./writes.ts"
+import { makeGroups } from "./groups.ts"
+import { COLUMNS, END_OF_LOG, headOf, isThread, makeHeads, pkOf } from "./heads.ts"
+import { makePostgres } from "./postgres.ts"
+import { makeSqlite } from "./sqlite.ts"
+import { isPostgres, makeRun } from "./transactions.ts"
 
 const guarded = <A>(work: Effect.Effect<A, SqlError>): Effect.Effect<A, StoreError> => Effect.mapError(work, storeError)
 
@@ -18,39 +20,24 @@ export const makeStore = (client: SqlClient): Service => {
   const sql = client.withoutTransforms()
   const run = makeRun(sql)
   const heads = makeHeads(sql, run)
-  const writes = makeWrites(sql, run)
+  const submit = makeGroups(sql, isPostgres(sql) ? makePostgres(sql) : makeSqlite(sql))
+
+  const change = <C extends Change>(make: (now: number) => C) =>
+    guarded(Effect.clockWith((clock) => submit(make(Unsafe.now(clock)))))
 
   return {
-    acquire: Effect.fnUntraced(function* (key, { create, millis, owner }) {
-      const now = yield* Clock.currentTimeMillis
-      const nextEpoch = sql.literal(`${COLUMNS.epoch} % ${LAST_EPOCH} + 1`)
-      const take = sql`epoch = ${nextEpoch}, owner = ${owner}, leased = ${now + millis}`
-      const free = sql`coalesce(${sql.literal(COLUMNS.leased)}, 0) <= ${now}`
-      const granted = yield* run(
-        create
-          ? sql`insert into stategraph_threads (graph, id, epoch, owner, leased, updated)
-              values (${key.graph}, ${key.id}, 1, ${owner}, ${now + millis}, ${now})
-              on conflict (graph, id) do update set ${take} where ${free} returning epoch`
-          : sql`update stategraph_threads set ${take} where ${isThread(sql, key)} and ${free} returning epoch`
-      )
-      // A statement of its own, so that it sees the last owner's entries for which the grant had to wait.
-      const head = yield* heads.find(key)
-      if (Option.isNone(head)) return create ? "held" : "missing"
-      return granted[0]?.epoch === head.value.epoch ? head.value : "held"
-    }, guarded),
+    acquire: ({ graph, id }, { create, millis, owner }) =>
+      Effect.map(
+        change((now) => ({ op: "acquire", graph, id, owner, now, until: now + millis, create })),
+        (answer) => (typeof answer === "string" ? answer : headOf(answer))
+      ),
 
-    renew: Effect.fnUntraced(function* (lease, millis) {
-      const until = (yield* Clock.currentTimeMillis) + millis
-      const [row] = yield* run(sql`update stategraph_threads set leased = ${until} where ${fence(sql, lease)}
-        returning ${sql.literal(COLUMNS.cancel)} as cancel`)
-      return row === undefined ? "void" : row.cancel === 1 ? "cancel-requested" : "renewed"
-    }, guarded),
+    renew: ({ epoch, graph, id, owner }, millis) =>
+      change((now) => ({ op: "renew", graph, id, epoch, owner, until: now + millis })),
 
-    write: Effect.fnUntraced(function* (lease, write) {
-      return (yield* writes.write(lease, write, yield* Clock.currentTimeMillis)) ? "written" : "void"
-    }, guarded),
+    write: (lease, write) => change((now) => appendOf(lease, write, now)),
 
-    delete: (lease) => guarded(Effect.map(writes.delete(lease), (done) => (done ? "deleted" : "void"))),
+    delete: ({ epoch, graph, id, owner }) => change(() => ({ op: "delete", graph, id, epoch, owner })),
 
     requestCancel: (key, epoch) => {
       const hasEpoch = epoch === undefined ? sql.literal("") : sql`and ${sql.literal(COLUMNS.epoch)} = ${epoch}`
@@ -68,6 +55,16 @@ export const makeStore = (client: SqlClient): Service => {
       return guarded(
         run(sql<Entry>`select seq, kind, data from stategraph_log where ${range}
           union all select seq, kind, data from stategraph_notes where ${range} order by seq`)
+      )
+    },
+
+    readBlobs: (key, ids) => {
+      // One parameter, since there is a limit to their number.
+      const wanted = isPostgres(sql)
+        ? sql`select jsonb_array_elements_text(${JSON.stringify(ids)})`
+        : sql`select value from json_each(${JSON.stringify(ids)})`
+      return guarded(
+        run(sql<Blob>`select id, data from stategraph_blobs where thread = ${pkOf(sql, key)} and id in (${wanted})`)
       )
     },
 

@@ -1,0 +1,93 @@
+/**
+ * The operations that change a thread, as plain data, so that those of many threads can share a transaction.
+ */
+import type * as Effect from "effect/Effect"
+import type { SqlError } from "effect/sql/SqlError"
+import type { Blob, Entry, Key, Lease, Status, Write } from "../../threads/Checkpointer.ts"
+import type { HeadRow } from "./heads.ts"
+
+export interface Acquire extends Key {
+  readonly op: "acquire"
+  readonly owner: string
+  readonly now: number
+  readonly until: number
+  readonly create: boolean
+}
+
+export interface Renew extends Lease {
+  readonly op: "renew"
+  readonly until: number
+}
+
+/** A `Write`, sorted by table. A part that has nothing to do is absent, and the parts apply in this order. */
+export interface Append extends Lease {
+  readonly op: "write"
+  readonly log: ReadonlyArray<Entry> | undefined
+  readonly notes: ReadonlyArray<Entry> | undefined
+  readonly dropNotesBefore: number | undefined
+  readonly truncateAt: Entry | undefined
+  readonly blobs: ReadonlyArray<Blob> | undefined
+  readonly keepBlobs: ReadonlyArray<string> | undefined
+  readonly head: { readonly status: Status; readonly meta: string; readonly updated: number } | undefined
+  readonly release: true | undefined
+}
+
+export interface Delete extends Lease {
+  readonly op: "delete"
+}
+
+export type Change = Acquire | Renew | Append | Delete
+
+/** What the database answers to each kind of change. */
+export interface Answers {
+  readonly acquire: HeadRow | "held" | "missing"
+  readonly renew: "renewed" | "cancel-requested" | "void"
+  readonly write: "written" | "void"
+  readonly delete: "deleted" | "void"
+}
+
+export type Answer = Answers[Change["op"]]
+
+/** How one database applies changes. */
+export interface Database {
+  /** How many groups may be on their way at once. */
+  readonly concurrency: number
+  /** Applies one change in a transaction of its own. */
+  readonly applyOne: (change: Change) => Effect.Effect<Answer, SqlError>
+  /** Applies changes in one transaction. One that is answered with `null` was left out, and is to be sent alone. */
+  readonly applyAll: (changes: ReadonlyArray<Change>) => Effect.Effect<ReadonlyArray<Answer | null>, SqlError>
+  /** Whether a group that failed with this error stored nothing, and one of its changes may be to blame. */
+  readonly isRefusal: (error: SqlError) => boolean
+}
+
+const unlessEmpty = <A>(items: ReadonlyArray<A> | undefined) => (items?.length ? items : undefined)
+
+export const appendOf = ({ epoch, graph, id, owner }: Lease, write: Write, now: number): Append => ({
+  op: "write",
+  graph,
+  id,
+  epoch,
+  owner,
+  log: unlessEmpty(write.entries?.filter(({ kind }) => kind !== "note")),
+  notes: unlessEmpty(write.entries?.filter(({ kind }) => kind === "note")),
+  dropNotesBefore: Math.max(write.dropNotesBefore ?? 0, write.truncateAt?.seq ?? 0) || undefined,
+  truncateAt: write.truncateAt,
+  // PostgreSQL refuses a statement that writes one row twice.
+  blobs: unlessEmpty(write.blobs && [...new Map(write.blobs.map((blob) => [blob.id, blob])).values()]),
+  keepBlobs: write.keepBlobs,
+  head: write.head && { status: write.head.status, meta: write.head.meta, updated: now },
+  release: write.release || undefined
+})
+
+const lengthOf = (rows: ReadonlyArray<{ readonly data: string }> = []): number =>
+  rows.reduce((sum, { data }) => sum + data.length, 0)
+
+/** How many characters of unbounded text a change carries. */
+export const sizeOf = (change: Change): number =>
+  change.op === "write"
+    ? lengthOf(change.log) +
+      lengthOf(change.notes) +
+      lengthOf(change.blobs) +
+      (change.truncateAt?.data.length ?? 0) +
+      (change.head?.meta.length ?? 0)
+    : 0

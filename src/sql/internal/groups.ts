@@ -1,0 +1,137 @@
+/**
+ * Group commit: the changes that wait at one moment go to the database in one transaction.
+ *
+ * A few senders each take what is waiting, send it, and answer its callers. Whatever arrives meanwhile is the next
+ * group, so groups grow with the load and nothing waits for a timer. Effect's `RequestResolver` does not fit, since it
+ * neither limits the batches on their way nor interrupts one that all its callers have left.
+ */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import type * as Fiber from "effect/Fiber"
+import type { SqlClient } from "effect/sql/SqlClient"
+import type { SqlError } from "effect/sql/SqlError"
+import * as Unsafe from "../../unsafe.ts"
+import { type Answer, type Answers, type Change, type Database, sizeOf } from "./changes.ts"
+
+/** A group holds at most this many changes and characters. A larger change goes alone. */
+const MAX_CHANGES = 256
+const MAX_SIZE = 2 ** 20
+
+/** Fewer changes than this are not worth sharing out among several senders. */
+const MIN_SHARE = 16
+
+/** A group that has taken this long may be on a stuck connection, so those behind it stop waiting for it. */
+const PATIENCE = "250 millis"
+
+interface Call {
+  readonly change: Change
+  readonly context: Context.Context<never>
+  /** The caller goes on with this Effect. */
+  readonly resume: (next: Effect.Effect<Answer, SqlError>) => void
+  group?: Group
+}
+
+interface Group {
+  /** How many callers still wait for it. */
+  callers: number
+  fiber?: Fiber.Fiber<unknown, unknown>
+}
+
+export type Submit = <C extends Change>(change: C) => Effect.Effect<Answers[C["op"]], SqlError>
+
+export const makeGroups = (sql: SqlClient, database: Database): Submit => {
+  const waiting = new Set<Call>()
+  /** The groups on their way, oldest first, apart from those that have taken too long. */
+  const sent = new Set<Group>()
+  let isScheduled = false
+  let watch: { readonly group: Group; readonly timer: Fiber.Fiber<void> } | undefined
+
+  const take = (): ReadonlyArray<Call> => {
+    // With two groups on their way, this process works on one while the database works on the other.
+    const share = Math.max(Math.ceil(waiting.size / (database.concurrency - sent.size)), MIN_SHARE)
+    const calls: Array<Call> = []
+    let size = 0
+    for (const call of waiting) {
+      size += sizeOf(call.change)
+      if (calls.length > 0 && size > MAX_SIZE) break
+      waiting.delete(call)
+      if (calls.push(call) === Math.min(share, MAX_CHANGES)) break
+    }
+    return calls
+  }
+
+  /** What each caller goes on with. One whose change was refused with the others sends it again by itself. */
+  const apply = (
+    changes: ReadonlyArray<Change>
+  ): Effect.Effect<ReadonlyArray<Effect.Effect<Answer, SqlError>>, SqlError> =>
+    changes.length === 1
+      ? Effect.map(database.applyOne(changes[0]), (answer) => [Effect.succeed(answer)])
+      : database.applyAll(changes).pipe(
+          Effect.catchIf(database.isRefusal, () => Effect.succeed(changes.map(() => null))),
+          Effect.map((answers) =>
+            answers.map((answer, index) =>
+              answer === null ? database.applyOne(changes[index]) : Effect.succeed(answer)
+            )
+          )
+        )
+
+  const send = (calls: ReadonlyArray<Call>): void => {
+    const group: Group = { callers: calls.length }
+    for (const call of calls) call.group = group
+    sent.add(group)
+    const fiber = Effect.runForkWith(calls[0].context)(Effect.suspend(() => apply(calls.map(({ change }) => change))))
+    group.fiber = fiber
+    Unsafe.whenEnded(fiber, (exit) => {
+      calls.forEach(({ resume }, index) =>
+        resume(Exit.isSuccess(exit) ? exit.value[index] : Exit.failCause(exit.cause))
+      )
+      stopWaitingFor(group)
+    })
+  }
+
+  const stopWaitingFor = (group: Group): void => {
+    sent.delete(group)
+    if (watch?.group === group) {
+      Unsafe.interrupt(watch.timer)
+      watch = undefined
+    }
+    schedule()
+  }
+
+  const dispatch = (): void => {
+    isScheduled = false
+    for (let free = database.concurrency - sent.size; free > 0 && waiting.size > 0; free--) send(take())
+    if (waiting.size === 0 || sent.size < database.concurrency || watch) return
+    const [group] = sent
+    // Run outside any caller's context, because a connection is stuck in real time, also under `TestClock`.
+    watch = { group, timer: Effect.runFork(Effect.map(Effect.sleep(PATIENCE), () => stopWaitingFor(group))) }
+  }
+
+  /** Sends once the fibers that can run now have had their turn, so that their changes are in the group. */
+  const schedule = (): void => {
+    if (isScheduled || waiting.size === 0) return
+    isScheduled = true
+    Effect.runFork(Effect.map(Effect.yieldNow, dispatch))
+  }
+
+  /** A change that has been sent may still be stored. Interrupting a group makes the driver close a stuck connection. */
+  const leave = (call: Call): void => {
+    const { group } = call
+    if (group === undefined) waiting.delete(call)
+    else if (--group.callers === 0 && group.fiber) Unsafe.interrupt(group.fiber)
+  }
+
+  const submit = (change: Change): Effect.Effect<Answer, SqlError> =>
+    Unsafe.withFiber(({ context }) => {
+      // A group runs in its first caller's context, and no other thread's write may depend on that caller's transaction.
+      if (Context.getOrUndefined(context, sql.transactionService)) return database.applyOne(change)
+      return Effect.callback<Answer, SqlError>((resume) => {
+        const call: Call = { change, context, resume }
+        waiting.add(call)
+        schedule()
+        return Effect.sync(() => leave(call))
+      })
+    })
+  return submit as Submit
+}

@@ -1,0 +1,130 @@
+/**
+ * The PostgreSQL function of version 2 of the tables, which applies a JSON array of the changes in `changes.ts` and
+ * gives a JSON array of their answers. It is part of a migration, so it shares no text with code that may change.
+ *
+ * - A function keeps its plans in the session without a prepared statement, so it is quick behind a pooler too. Those
+ *   plans may date from when the tables were empty, which is why they are kept from scanning a table.
+ * - Each statement in it sees what was committed before that statement. So a new owner's head includes the entries of
+ *   the last owner, for whose lock it had to wait.
+ * - A change locks its thread's row first. Unless it is `alone` it does not wait for that lock, and is answered with
+ *   null, so that one locked thread holds up no other.
+ * - It takes no lock until all its data has arrived, so a connection that stalls on the way blocks no takeover.
+ *
+ * `heads.ts` explains how garbled columns are read.
+ */
+export const APPLY_FUNCTION = `create function stategraph_apply(changes jsonb, alone boolean) returns text
+language plpgsql set enable_seqscan = off set plan_cache_mode = force_generic_plan set jit = off as $$
+declare
+  c record;
+  t record;
+  answer json;
+  answers json[] := '{}';
+begin
+  for c in select * from jsonb_to_recordset(changes) as (
+    op text, graph text, id text, epoch bigint, owner text, now float8, until float8, "create" boolean,
+    log jsonb, notes jsonb, "dropNotesBefore" bigint, "truncateAt" jsonb, blobs jsonb, "keepBlobs" text[],
+    head jsonb, release boolean)
+  loop
+    <<change>> loop
+      if alone then
+        select pk, epoch, owner, leased, cancel into t from stategraph_threads
+          where graph = c.graph and id = c.id for no key update;
+      else
+        select pk, epoch, owner, leased, cancel into t from stategraph_threads
+          where graph = c.graph and id = c.id for no key update skip locked;
+      end if;
+
+      if not found then
+        if not alone and exists (select from stategraph_threads where graph = c.graph and id = c.id) then
+          answer := 'null';
+        elsif c.op <> 'acquire' then
+          answer := '"void"';
+        elsif not c."create" then
+          answer := '"missing"';
+        else
+          insert into stategraph_threads (graph, id, epoch, owner, leased, updated)
+            values (c.graph, c.id, 1, c.owner, c.until, c.now) on conflict (graph, id) do nothing;
+          -- Another caller has just made the thread.
+          continue change when not found;
+          answer := json_build_object('graph', c.graph, 'id', c.id, 'status', null, 'meta', '', 'epoch', 1,
+            'leased', c.until, 'cancel', 0, 'updated', c.now, 'entry', null, 'note', null);
+        end if;
+
+      elsif c.op = 'acquire' then
+        if t.leased > c.now and t.leased <= 8.64e15 then
+          answer := '"held"';
+        else
+          update stategraph_threads set owner = c.owner, leased = c.until,
+              epoch = case when epoch between 0 and 1073741823 then epoch + 1 else 1 end
+            where pk = t.pk
+            returning json_build_object('graph', graph, 'id', id, 'epoch', epoch, 'leased', leased,
+              'status', case when status in ('running', 'paused', 'stopped', 'failed', 'done') then status
+                when status is not null or meta <> '' then 'failed' end,
+              'meta', case when status in ('running', 'paused', 'stopped', 'failed', 'done') then meta else '' end,
+              'cancel', cancel,
+              'updated', case when updated between 0 and 8.64e15 then updated else 0 end,
+              'entry', (select max(seq) from stategraph_log where thread = t.pk),
+              'note', (select max(seq) from stategraph_notes where thread = t.pk))
+            into answer;
+        end if;
+
+      elsif (t.epoch = c.epoch and t.owner = c.owner) is not true then
+        answer := '"void"';
+
+      elsif c.op = 'write' then
+        if c.log is not null then
+          insert into stategraph_log (thread, seq, kind, data)
+            select t.pk, * from jsonb_to_recordset(c.log) as (seq integer, kind text, data text);
+        end if;
+        if c.notes is not null then
+          insert into stategraph_notes (thread, seq, kind, data)
+            select t.pk, * from jsonb_to_recordset(c.notes) as (seq integer, kind text, data text);
+        end if;
+        if c."dropNotesBefore" is not null then
+          delete from stategraph_notes where thread = t.pk and seq < c."dropNotesBefore";
+        end if;
+        if c."truncateAt" is not null then
+          delete from stategraph_log
+            where thread = t.pk and seq < (c."truncateAt" ->> 'seq')::integer and kind <> 'request';
+          update stategraph_log set kind = c."truncateAt" ->> 'kind', data = c."truncateAt" ->> 'data'
+            where thread = t.pk and seq = (c."truncateAt" ->> 'seq')::integer;
+        end if;
+        if c.blobs is not null then
+          insert into stategraph_blobs (thread, id, data)
+            select t.pk, * from jsonb_to_recordset(c.blobs) as (id text, data text)
+            on conflict (thread, id) do update set data = excluded.data;
+        end if;
+        if c."keepBlobs" is not null then
+          delete from stategraph_blobs where thread = t.pk and id not in (select unnest(c."keepBlobs"));
+        end if;
+        if c.head is not null or c.release then
+          update stategraph_threads set
+              status = coalesce(c.head ->> 'status', status),
+              meta = coalesce(c.head ->> 'meta', meta),
+              updated = coalesce((c.head ->> 'updated')::float8, updated),
+              owner = case when c.release then null else owner end,
+              leased = case when c.release then null else leased end,
+              cancel = case when c.release and c.head is not null then 0 else cancel end
+            where pk = t.pk;
+        end if;
+        answer := '"written"';
+
+      elsif c.op = 'renew' then
+        update stategraph_threads set leased = c.until where pk = t.pk;
+        answer := case when t.cancel = 1 then '"cancel-requested"' else '"renewed"' end;
+
+      elsif c.op = 'delete' then
+        delete from stategraph_log where thread = t.pk;
+        delete from stategraph_notes where thread = t.pk;
+        delete from stategraph_threads where pk = t.pk;
+        answer := '"deleted"';
+
+      else
+        raise 'stategraph_apply has no operation %', c.op;
+      end if;
+      exit;
+    end loop;
+    answers := array_append(answers, answer);
+  end loop;
+  return array_to_json(answers);
+end $$`
