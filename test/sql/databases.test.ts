@@ -53,7 +53,7 @@ for (const { name, open, place, skip } of databases) {
         const entry = yield* Effect.gen(function* () {
           const threads = yield* Notes
           yield* threads.start("t", {})
-          yield* run(`update stategraph_log set data = '{"v":2}' where seq = 3`)
+          yield* run(`update stategraph_log set data = '{"v":3}' where seq = 3`)
           yield* run("insert into stategraph_migrations (migration_id, name) values (3, 'later')")
           return yield* Effect.flip(threads.state("t"))
         }).pipe(on(open(where)))
