@@ -1,4 +1,4 @@
-/** Every `ts` block of the manual is a whole program: it must compile, run, and print what it says it prints. */
+/** Every `ts` block of the manual and of the doc comments is a whole program: it must compile, run, and print what it says it prints. */
 import { afterAll, beforeAll, describe, expect, it } from "@effect/vitest"
 import { execFile } from "node:child_process"
 import { globSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs"
@@ -8,7 +8,8 @@ import { promisify } from "node:util"
 const root = join(import.meta.dirname, "..")
 
 const blocksOf = (page) => {
-  const text = readFileSync(join(root, page), "utf8").replaceAll("\r\n", "\n")
+  const source = readFileSync(join(root, page), "utf8").replaceAll("\r\n", "\n")
+  const text = page.endsWith(".ts") ? source.replaceAll(/^ *\* ?/gm, "") : source
   return [...text.matchAll(/^ *```(?:ts|typescript)\b.*\n([^]*?)^ *```$/gm)].map((match) => ({
     page,
     line: text.slice(0, match.index).split("\n").length,
@@ -16,7 +17,9 @@ const blocksOf = (page) => {
   }))
 }
 
-const blocks = globSync(["README.md", "docs/**/*.md", "examples/**/README.md"], { cwd: root }).sort().flatMap(blocksOf)
+const blocks = globSync(["README.md", "docs/**/*.md", "examples/**/README.md", "src/**/*.ts"], { cwd: root })
+  .sort()
+  .flatMap(blocksOf)
 
 const fileOf = ({ page, line }) => `${page.replaceAll(/\W/g, "-")}-${line}.ts`
 

@@ -11,6 +11,7 @@ import type { Any, Compiled, Shape } from "../graph/Compiled.ts"
 import { START } from "../graph/Endpoints.ts"
 import type { InvalidLimitError } from "../graph/GraphError.ts"
 import { type Attachment, checkLimit, definitionOf, fromDefinition, type Seam } from "../graph/internal.ts"
+import * as Unsafe from "../unsafe.ts"
 
 /** What a worker offers. */
 export interface Worker<out E = never, out R = never> {
@@ -56,7 +57,7 @@ const start = Effect.fnUntraced(function* <E, R>(name: string, { capacity, layer
     const provided = Effect.provideContext(work, context)
     if (permits === undefined) return provided
     return Held.use((held) => {
-      const inside = new Map(held).set(permits, Semaphore.makeUnsafe(1))
+      const inside = new Map(held).set(permits, Unsafe.makeSemaphore(1))
       return (held.get(permits) ?? permits).withPermits(1)(Effect.provideService(provided, Held, inside))
     })
   }

@@ -16,6 +16,7 @@ import type { InvalidLimitError } from "../graph/GraphError.ts"
 import { checkLimit, checkLimits, type Struct } from "../graph/internal.ts"
 import { specOf } from "../threads/internal.ts"
 import type { Definition, Limits, Service, Threads } from "../threads/Thread.ts"
+import * as Unsafe from "../unsafe.ts"
 import { Authorization } from "./Authorization.ts"
 import { BodyGuard, layerBodyGuard, MAX_BODY_BYTES, MAX_BODY_DEPTH } from "./internal/body.ts"
 import { makeGroup } from "./internal/endpoints.ts"
@@ -127,7 +128,7 @@ export const layer = <
       yield* exact(budget ?? {})
 
       const untyped = api as unknown as HttpApi.HttpApi<ApiId, HttpApiGroup.HttpApiGroup<string>>
-      const exposed = Context.getUnsafe(untyped.groups[name].annotations, Exposure)
+      const exposed = Unsafe.getService(untyped.groups[name].annotations, Exposure)
       const gate = makeGate(name, (yield* threads) as unknown as Service, yield* Authorization, limits)
       return HttpApiBuilder.group(untyped, name, (handlers) =>
         handlers.handleAll(makeHandlers(exposed, gate) as {})

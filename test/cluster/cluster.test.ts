@@ -7,6 +7,7 @@ import { SqlClient } from "effect/sql"
 import { freePort } from "../../scripts/postgres.ts"
 import { clusterAt } from "../support/cluster.ts"
 import { freshPostgres, hasPostgres } from "../support/stores.ts"
+import { chain } from "../threads/fixtures.ts"
 
 class Declined extends Schema.TaggedError<Declined>()("Declined", { at: Schema.Date }) {}
 class Undeclared extends Schema.TaggedError<Undeclared>()("Undeclared", { message: Schema.String }) {}
@@ -58,6 +59,23 @@ const pair = Layer.unwrap(
 describe.skipIf(!hasPostgres)("a client and a runner", () =>
   it.layer(pair, { excludeTestServices: true })((it) => {
     const test = (name, body) => it.effect(name, () => Jobs.use((threads) => Effect.gen(() => body(threads, name))))
+
+    test("streams a called graph's events with their path, and brings its question to the caller", function* (threads, id) {
+      const asking = chain({
+        stamp: () => Effect.asVoid(Task.call("deep", inner, {})),
+        ask: () => Effect.asVoid(Task.ask("?", Schema.Int))
+      })
+      const events = yield* Stream.runCollect(
+        threads.stream(id, { input: job(id, () => Effect.as(Task.call("k", asking, {}), "called")) })
+      )
+      const { path, update } = events.find(({ _tag }) => _tag === "SubgraphUpdate")
+      assert.deepEqual([path, update], [["work", "k", "stamp", "deep"], { when: new Date(7) }])
+      const [question] = events.at(-1).questions
+      assert.deepEqual(
+        [question.path, (yield* threads.answer(id, { [question.id]: 1 })).output.log],
+        [["work", "k"], ["called"]]
+      )
+    })
 
     test("pause, refuse a bad answer, and finish", function* (threads, id) {
       const ask = () => Effect.map(Task.ask("When?", Schema.Date), (date) => date.getTime())

@@ -3,7 +3,7 @@ import { Effect, Schema } from "effect"
 import { Send, START, StateGraph, Task } from "effect-stategraph"
 import { TestClock } from "effect/testing"
 import { stores } from "../support/stores.ts"
-import { answering, chain, Log, open, passing, says, withStore } from "./fixtures.ts"
+import { answering, chain, Log, open, outage, passing, says, withStore } from "./fixtures.ts"
 
 const ask = () => Effect.map(Task.ask("How many?", Schema.Int), (n) => ({ log: [n] }))
 
@@ -190,3 +190,22 @@ for (const { layer, name, skip } of stores) {
     }, layer)
   )
 }
+
+it.effect(
+  "applies a repeated answer whose id was stored without it, even after another turn",
+  withStore(function* (store) {
+    let lose = true
+    const write = (lease, one) =>
+      lose && one.entries?.some(({ data }) => data.includes('"value":4242'))
+        ? Effect.fail(outage)
+        : store.write(lease, one)
+    const threads = yield* open(chain({ a: ask }), { store: { ...store, write } })
+    const answer = threads.answer("t", answering(yield* threads.start("t", {}), 4242), { requestId: "r" })
+    assert.strictEqual(yield* Effect.flip(answer), outage)
+    lose = false
+    assert.equal((yield* threads.continue("t"))._tag, "Paused")
+    assert.deepEqual([(yield* answer).output.log, (yield* answer).output.log], [[4242], [4242]])
+    yield* threads.start("t", {})
+    assert.equal((yield* Effect.flip(answer)).reason, "already-applied")
+  })
+)

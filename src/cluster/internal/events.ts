@@ -18,13 +18,16 @@ export interface Commit {
 
 const convert = (top: Definition, event: Live, way: "encode" | "decode"): Live => {
   if (event._tag === "Committed") return { _tag: "Committed", checkpointId: event.checkpointId }
-  const definition = event.path.reduce((outer, node) => outer.nodes.get(node)!.subgraph!, top)
+  const untyped = (value: unknown) => (way === "encode" ? encodeUntyped(value, "show") : decodeUntyped(value))
+  // Only the node that calls a graph knows its Schemas.
+  const definition = event.path.reduce<Definition | undefined>((outer, node) => outer?.nodes.get(node)?.subgraph, top)
   const through = (values: unknown, codec: typeof stateField | typeof updateField) =>
-    Record.map(values as Values, (value, key) => codec(definition, key)[way](value as Schema.Json))
+    Record.map(values as Values, (value, key) =>
+      definition ? codec(definition, key)[way](value as Schema.Json) : untyped(value)
+    )
   if ("update" in event) return { ...event, update: through(event.update, updateField) }
   if ("state" in event) return { ...event, state: through(event.state, stateField) }
-  if (!("value" in event)) return event
-  return { ...event, value: way === "encode" ? encodeUntyped(event.value, "show") : decodeUntyped(event.value) }
+  return "value" in event ? { ...event, value: untyped(event.value) } : event
 }
 
 export const encodeEvent: (definition: Definition, event: Live) => Option.Option<string> = Option.liftThrowable(

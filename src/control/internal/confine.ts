@@ -6,6 +6,7 @@ import * as Effect from "effect/Effect"
 import { FileSystem } from "effect/FileSystem"
 import { RequestInit } from "effect/http/FetchHttpClient"
 import { HttpClient } from "effect/http/HttpClient"
+import * as Unsafe from "../../unsafe.ts"
 import { guardFileSystem } from "./files.ts"
 import { type Grants, inForce } from "./grants.ts"
 import { guardHttpClient } from "./network.ts"
@@ -24,7 +25,7 @@ export const guardsFor = (context: Context.Context<never>, own?: Grants): Contex
   }
   guard(FileSystem, (fs) => guardFileSystem(fs, own))
   guard(HttpClient, (client) => guardHttpClient(client, own, Context.getOrUndefined(context, RequestInit)))
-  return Context.makeUnsafe(services)
+  return Unsafe.contextFrom(services)
 }
 
 /** Inside a sandbox, guards a FileSystem or HttpClient that was provided over the sandbox's own. */

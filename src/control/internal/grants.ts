@@ -7,6 +7,7 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
+import * as Unsafe from "../../unsafe.ts"
 import { PermissionDeniedError } from "../Denial.ts"
 
 /** One sandbox's policy, checked, with directories as real paths. An absent key restricts nothing. */
@@ -32,12 +33,13 @@ let count = 0
 
 export const freshKey = (): string => `${prefix}${count++}`
 
-export const contextOf = (grants: Grants): Context.Context<never> => Context.makeUnsafe(new Map([[grants.key, grants]]))
+export const contextOf = (grants: Grants): Context.Context<never> => Unsafe.contextFrom(new Map([[grants.key, grants]]))
 
 /** All the sandboxes in a Context, and `own`, which binds a guarded service wherever it is used. */
 export const inForce = (context: Context.Context<never>, own?: Grants): ReadonlyArray<Grants> => {
   const all = own ? [own] : []
-  for (const [key, value] of context.mapUnsafe) if (key.startsWith(prefix) && value !== own) all.push(value as Grants)
+  for (const [key, value] of Unsafe.servicesOf(context))
+    if (key.startsWith(prefix) && value !== own) all.push(value as Grants)
   return all
 }
 

@@ -14,6 +14,7 @@ import { attach, type Erased, type Seam } from "../../graph/internal.ts"
 import type { Pause } from "../../graph/Task.ts"
 import { Checkpointer, type Service as Store, StoreError, type Write } from "../../threads/Checkpointer.ts"
 import { makeMemory, nodesCommittedBy, recordsResult } from "../../threads/internal.ts"
+import * as Unsafe from "../../unsafe.ts"
 import type { Finding } from "../TestGraph.ts"
 import * as Thread from "../../threads/Thread.ts"
 
@@ -80,7 +81,7 @@ export const orderTrials = (graph: Any, input: unknown, options: Options, seeds:
       ),
       (source) => {
         const dawdle = Effect.suspend(() =>
-          Effect.replicateEffect(Effect.yieldNow, Math.floor(source.nextDoubleUnsafe() * MOST_YIELDS))
+          Effect.replicateEffect(Effect.yieldNow, Math.floor(Unsafe.nextDouble(source) * MOST_YIELDS))
         )
         const seam: Seam = { wrap: (work) => Effect.tap(Effect.andThen(dawdle, work), dawdle), nested: () => seam }
         return play(

@@ -84,7 +84,8 @@ export const changesFrom = (
     definition,
     Record.filter(values, (_, key) => Object.hasOwn(json, key)),
     state,
-    onChange
+    onChange,
+    json
   )
 
 /** A newly planned frame, as changes to a stored state. `sent` is how many of its updates for the parent are stored. */

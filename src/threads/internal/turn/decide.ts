@@ -51,6 +51,8 @@ export interface Run {
   readonly turn: TurnData
   /** False when the run finishes a turn whose request is stored already. */
   readonly isNewTurn: boolean
+  /** The id to add to the log, which holds each only once. */
+  readonly requestId?: string | undefined
   /** It is suspected of killing its process, so it must not run beside another suspect. */
   readonly isSuspect?: boolean
   /** To be stored before the run, because an earlier attempt at this input died before it stored anything. */
@@ -79,11 +81,20 @@ const tooManyTakeovers = (thread: string, limit: number, where: string): ErrorDa
     "That code may be killing its process. Mend it, and then try again by hand"
 })
 
+/** The log knows a request by the place of its id, and the head knows the latest even if its id was logged earlier. */
+export const isRepeatOfLatest = ({ loaded, seen }: Standing, { fingerprint }: Pick<Asked, "fingerprint">): boolean =>
+  seen === "latest" || (seen === "earlier" && loaded?.meta.request?.id === fingerprint?.id)
+
+/** An answer's id is stored before the answer is. If all its questions are still open, it was never applied. */
+const answersOpenQuestions = ({ runState }: Loaded, request: TurnRequest): boolean =>
+  request._tag === "Answer" && checkAnswers(runState.frame, request.answers) === undefined
+
 export const decideStart = (rules: Rules, standing: Standing, asked: Asked): Decision => {
-  const { head, loaded, seen } = standing
+  const { head, loaded } = standing
   const { request } = asked
-  if (seen === "earlier") return refuse(new ThreadConflictError({ thread: head.id, reason: "already-applied" }))
-  const isRepeat = seen === "latest"
+  const isRepeat = isRepeatOfLatest(standing, asked)
+  if (!isRepeat && standing.seen !== "missing" && !answersOpenQuestions(loaded!, request))
+    return refuse(new ThreadConflictError({ thread: head.id, reason: "already-applied" }))
   const misused = isRepeat && checkRepeat(loaded?.meta.request, asked.fingerprint)
   if (misused) return refuse(misused)
   if (request.repeatOnly && !isRepeat)
@@ -120,7 +131,7 @@ const finishTurn = ({ checkpoint, head, meta }: Loaded, { fingerprint, limits, r
   }
 }
 
-const newTurn = ({ spec: { definition } }: Rules, { head, loaded }: Standing, asked: Asked): Decision => {
+const newTurn = ({ spec: { definition } }: Rules, { head, loaded, seen }: Standing, asked: Asked): Decision => {
   const { fingerprint, limits, request, turnId } = asked
   const earlier = loaded?.meta.limits?.budget
   const turn: TurnData = {
@@ -129,7 +140,8 @@ const newTurn = ({ spec: { definition } }: Rules, { head, loaded }: Standing, as
     requested: fingerprint && true,
     request: fingerprint
   }
-  const run = (origin: Origin): Decision => ({ _tag: "Run", origin, turn, isNewTurn: true })
+  const requestId = seen === "missing" ? fingerprint?.id : undefined
+  const run = (origin: Origin): Decision => ({ _tag: "Run", origin, turn, isNewTurn: true, requestId })
 
   switch (request._tag) {
     case "Start":

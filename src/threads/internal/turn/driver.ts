@@ -12,7 +12,7 @@ import { decode, replayHead } from "../read/head.ts"
 import { report } from "../telemetry.ts"
 import { Appender } from "./appender.ts"
 import { AS_CANCELLED, closeOrphan } from "./close.ts"
-import { type Asked, decideEnd, decideStart, type Run, type Standing } from "./decide.ts"
+import { type Asked, decideEnd, decideStart, isRepeatOfLatest, type Run, type Standing } from "./decide.ts"
 import { withLease } from "./lease.ts"
 import { CANCELLED, type TurnRequest } from "./request.ts"
 import { type Controls, runGraph, TurnFailure } from "./run.ts"
@@ -66,7 +66,7 @@ const carryOut = Effect.fnUntraced(function* (
     case "GiveUp":
       yield* closeOrphan(host, writer, { status: "failed", error: decision.error }, decision.turn)
       yield* Effect.annotateLogs(Effect.logError(decision.error.message), { graph: head.graph, thread: head.id })
-      if (request._tag === "Recover" || seen === "latest") controls.onAccepted()
+      if (request._tag === "Recover" || isRepeatOfLatest(standing, { fingerprint })) controls.onAccepted()
       return yield* restoreError(spec.errors, decision.error, loaded!.checkpoint)
     case "Run":
       return yield* decision.isSuspect

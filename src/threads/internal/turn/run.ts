@@ -78,7 +78,7 @@ const recorderFor = (
   const unstoredAnswers = new Set(origin._tag === "PendingWork" ? Object.keys(origin.answers ?? {}) : [])
   return new Recorder(spec, writer, log, {
     opening: () => {
-      if (isNewTurn) writer.addRequest(turn.request?.id, loaded?.meta)
+      if (isNewTurn) writer.addRequest(run.requestId, loaded?.meta)
       return { head: writer.headFor("running", turn) }
     },
     onStored: (what) => {
