@@ -10,6 +10,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Exit from "effect/Exit"
 import type { Fiber } from "effect/Fiber"
+import * as Latch from "effect/Latch"
 import type * as Metric from "effect/Metric"
 import * as Queue from "effect/Queue"
 import type { Random } from "effect/Random"
@@ -48,6 +49,12 @@ export const now = (clock: Clock): number => clock.currentTimeMillisUnsafe()
 export const nextDouble = (random: Random): number => random.nextDoubleUnsafe()
 
 export const makeSemaphore: typeof Semaphore.makeUnsafe = Semaphore.makeUnsafe
+
+export const makeLatch: typeof Latch.makeUnsafe = Latch.makeUnsafe
+
+export const open = (latch: Latch.Latch): boolean => latch.openUnsafe()
+
+export const close = (latch: Latch.Latch): boolean => latch.closeUnsafe()
 
 export const makeDeferred: typeof Deferred.makeUnsafe = Deferred.makeUnsafe
 

@@ -10,6 +10,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Budget from "../control/Budget.ts"
 import { InvalidLimitError } from "../graph/GraphError.ts"
+import * as Unsafe from "../unsafe.ts"
 import { type Gate, intercept } from "./internal/intercept.ts"
 import { estimateInput } from "./internal/tokens.ts"
 import { type BilledTokens, billedTokens, isCount } from "./internal/usage.ts"
@@ -67,7 +68,7 @@ export const budgetError = <E>(error: E): E | Budget.BudgetExceededError => {
 }
 
 const decimal = (amount: Budget.Amount): BigDecimal.BigDecimal =>
-  typeof amount === "number" ? BigDecimal.fromNumberUnsafe(amount) : amount
+  typeof amount === "number" ? Unsafe.toDecimal(amount) : amount
 
 const charge = (tokens: number, perMillion: Budget.Amount): BigDecimal.BigDecimal =>
   BigDecimal.multiply(BigDecimal.make(BigInt(tokens), 6), decimal(perMillion))

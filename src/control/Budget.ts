@@ -10,6 +10,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Scope from "effect/Scope"
 import type { InvalidLimitError } from "../graph/GraphError.ts"
+import * as Unsafe from "../unsafe.ts"
 import {
   accountOf,
   exact,
@@ -75,7 +76,7 @@ export interface Options {
   readonly spent?: Amounts | undefined
 }
 
-const toNumber = BigDecimal.toNumberUnsafe
+const { toNumber } = Unsafe
 
 const withLedger = <A, E, R>(use: (ledger: Ledger) => Effect.Effect<A, E, R>): Effect.Effect<A, E, R | Budget> =>
   Budget.use((budget) => use(ledgerOf(budget)))

@@ -1,7 +1,6 @@
 /**
  * A graph's threads as an `HttpApi` group, with SSE and an AG-UI endpoint. It serves local and cluster threads alike.
  */
-import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as HttpApi from "effect/http-api/HttpApi"
 import * as HttpApiBuilder from "effect/http-api/HttpApiBuilder"

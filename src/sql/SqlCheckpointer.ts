@@ -7,13 +7,14 @@ import * as Layer from "effect/Layer"
 import type * as Redacted from "effect/Redacted"
 import { SqlClient } from "effect/sql/SqlClient"
 import { Checkpointer, StoreError } from "../threads/Checkpointer.ts"
+import * as Unsafe from "../unsafe.ts"
 import { postgres, sqlite } from "./internal/clients.ts"
 import { migrate } from "./internal/migrations.ts"
 import { makeStore } from "./internal/store.ts"
 
 const open = (timeout: Duration.Input = "30 seconds"): Layer.Layer<Checkpointer, StoreError, SqlClient> => {
   const timedOut = () => {
-    const message = `The store did not open within ${Duration.format(Duration.fromInputUnsafe(timeout))}: the database does not answer, or its tables are locked`
+    const message = `The store did not open within ${Duration.format(Unsafe.toDuration(timeout))}: the database does not answer, or its tables are locked`
     return Effect.fail(new StoreError({ reason: "unavailable", message }))
   }
   const migrated = Effect.timeoutOrElse(Effect.interruptible(migrate), { duration: timeout, orElse: timedOut })

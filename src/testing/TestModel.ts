@@ -6,7 +6,7 @@ import * as LanguageModel from "effect/ai/LanguageModel"
 import type * as Prompt from "effect/ai/Prompt"
 import type * as Response from "effect/ai/Response"
 import * as Context from "effect/Context"
-import * as Duration from "effect/Duration"
+import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { FileSystem } from "effect/FileSystem"
 import * as Layer from "effect/Layer"
@@ -15,6 +15,7 @@ import * as Schema from "effect/Schema"
 import * as Semaphore from "effect/Semaphore"
 import * as Stream from "effect/Stream"
 import { contentBefore, contentOf, intercept } from "../agent/internal.ts"
+import * as Unsafe from "../unsafe.ts"
 import { fingerprint, type Recorded, Recording, recordOf, scrubbed } from "./internal/recording.ts"
 import { fault, parseFailure, streamed, whole, withIds } from "./internal/script.ts"
 import { type Given, remember, type Request, strictRefusal, unpairedCall } from "./internal/strict.ts"
@@ -67,7 +68,7 @@ export const rateLimited = (retryAfter?: Duration.Input): Turn =>
   Effect.fail(
     fault(
       new AiError.RateLimitError({
-        retryAfter: retryAfter === undefined ? undefined : Duration.fromInputUnsafe(retryAfter)
+        retryAfter: retryAfter === undefined ? undefined : Unsafe.toDuration(retryAfter)
       })
     )
   )
@@ -93,7 +94,9 @@ export interface Options {
  *
  * @example
  * ```ts
- * const StandIn = TestModel.layer([{ toolCalls: [{ name: "stock" }] }, "Three are left."], { strict: true })
+ * import { TestModel } from "effect-stategraph/testing"
+ *
+ * export const StandIn = TestModel.layer([{ toolCalls: [{ name: "stock" }] }, "Three are left."], { strict: true })
  * ```
  */
 export const layer = (

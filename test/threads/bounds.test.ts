@@ -119,7 +119,7 @@ for (const [where, wrap] of [
   ["a subgraph", (graph) => chain({ inner: graph })]
 ]) {
   it.effect(
-    `drains between two supersteps of ${where}, so that no side effect is left half done`,
+    `drains between two supersteps of ${String(where)}, so that no side effect is left half done`,
     withStore(function* () {
       const started = []
       const pay = (name) => () => Task.once("pay", Schema.Void, () => (started.push(name), Effect.sleep(1000)))

@@ -45,7 +45,10 @@ for (const { layer, name, skip } of stores) {
         assert.deepEqual([step.inner.path, step.tasks[0].node], [["item", "mid", "down", "low"], "pay"])
         yield* threads.fork("t", step.checkpointId)
         assert.lengthOf((yield* threads.continue("t")).questions, 2)
-        assert.deepEqual(effects.toSorted(), ["pay 10", "pay 20"])
+        assert.deepEqual(
+          effects.toSorted((a, b) => a.localeCompare(b)),
+          ["pay 10", "pay 20"]
+        )
       }, layer)
     )
   })
@@ -58,7 +61,10 @@ it.effect(
       const effects = []
       let writes = 0
       died = false
-      const write = (...args) => ((died ||= ++writes === fatal) ? Effect.fail(outage) : store.write(...args))
+      const write = (...args) => {
+        died ||= ++writes === fatal
+        return died ? Effect.fail(outage) : store.write(...args)
+      }
       const id = `t${fatal}`
       const finish = Effect.fnUntraced(function* (threads) {
         const exists = yield* Effect.isSuccess(threads.state(id))

@@ -174,11 +174,7 @@ for (const { layer, name, skip } of stores) {
     withStore(function* () {
       let runs = 0
       const graph = chain({
-        a: () =>
-          Effect.delay(
-            Effect.sync(() => void runs++),
-            20
-          )
+        a: () => Effect.delay(Effect.asVoid(Effect.sync(() => runs++)), 20)
       })
       const [one, other] = [yield* open(graph), yield* open(graph)]
       for (const id of ["a", "b", "c", "d"]) {

@@ -255,7 +255,7 @@ describe("a checkpoint as data", () => {
       const refusal = (schema, given) =>
         Effect.map(Effect.flip(Schema.decodeEffect(schema)(given)), ({ message }) => message)
       assert.include(yield* refusal(Checkpoint.schema(release("new")), json), 'needs the node "old"')
-      assert.include(yield* refusal(Old, { ...json, v: 3 }), "format 3")
+      assert.include(yield* refusal(Old, Object.assign({}, json, { v: 3 })), "format 3")
       assert.include(yield* refusal(Old, { v: 2 }), "Missing key")
     })
   )

@@ -4,9 +4,9 @@
 import * as Prompt from "effect/ai/Prompt"
 import * as Effect from "effect/Effect"
 import { identity } from "effect/Function"
-import * as Latch from "effect/Latch"
 import { InvalidGraphError } from "../../graph/GraphError.ts"
 import * as Task from "../../graph/Task.ts"
+import * as Unsafe from "../../unsafe.ts"
 import type { Kits } from "../Kits.ts"
 import type * as Messages from "../Messages.ts"
 import type { Options } from "../ToolNode.ts"
@@ -40,15 +40,15 @@ const forEachCall = <E, R>(
  * leave their outcomes unknown.
  */
 const failingGently = (): (<A>(call: AnyEffect<A>) => AnyEffect<A>) => {
-  const idle = Latch.makeUnsafe()
+  const idle = Unsafe.makeLatch()
   let running = 0
   let failed = false
-  const leave = Effect.sync(() => --running === 0 && idle.openUnsafe())
+  const leave = Effect.sync(() => --running === 0 && Unsafe.open(idle))
   return (call) =>
     Effect.suspend(() => {
       if (failed) return Effect.never
       running++
-      idle.closeUnsafe()
+      Unsafe.close(idle)
       return Effect.tapCause(Effect.ensuring(call, leave), () => ((failed = true), idle.await))
     })
 }

@@ -9,6 +9,7 @@ import * as SchemaGetter from "effect/SchemaGetter"
 import * as SchemaIssue from "effect/SchemaIssue"
 import * as SchemaParser from "effect/SchemaParser"
 import { InvalidGraphError } from "../../graph/GraphError.ts"
+import * as Unsafe from "../../unsafe.ts"
 import type { Kit, Kits } from "../Kits.ts"
 
 type Handlers = Toolkit.WithHandler<Record<string, Tool.Any>>
@@ -58,8 +59,8 @@ const handlersOf = (toolkit: Kit, tool: Tool.Any): BoundTool["handlers"] => {
     return (Effect.isEffect(toolkit) ? toolkit : Effect.succeed(toolkit)) as unknown as BoundTool["handlers"]
   const resolve = Effect.suspend(() => Toolkit.make(withLooseResults(tool)) as unknown as BoundTool["handlers"])
   const resolved = new WeakMap<object, Handlers>()
-  return Effect.contextWith(({ mapUnsafe }) => {
-    const handler: object | undefined = mapUnsafe.get(tool.id)
+  return Effect.contextWith((context) => {
+    const handler = Unsafe.servicesOf(context).get(tool.id) as object | undefined
     const known = handler && resolved.get(handler)
     if (known) return Effect.succeed(known)
     return Effect.tap(resolve, (handlers) => Effect.sync(() => handler && resolved.set(handler, handlers)))

@@ -17,6 +17,9 @@ import type { Followed, Graph } from "./views.ts"
 import type * as Thread from "../../threads/Thread.ts"
 import * as browse from "./browse.ts"
 
+const json = (value: unknown, status = 200) =>
+  HttpServerResponse.text(JSON.stringify(value), { status, contentType: "application/json" })
+
 const { optional, String: Text } = Schema
 const Count = Schema.FiniteFromString.check(Schema.isInt(), Schema.isBetween({ minimum: 0, maximum: 2 ** 31 - 2 }))
 const key = { graph: Text, id: Text }
@@ -31,11 +34,11 @@ const STATUS: Readonly<Record<string, number>> = {
 /** The reader is the person who started the command, so a failure is told in full. */
 const respond = <R>(result: Effect.Effect<unknown, unknown, R>) =>
   Effect.matchCause(result, {
-    onSuccess: (value) => HttpServerResponse.jsonUnsafe(value ?? null),
+    onSuccess: (value) => json(value ?? null),
     onFailure: (cause) => {
       const failure = failureOf(Cause.squash(cause))
       const status = Cause.hasDies(cause) ? 500 : (STATUS[failure.error] ?? 400)
-      return HttpServerResponse.jsonUnsafe(failure, { status })
+      return json(failure, status)
     }
   })
 

@@ -6,6 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Formatter from "effect/Formatter"
 import * as Option from "effect/Option"
 import { InvalidLimitError } from "../../graph/GraphError.ts"
+import * as Unsafe from "../../unsafe.ts"
 
 export type Decimal = BigDecimal.BigDecimal
 
@@ -35,7 +36,7 @@ const loosely = (unit: string): string => unit.toLowerCase().replace(/[^a-z0-9]|
 /** A number stands for the decimal that it prints as, so 0.1 is one tenth. */
 const decimalOf = (amount: unknown): Decimal | undefined => {
   // Errors and usage report numbers, so an amount must have one.
-  if (BigDecimal.isBigDecimal(amount)) return Number.isFinite(BigDecimal.toNumberUnsafe(amount)) ? amount : undefined
+  if (BigDecimal.isBigDecimal(amount)) return Number.isFinite(Unsafe.toNumber(amount)) ? amount : undefined
   if (typeof amount !== "number") return undefined
   return Number.isSafeInteger(amount)
     ? BigDecimal.fromBigInt(BigInt(amount))

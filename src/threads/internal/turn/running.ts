@@ -83,7 +83,7 @@ export class Turn {
     const idle = Unsafe.makeDeferred<void>()
     // Between a subgraph's supersteps nothing runs only if the subgraph has no siblings. A called graph leaves a
     // gap in the widths, since its caller may be doing other work meanwhile.
-    const nothingRuns = (depth: number) => [...this.widths.slice(0, depth)].every((width) => width === 1)
+    const nothingRuns = (depth: number) => this.widths.slice(0, depth).filter((width) => width === 1).length === depth
     this.listeners.add((event) =>
       event._tag === "StepStart" && nothingRuns(event.path.length)
         ? Effect.andThen(Deferred.succeed(idle, undefined), Effect.never)
