@@ -72,6 +72,11 @@ describe("exact values", () => {
     assert.deepEqual(yield* roundTrip(Day, new Date(0)), new Date(0))
     for (const [index, [schema, value]] of [
       [Day, new Date(5)],
+      [Union([Day, Text]), new Date(5)],
+      [
+        Struct({ day: Day }).pipe(Schema.withDecodingDefault(Effect.succeed({ day: "1970-01-01" }))),
+        { day: new Date(5) }
+      ],
       [Schema.Array(Struct({ day: Day })), [{ day: new Date(5) }]],
       [Schema.Any, new Pet({ name: "a" })]
     ].entries()) {

@@ -52,7 +52,7 @@ export const builtInName = (ast: SchemaAST.AST): string | undefined => {
   return ast._tag === "Declaration" && id?.startsWith("effect/schema/") ? id.slice("effect/schema/".length) : undefined
 }
 
-const changed = <A extends SchemaAST.AST>(ast: A, parts: Partial<A>): A =>
+export const changed = <A extends SchemaAST.AST>(ast: A, parts: Partial<A>): A =>
   Object.assign(Object.create(Object.getPrototypeOf(ast) as object) as A, ast, parts)
 
 /** `isItem` is set for the items of a collection. */

@@ -4,10 +4,21 @@
  */
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
-import type * as SchemaAST from "effect/SchemaAST"
+import * as SchemaAST from "effect/SchemaAST"
+import * as SchemaGetter from "effect/SchemaGetter"
 import type { Codec } from "../channel.ts"
-import { builtInName, checksOf, inPlaceOf, invalid, mapParts, type Parsed, type Parsers, parsersOf } from "./ast.ts"
-import { lossOf } from "./loss.ts"
+import {
+  builtInName,
+  changed,
+  checksOf,
+  inPlaceOf,
+  invalid,
+  mapParts,
+  type Parsed,
+  type Parsers,
+  parsersOf
+} from "./ast.ts"
+import { lossOf, NOT_EXACT } from "./loss.ts"
 import { isTooDeep, TOO_DEEP } from "./parts.ts"
 import { isAmbiguous, unionParsers } from "./union.ts"
 import { decodeUntyped, encodeUntyped } from "./untyped.ts"
@@ -22,7 +33,7 @@ export interface ExactParsers extends Parsers {
 /** May give a part of a Schema a codec of its own, which must then be exact itself. */
 export type Substitute = (
   part: AST,
-  place: { readonly isItem: boolean; readonly isInPlainData: boolean }
+  place: { readonly isItem: boolean; readonly isInList: boolean; readonly isInPlainData: boolean }
 ) => AST | undefined
 
 const attempt = <A>(parse: () => Parsed<A>): Parsed<A> =>
@@ -48,9 +59,18 @@ const isDefect = (ast: AST): boolean =>
 const isClass = (ast: AST): boolean =>
   ast._tag === "Declaration" && ast.encoding?.length === 1 && ast.encoding[0].to === ast.typeParameters[0]
 
+/** Every message of `effect/ai` has several of these. */
+const onlyHasDefault = (ast: AST): boolean => {
+  const [{ to, transformation }, ...more] = ast.encoding!
+  if (more.length > 0 || !SchemaAST.isOptional(to) || !("encode" in transformation)) return false
+  const body = changed(ast, { encoding: undefined })
+  const passes = transformation.encode === SchemaGetter.passthrough()
+  return ast._tag === "Literal" || (passes && SchemaAST.toType(body) === body)
+}
+
 /** Whether a node runs code that nobody has shown to give back what it got. */
 const mayLose = (ast: AST): boolean => {
-  if (ast.encoding) return !isClass(ast)
+  if (ast.encoding) return !isClass(ast) && !onlyHasDefault(ast)
   return (ast._tag === "Declaration" && !builtInName(ast)) || ("encodingChecks" in ast && !!ast.encodingChecks)
 }
 
@@ -67,22 +87,33 @@ export const exactParsers = (root: AST, substitute?: Substitute, isInPlainData =
       found.ambiguity = true
       return inPlaceOf(ast, untypedParsers(ast))
     }
+    const { loss } = found
     const mapped = mapParts(ast, map)
     if (ast.encoding || ast._tag !== "Union" || ast.encodingChecks || !isAmbiguous(ast)) return mapped
     found.ambiguity = true
-    return inPlaceOf(ast, unionParsers(ast, mapped as SchemaAST.Union))
+    // The union reads back what it encodes, so nothing around it need do so for its sake.
+    found.loss = loss
+    return inPlaceOf(
+      ast,
+      unionParsers(ast, mapped as SchemaAST.Union, () => found.defect)
+    )
   }
 
   /** A recursion meets the same nodes again. Nothing in it is substituted, since that would never end. */
   const recursive = (ast: AST): AST => {
+    if (ast._tag !== "Suspend") return exact(ast, recursive)
     if (!known.has(ast)) known.set(ast, exact(ast, recursive))
     return known.get(ast)!
   }
 
   const visit = (ast: AST, isPlain: boolean): AST => {
     if (substitute === undefined || ast._tag === "Suspend") return recursive(ast)
-    const isInPlainData = isPlain && !ast.encoding && ast._tag !== "Declaration"
-    return exact(ast, (part, isItem) => substitute(part, { isItem, isInPlainData }) ?? visit(part, isInPlainData))
+    const isInPlainData = isPlain && ast._tag !== "Declaration"
+    return exact(
+      ast,
+      (part, isItem) =>
+        substitute(part, { isItem, isInList: ast._tag === "Arrays", isInPlainData }) ?? visit(part, isInPlainData)
+    )
   }
 
   const { decode, encode } = parsersOf(visit(root, isInPlainData))
@@ -92,7 +123,7 @@ export const exactParsers = (root: AST, substitute?: Substitute, isInPlainData =
       const json = encode(value)
       if (!found.loss || found.defect || Result.isFailure(json)) return json
       return Result.flatMap(decode(json.success), (read) =>
-        lossOf(value, read) < Infinity ? json : invalid("Its Schema would read it back as another value")
+        lossOf(value, read) < Infinity ? json : invalid(NOT_EXACT)
       )
     },
     isAmbiguous: () => found.ambiguity

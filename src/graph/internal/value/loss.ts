@@ -5,6 +5,8 @@ import * as Equal from "effect/Equal"
 import * as Predicate from "effect/Predicate"
 import { isPlain, isReference } from "./parts.ts"
 
+export const NOT_EXACT = "Its Schema would read it back as another value"
+
 const lossOfItems = (written: ReadonlyArray<unknown>, read: ReadonlyArray<unknown>): number =>
   written.length === read.length ? read.reduce<number>((sum, item, at) => sum + lossOf(written[at], item), 0) : Infinity
 

@@ -104,4 +104,21 @@ export const witnessesOf = (value: unknown): ReadonlyArray<Witness> => {
   return NO_WITNESSES
 }
 
+/** As `witnessesOf(freeze(value))`, in one walk, because loading a thread does this to every item. */
+export const freezeAndWitness = (value: object): ReadonlyArray<Witness> => {
+  const witnesses: Array<Witness> = []
+  const open = [value]
+  for (let next = open.pop(); next !== undefined; next = open.pop()) {
+    if (!isPlain(next) || Object.isFrozen(next)) {
+      if (!immutable.has(next)) for (const witness of witnessesOf(next)) witnesses.push(witness)
+      continue
+    }
+    for (const part of Array.isArray(next) ? next : Object.values(next)) if (isReference(part)) open.push(part)
+    Object.freeze(next)
+  }
+  if (witnesses.length > 0) return witnesses
+  immutable.add(value)
+  return NO_WITNESSES
+}
+
 export const isUnchanged = (witnesses: ReadonlyArray<Witness>): boolean => witnesses.every((witness) => witness())

@@ -6,7 +6,7 @@ import * as Result from "effect/Result"
 import type * as Schema from "effect/Schema"
 import * as SchemaAST from "effect/SchemaAST"
 import { builtInName, checksOf, invalid, jsonSchemaOf, type Parsed, type Parsers, parsersOf } from "./ast.ts"
-import { lossOf } from "./loss.ts"
+import { lossOf, NOT_EXACT } from "./loss.ts"
 import { isReference } from "./parts.ts"
 import { isLabelled, labelled } from "./untyped.ts"
 
@@ -18,6 +18,8 @@ const alternativesOf = (ast: AST): ReadonlyArray<AST> =>
     : ast._tag === "Suspend"
       ? alternativesOf(ast.thunk())
       : [ast]
+
+const jsonFormsOf = (ast: AST): ReadonlyArray<AST> => alternativesOf(SchemaAST.toEncoded(jsonSchemaOf(ast).ast))
 
 /** The one kind of value that a node takes, if it takes only one. */
 const kindOf = (ast: AST): string | undefined => {
@@ -63,7 +65,7 @@ export const isAmbiguous = ({ types }: SchemaAST.Union): boolean => {
   if (types.every((type) => type._tag === "Literal" && !type.encoding && typeof type.literal !== "bigint")) return false
   const members = types.map((type) => ({
     values: alternativesOf(SchemaAST.toType(type)),
-    json: alternativesOf(SchemaAST.toEncoded(jsonSchemaOf(type).ast))
+    json: jsonFormsOf(type)
   }))
   const valuesAreApart = (a: AST, b: AST) =>
     areApart(a, b) || (isPrimitive(a) && b._tag === "Declaration") || (isPrimitive(b) && a._tag === "Declaration")
@@ -115,13 +117,15 @@ export const oncePerCall = <A>(parse: (value: unknown) => A): ((value: unknown) 
 
 /**
  * Encodes with the member that gives the most of a value back, and labels the JSON only if another member would read
- * it differently. `exact` is the union with exact members.
+ * it differently. `exact` is the union with exact members. `mayChange` says that the Schema alters values by design.
  */
-export const unionParsers = (union: SchemaAST.Union, exact: SchemaAST.Union): Parsers => {
+export const unionParsers = (union: SchemaAST.Union, exact: SchemaAST.Union, mayChange: () => boolean): Parsers => {
   const labels = labelsOf(union.types)
   const members = exact.types.map(parsersOf)
   const plain = parsersOf(exact)
   const check = checksOf(union)
+  const forms = union.types.map(jsonFormsOf)
+  const sharesJson = forms.some((a, index) => forms.slice(0, index).some((b) => !everyPair(a, b, areApart)))
 
   const decode = (json: unknown): Parsed => {
     if (!isLabelled(json)) return plain.decode(json)
@@ -143,6 +147,8 @@ export const unionParsers = (union: SchemaAST.Union, exact: SchemaAST.Union): Pa
       if (loss === 0) break
     }
     if (best === undefined) return Result.flatMap(plain.encode(value), () => invalid("It could not be read back"))
+    if (best.loss === Infinity && !mayChange()) return invalid(NOT_EXACT)
+    if (!sharesJson && !isLabelled(best.json)) return Result.succeed(best.json)
     const unlabelled = decode(best.json)
     const isClear = Result.isSuccess(unlabelled) && lossOf(best.read, unlabelled.success) === 0
     return Result.succeed(isClear ? best.json : labelled(best.label, best.json))

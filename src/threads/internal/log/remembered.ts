@@ -10,7 +10,7 @@ import {
   builtInName,
   checksOf,
   exactParsers,
-  freeze,
+  freezeAndWitness,
   inPlaceOf,
   isReference,
   isUnchanged,
@@ -66,7 +66,7 @@ const remembering = (ast: AST, isInPlainData: boolean, parts: Substitute = subst
       if (known && isUnchanged(known.witnesses)) return Result.succeed(known.json)
       return Result.map(parsers.encode(value), (encoded) => {
         const witnesses = witnessesOf(value)
-        const json = isOwnJson && witnesses.length > 0 ? cloneJson(encoded) : encoded
+        const json = (isOwnJson || parts === withinItem) && witnesses.length > 0 ? cloneJson(encoded) : encoded
         pairs.set(value, { value, json, witnesses, replaces: known !== undefined })
         return json
       })
@@ -77,7 +77,7 @@ const remembering = (ast: AST, isInPlainData: boolean, parts: Substitute = subst
       if (known && isUnchanged(known.witnesses)) return Result.succeed(known.value)
       return Result.map(parsers.decode(isOwnJson && !isInPlainData ? cloneJson(json) : json), (value) => {
         if (!isReference(value)) return value
-        const pair = { value, json, witnesses: witnessesOf(isInPlainData ? freeze(value) : value) }
+        const pair = { value, json, witnesses: isInPlainData ? freezeAndWitness(value) : witnessesOf(value) }
         pairs.set(value, pair)
         if (isReference(json)) decoded.set(json, pair)
         return value
@@ -86,10 +86,14 @@ const remembering = (ast: AST, isInPlainData: boolean, parts: Substitute = subst
   }
 }
 
-const substitute: Substitute = (part, { isInPlainData, isItem }) =>
+const substitute: Substitute = (part, { isInList, isInPlainData, isItem }) =>
   (isItem && canHoldObjects(part)) || isJson(part) || builtInName(part) === "Uint8Array"
-    ? inPlaceOf(part, remembering(part, isInPlainData))
+    ? inPlaceOf(part, remembering(part, isInPlainData, isItem && isInList ? withinItem : substitute))
     : undefined
+
+/** A list has many items, so each is remembered as a whole. Only JSON that freezing will not reach needs more. */
+const withinItem: Substitute = (part, { isInPlainData }) =>
+  isJson(part) && !isInPlainData ? inPlaceOf(part, remembering(part, false)) : undefined
 
 export interface FieldParsers {
   /** `before` is an earlier value of the field, which this one may continue. */
@@ -105,7 +109,7 @@ export const fieldParsers = (ast: AST): FieldParsers => {
   const isList =
     ast._tag === "Arrays" && !ast.encoding && !ast.encodingChecks && ast.elements.length === 0 && ast.rest.length === 1
   const check = checksOf(ast)
-  const item = isList ? remembering(ast.rest[0], true) : undefined
+  const item = isList ? remembering(ast.rest[0], true, withinItem) : undefined
   const { decode, encode, pairs } = remembering(ast, true, item ? (part) => inPlaceOf(part, item) : substitute)
 
   /** The commonest change of all, a longer list, does not even look its old items up. */
