@@ -21,6 +21,7 @@ export { type Erased, foldEager } from "./internal/eager.ts"
 export { execute, type Outcome, outputOf, partialStateOf, project, whenAborted } from "./internal/execute.ts"
 export {
   type Child,
+  childrenInUse,
   type Frame,
   mapChildren,
   none,

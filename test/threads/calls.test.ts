@@ -125,3 +125,34 @@ it.effect("turns a checkpoint with called graphs into JSON and back, twice over"
     assert.deepEqual(outcome.output.log, [13, 23])
   })
 )
+
+for (const from of [START, "first"]) {
+  it.effect(
+    `keeps a graph that the router of ${from} has called through its pause and the router's own`,
+    withStore(function* () {
+      let runs = 0
+      const child = chain({
+        count: () => Effect.asVoid(Effect.sync(() => runs++)),
+        ask: () => Effect.map(Task.ask("child?", Schema.String), (answer) => ({ log: [answer] }))
+      })
+      const route = Effect.fnUntraced(function* () {
+        const { log } = yield* Task.call("judge", child, {})
+        return log[0] === (yield* Task.ask("router?", Schema.String)) ? "same" : "other"
+      })
+      const nodes = StateGraph.make(Log)
+        .addNode("first", says("first"))
+        .addNode("same", says("same"))
+        .addNode("other", says("other"))
+      const graph = (from === START ? nodes : nodes.addEdge(START, "first"))
+        .addConditionalEdges(from, route, from === START ? ["first", "same", "other"] : ["same", "other"])
+        .compile()
+
+      let outcome = yield* (yield* open(graph)).start("t", {})
+      for (const question of ["child?", "router?"]) {
+        assert.equal(outcome.questions[0]?.question, question)
+        outcome = yield* (yield* open(graph)).answer("t", answering(outcome, "yes"))
+      }
+      assert.deepEqual([outcome.output.log.at(-1), runs], ["same", 1])
+    })
+  )
+}

@@ -6,7 +6,7 @@ import type * as Schema from "effect/Schema"
 import type { Breakpoint, Question } from "../Pause.ts"
 import type { Values } from "./channel.ts"
 import type { Definition } from "./definition.ts"
-import { childPath, SUBGRAPH } from "./ids.ts"
+import { childPath, isRouterKey, SUBGRAPH } from "./ids.ts"
 
 /** A node triggered by name, or a Send. */
 export type Target = string | { readonly node: string; readonly payload: unknown }
@@ -113,6 +113,16 @@ export const mapChildren = (task: TaskState, change: (frame: Frame, key: string)
           [...task.children].map(([key, child]) => [key, { ...child, frame: change(child.frame, key) }])
         )
       }
+
+/** The children that a task may still go on with. Once its node has succeeded, those are the ones that its routers called. */
+export const childrenInUse = <C, Children extends ReadonlyMap<string, C>>(
+  { finished, updates }: Pick<TaskState, "finished" | "updates">,
+  children: (Children & ReadonlyMap<string, C>) | undefined
+): Children | Map<string, C> | undefined => {
+  if (updates === undefined || children === undefined) return children
+  const called = finished ? none : [...children].filter(([key]) => isRouterKey(key))
+  return called.length === 0 ? undefined : new Map(called)
+}
 
 /** Lifts the pauses before and after nodes, at every depth. */
 export const liftBreakpoints = (frame: Frame): Frame => ({

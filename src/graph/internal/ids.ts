@@ -14,6 +14,13 @@ export const randomId = (): string => Hex.encode(crypto.getRandomValues(new Uint
 /** The key of the child that a subgraph's task runs. */
 export const SUBGRAPH = ""
 
+const ROUTER = "!router"
+
+/** What the keys of a router's records and calls start with. */
+export const routerPrefix = (index: number): string => `${ROUTER}${index}/`
+
+export const isRouterKey = (key: string): boolean => key.startsWith(ROUTER)
+
 const CALL = "call="
 
 /** The key of the child that `Task.call` runs under `name`, in the pause scope with this prefix. */

@@ -13,7 +13,7 @@ import { type InvalidAnswerError, RepeatError } from "../GraphError.ts"
 import type { Values } from "./channel.ts"
 import type { Definition, Node } from "./definition.ts"
 import { type Erased, foldEager } from "./eager.ts"
-import type { Frame, Target, TaskState, Wait } from "./frame.ts"
+import { childrenInUse, type Frame, type Target, type TaskState, type Wait } from "./frame.ts"
 import { childPrefix, taskId } from "./ids.ts"
 import type { Progress, Seam } from "./seam.ts"
 import type { Meters } from "./telemetry.ts"
@@ -132,7 +132,7 @@ export class LiveTask implements TaskState {
 
   toState(): TaskState {
     const { attempt, failed, finished, injected, journal, node, send, targets, toParent, took, updates, waits } = this
-    const children = updates === undefined ? this.currentChildren() : undefined
+    const children = childrenInUse(this, this.currentChildren())
     return {
       node,
       send,

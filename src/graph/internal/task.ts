@@ -14,7 +14,7 @@ import { InvalidRouteError, InvalidUpdateError, NodeTimeoutError } from "../Grap
 import { checkUpdate, mismatch, reduce } from "./channel.ts"
 import { type Erased, foldEager, lift } from "./eager.ts"
 import { none, stillWaits, type Target } from "./frame.ts"
-import { CommandTypeId, SUBGRAPH } from "./ids.ts"
+import { CommandTypeId, routerPrefix, SUBGRAPH } from "./ids.ts"
 import { Fatal, type LiveTask, recordTask } from "./live.ts"
 import { resolve } from "./route.ts"
 import { PAUSED, PauseScope, supervise } from "./pause.ts"
@@ -181,7 +181,7 @@ const route = (task: LiveTask): Erased<void> => {
     if (frame.tasks.length === 1) task.preview = state
     return foldEager(routers, true, (going, router, index) => {
       if (!going) return Effect.succeed(false)
-      return Effect.flatMapEager(runUserCode(task, `!router${index}/`, lift(router.pick(state))), (chosen) => {
+      return Effect.flatMapEager(runUserCode(task, routerPrefix(index), lift(router.pick(state))), (chosen) => {
         if (chosen === PAUSED) return Effect.succeed(false)
         const error = resolve(definition, task.node, "router", router, chosen, targets)
         return error ? fatal(error) : Effect.succeed(true)

@@ -3,7 +3,7 @@
  */
 import type * as Schema from "effect/Schema"
 import type { Mutable } from "effect/Types"
-import { type Frame, none, SUBGRAPH, type TaskState } from "../../../graph/internal.ts"
+import { childrenInUse, type Frame, none, SUBGRAPH, type TaskState } from "../../../graph/internal.ts"
 import { applyChanges, type Changes, copyOf } from "./change.ts"
 import { diffJson } from "./diff.ts"
 import type { FrameData, JsonValues, Plan, TaskData, TaskResult } from "./format.ts"
@@ -37,7 +37,7 @@ export const withResult = (task: JsonTask, result: TaskResult, around: Around): 
     waits: result.questions && new Map(result.questions),
     attempt: result.attempts ?? task.attempt,
     took: result.took ?? task.took,
-    children: updates ? undefined : task.children
+    children: childrenInUse({ updates, finished: result.finished }, task.children)
   }
 }
 
