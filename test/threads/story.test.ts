@@ -80,6 +80,21 @@ for (const { layer, name, skip } of stores) {
 }
 
 it.effect(
+  "keeps the inner steps when it forks at an earlier fork of one",
+  withStore(function* () {
+    const ran = []
+    const threads = yield* open(chain({ count: counting(4, (n) => ran.push(n)) }))
+    yield* threads.start("t", {})
+    const third = (yield* threads.history("t", { inner: true })).find(({ inner }) => inner?.state.n === 3)
+    const { checkpointId } = yield* threads.fork("t", third.checkpointId)
+    yield* threads.continue("t")
+    yield* threads.fork("t", checkpointId)
+    yield* threads.continue("t")
+    assert.deepEqual(ran, [0, 1, 2, 3, 3, 3])
+  })
+)
+
+it.effect(
   "asks a question again under a new id after a fork at an inner step",
   withStore(function* () {
     const threads = yield* open(chain({ inner: chain({ a: says("a"), ask }) }))

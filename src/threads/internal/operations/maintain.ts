@@ -40,9 +40,11 @@ export const fork = (host: Host, id: string, checkpointId: number): Erased<void>
     id,
     {},
     Effect.fnUntraced(function* (writer) {
-      const { blobs, frame } = yield* checkpointAt(host.store, writer.head, checkpointId, (stored) => {
+      const { blobs, frame } = yield* checkpointAt(host.store, writer.head, checkpointId, (stored, { source }) => {
         const { frame } = decodeRunState(id, host.spec, stored)
-        return { frame: stored.id === checkpointId ? afresh(frame) : unasked(frame), blobs: stored.chain.blobs }
+        // An earlier fork may have been made at an inner step, and then holds the progress up to that step.
+        const keepsProgress = stored.id !== checkpointId || source === "fork"
+        return { frame: keepsProgress ? unasked(frame) : afresh(frame), blobs: stored.chain.blobs }
       })
       // The slots and limits are the head's, since going back in time refunds nothing.
       const { meta, stored } = yield* replayHead(host.store, writer.head)
