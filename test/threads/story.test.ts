@@ -95,6 +95,22 @@ it.effect(
 )
 
 it.effect(
+  "tells a write that clears a field from one that sets it to null",
+  withStore(function* () {
+    const writes = (note) => () => Effect.succeed({ note })
+    const state = State.make({ note: Schema.optional(Schema.NullOr(Schema.String)) })
+    const nodes = { a: writes(undefined), b: writes("text"), c: writes(undefined), d: writes(null) }
+    const threads = yield* open(chain(nodes, {}, state))
+    yield* threads.start("t", {})
+    const tasks = (yield* threads.history("t", { tasks: true })).toReversed().flatMap((step) => step.tasks)
+    assert.deepEqual(
+      tasks.map(({ updates }) => updates[0].note),
+      [undefined, "text", undefined, null]
+    )
+  })
+)
+
+it.effect(
   "asks a question again under a new id after a fork at an inner step",
   withStore(function* () {
     const threads = yield* open(chain({ inner: chain({ a: says("a"), ask }) }))

@@ -132,7 +132,8 @@ export const encodeLastResults = (
     updates.map((update) =>
       Record.map(update, (value, field): FieldWrite => {
         const channel = definition.channels.get(field)!
-        if (value === state[field] && channel.update === channel.schema) return "new"
+        // A cleared field is absent from the stored state, so the state cannot stand for that write.
+        if (value !== undefined && value === state[field] && channel.update === channel.schema) return "new"
         const json = encodeField(definition, field, value, [node])
         return printWrite({ old: stored.state, changes }, field, json, tasks.length === 1 && updates.length === 1)
       })
