@@ -110,6 +110,23 @@ it.effect(
   })
 )
 
+for (const operation of ["state", "history"]) {
+  it.effect(
+    `reads on when a prune deletes a large value in the middle of ${operation}`,
+    withStore(function* (store) {
+      const writes = (text) => () => Effect.succeed({ text })
+      const state = State.make({ text: State.last(Schema.String, { initial: "" }) })
+      const graph = chain({ a: writes("a".repeat(9000)), b: writes("b".repeat(9000)) }, {}, state)
+      const threads = yield* open(graph)
+      yield* threads.start("t", {})
+      const prune = yield* Effect.cached(threads.prune("t", { keep: 1 }))
+      const readBlobs = (...args) => Effect.andThen(prune, store.readBlobs(...args))
+      const reader = yield* open(graph, { store: { ...store, readBlobs } })
+      assert.equal([yield* reader[operation]("t")].flat()[0].state.text, "b".repeat(9000))
+    })
+  )
+}
+
 it.effect(
   "asks a question again under a new id after a fork at an inner step",
   withStore(function* () {
