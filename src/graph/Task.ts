@@ -91,6 +91,9 @@ export type Resolution<A> = { readonly result: A } | "rerun"
  *
  * `unknownWhen` names further errors that can follow the side effect, such as a lost or unreadable response. They
  * leave the outcome unknown too.
+ *
+ * A thread stores the start and the result. Of a repeatable effect it stores only the end, unless the node has an
+ * `onAbandon` or has called `recorded`.
  */
 export const once = <S extends Codec, E, R, const Repeatable extends boolean = false>(
   key: string,

@@ -13,8 +13,8 @@ import { InvalidAnswerError, InvalidUpdateError } from "../GraphError.ts"
 import type { Question } from "../Pause.ts"
 import type { Codec } from "./channel.ts"
 import type { Frame, TaskState } from "./frame.ts"
-import { segment } from "./ids.ts"
-import { Fatal } from "./live.ts"
+import { childPrefix, segment, taskId } from "./ids.ts"
+import { Fatal, type LiveTask } from "./live.ts"
 import { PAUSED, PauseScope, supervise } from "./pause.ts"
 import { encodeAnswer } from "./value/answer.ts"
 import { exactCodec, messageOf } from "./value/exact.ts"
@@ -79,6 +79,29 @@ export const ask = (
 
 const keyOf = (scope: PauseScope, name: string): string => `${scope.prefix}once=${segment(name)}`
 
+/** The journal key of the name that a task's node had before a migration first renamed it. */
+const FIRST_NAME = "node"
+
+/** The journal of a task whose node is being renamed. A side effect that left no record must keep its idempotency key. */
+export const withFirstName = ({ journal, node }: TaskState): TaskState["journal"] =>
+  journal?.has(FIRST_NAME) ? journal : new Map(journal).set(FIRST_NAME, node)
+
+/** The id that a task had before any migration. */
+const firstId = ({ index, journal, level: { frame, key, parent }, node, send }: LiveTask): string => {
+  const name = (journal?.get(FIRST_NAME) ?? node) as string
+  return taskId(parent ? childPrefix(firstId(parent), key!) : "", frame.step, segment(name), send && index)
+}
+
+/** The tasks that have called `recorded`. */
+const readsRecords = new WeakSet<LiveTask>()
+
+/**
+ * A repeatable side effect runs again whether or not it has started, so its start is stored only for code that may ask.
+ * The routers of an input are the exception: until their first write, the run's id in their keys is not stored.
+ */
+const storesStart = (task: LiveTask, repeatable: boolean): boolean =>
+  !repeatable || task.nodeSpec.onAbandon !== undefined || readsRecords.has(task) || task.injected === true
+
 export const once = Effect.fnUntraced(function* <E, R>(
   scope: PauseScope,
   name: string,
@@ -88,7 +111,9 @@ export const once = Effect.fnUntraced(function* <E, R>(
   unknownWhen: ((error: E) => boolean) | undefined
 ): Effect.fn.Return<unknown, E, R> {
   const key = keyOf(scope, name)
-  const entry = (scope.task.journal?.get(key) ?? { id: scope.idOf(key), starts: 0, open: false }) as Once
+  const { task } = scope
+  const { runId } = task.level.run
+  const entry = (task.journal?.get(key) ?? { id: `${runId}/${firstId(task)}/${key}`, starts: 0, open: false }) as Once
   if ("result" in entry) return yield* decode(scope, name, schema, entry.result)
 
   const idempotencyKey = entry.id
@@ -116,7 +141,10 @@ export const once = Effect.fnUntraced(function* <E, R>(
   const inner = new PauseScope(scope.task, `${key}/`, scope)
   return yield* Effect.uninterruptibleMask((restore) =>
     Effect.gen(function* () {
-      yield* scope.write(key, { id: idempotencyKey, starts, open: true })
+      const started = { id: idempotencyKey, starts, open: true }
+      const isStored = storesStart(task, repeatable)
+      if (isStored) yield* scope.write(key, started)
+      else (task.journal ??= new Map()).set(key, started)
       const exit = yield* Effect.exit(
         restore(
           supervise(
@@ -126,8 +154,8 @@ export const once = Effect.fnUntraced(function* <E, R>(
         )
       )
       if (Exit.isSuccess(exit) && exit.value !== PAUSED) return yield* keep(exit.value)
-      if (Exit.isSuccess(exit) || exit.cause.reasons.every(didNotHappen))
-        yield* scope.write(key, { id: idempotencyKey, starts, open: false })
+      const open = Exit.isFailure(exit) && !exit.cause.reasons.every(didNotHappen)
+      if (!open || !isStored) yield* scope.write(key, { ...started, open })
       return yield* Exit.isSuccess(exit) ? scope.pause(inner.waits!) : exit
     })
   )
@@ -138,6 +166,7 @@ export const recorded = (
   name: string,
   schema: Codec
 ): Effect.Effect<Option.Option<{ readonly result: unknown } | "unknown" | "incomplete">> => {
+  readsRecords.add(scope.task)
   const entry = scope.task.journal?.get(keyOf(scope, name)) as Once | undefined
   if (entry === undefined) return Effect.succeedNone
   if (!("result" in entry)) return Effect.succeedSome(entry.open ? "unknown" : "incomplete")
@@ -168,6 +197,7 @@ export interface JournalChanges {
 }
 
 export const changeEntry = (key: string, entry: Schema.Json, { answer, result }: JournalChanges): Schema.Json => {
+  if (key === FIRST_NAME) return entry
   const [, kind, name] = /(ask|once)(?:=([^/:]*))?[^/]*$/.exec(key)!
   const given = name === undefined ? undefined : decodeURIComponent(name)
   if (kind === "ask") return answer ? answer(entry, given) : entry

@@ -13,7 +13,8 @@ import {
   renameInJoinKey,
   SUBGRAPH,
   type TaskState,
-  type Values
+  type Values,
+  withFirstName
 } from "../../../graph/internal.ts"
 import type { Migration } from "../../Migration.ts"
 
@@ -50,6 +51,7 @@ const migrateTask = (
   const node = renameNode(migration, task.node)
   const owner = task.toParent ? parent : migration
   const changes = { answer: lookUp(migration.answers, node), result: lookUp(migration.results, node) }
+  const journal = node === task.node || task.finished ? task.journal : withFirstName(task)
   return {
     ...mapChildren(task, (frame, key) =>
       migrate(childMigration(migration, node, key), frame, migration, childPath(path, node, key))
@@ -63,8 +65,7 @@ const migrateTask = (
       return { node: name, payload: migratePayload(owner, name, target.payload) }
     }),
     journal:
-      task.journal &&
-      new Map([...task.journal].map(([key, entry]) => [key, changeEntry(key, structuredClone(entry), changes)])),
+      journal && new Map([...journal].map(([key, entry]) => [key, changeEntry(key, structuredClone(entry), changes)])),
     waits:
       task.waits &&
       new Map([...task.waits].map(([key, wait]) => [key, wait.kind === "child" ? wait : { ...wait, node, path }]))
