@@ -25,6 +25,11 @@ export interface LayerOptions {
   readonly storeTimeout?: Duration.Input | undefined
   /** How often a turn may be taken over without making progress before its thread is failed. 10 by default. */
   readonly maxTakeovers?: number | undefined
+  /**
+   * How many characters of stored JSON the Layer keeps in memory, so that a turn on a long thread need not read it again.
+   * 32 million by default, and 0 keeps none.
+   */
+  readonly cacheSize?: number | undefined
 }
 
 /** The limits of one turn. Whoever takes the turn over gets the same ones, and counts its steps from zero. */

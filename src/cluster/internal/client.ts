@@ -21,6 +21,7 @@ import {
   orphans,
   POLL
 } from "../../threads/internal.ts"
+import { makeAttach } from "./attach.ts"
 import { entityOf } from "./protocol.ts"
 import { relay, SILENCE } from "./relay.ts"
 import { decodeReply, encodeRequest, endAs, type Reply } from "./wire.ts"
@@ -74,6 +75,13 @@ export const makeClient = Effect.fnUntraced(function* (host: Host) {
     )
   })
 
+  const attach = makeAttach(host, (id) => ({
+    watch: entity(id).Watch({ requestId: null }),
+    until: Effect.flatMap(Effect.exit(local.follow(id)), (exit) => Effect.map(newest(id), (last) => ({ exit, last }))),
+    // `until` is polling the store already.
+    newest: Effect.sync(() => host.watch.lastSeen(id))
+  }))
+
   const backend: Backend = {
     ...local,
     run,
@@ -98,18 +106,9 @@ export const makeClient = Effect.fnUntraced(function* (host: Host) {
     }),
 
     follow: Effect.fnUntraced(function* (id, listener, after) {
-      const { last, status } = yield* headOf(store, keyOf(spec, id))
-      if (listener === undefined || status !== "running") return yield* local.follow(id, listener, after)
-      const until = Effect.flatMap(Effect.exit(local.follow(id)), (exit) =>
-        Effect.map(newest(id), (end) => ({ exit, last: end }))
-      )
-      const watch = entity(id).Watch({ requestId: null })
-      const ended = yield* relay<Effect.Success<typeof until>>(host, id, after ?? last, listener, {
-        watch,
-        until,
-        newest: newest(id)
-      })
-      return yield* ended.exit
+      if (listener === undefined) return yield* local.follow(id)
+      const head = yield* headOf(store, keyOf(spec, id))
+      return yield* head.status === "running" ? attach(head, listener, after) : local.follow(id, listener, after)
     }),
 
     cancel: (id) => cancel(host, id, undefined, insist(entity(id).Cancel({ requestId: null }))),

@@ -16,7 +16,9 @@ import { Checkpointer } from "../Checkpointer.ts"
 import type { LayerOptions } from "../Service.ts"
 import type { Service as Store, StoreError } from "../Store.ts"
 import { withDeadline } from "./deadline.ts"
+import { ThreadCache } from "./read/cache.ts"
 import { checkId } from "./read/head.ts"
+import { Watch } from "./read/watch.ts"
 import { storeShape } from "./shapes.ts"
 import type { Spec } from "./spec.ts"
 
@@ -25,6 +27,8 @@ export interface Host {
   readonly store: Store
   /** The Layer's services, which nodes and reducers get. */
   readonly services: Context.Context<never>
+  readonly cache: ThreadCache
+  readonly watch: Watch
   readonly leaseMillis: number
   readonly storeMillis: number
   readonly drainMillis: number | undefined
@@ -49,13 +53,21 @@ const suspectsByStore = new WeakMap<Store, Semaphore.Semaphore>()
 /** Checks the options, and leaves the graph's description in the store. */
 export const makeHost = Effect.fnUntraced(function* (
   spec: Spec,
-  { budget, drain, lease = "10 seconds", maxTakeovers = 10, storeTimeout = "15 seconds" }: LayerOptions
+  {
+    budget,
+    cacheSize = 32_000_000,
+    drain,
+    lease = "10 seconds",
+    maxTakeovers = 10,
+    storeTimeout = "15 seconds"
+  }: LayerOptions
 ): Effect.fn.Return<Host, StoreError | InvalidInputError | InvalidLimitError, Checkpointer> {
   yield* checkId("graph name", spec.name)
   const leaseMillis = yield* millisOf("lease", lease)
   const storeMillis = yield* millisOf("storeTimeout", storeTimeout)
   const drainMillis = drain === undefined ? undefined : yield* millisOf("drain", drain)
-  const invalid = checkLimit("maxTakeovers", maxTakeovers)
+  const invalid =
+    checkLimit("maxTakeovers", maxTakeovers) ?? (cacheSize === 0 ? undefined : checkLimit("cacheSize", cacheSize))
   if (invalid) return yield* invalid
   yield* exact(budget ?? {})
 
@@ -69,6 +81,8 @@ export const makeHost = Effect.fnUntraced(function* (
     spec,
     store,
     services,
+    cache: new ThreadCache(cacheSize),
+    watch: new Watch(store, spec.name, services),
     leaseMillis,
     storeMillis,
     drainMillis,

@@ -18,6 +18,7 @@ import {
 import type { Migration } from "../../Migration.ts"
 import { ThreadMismatchError } from "../../ThreadError.ts"
 import { payloadOf, stateField, updateField } from "./codecs.ts"
+import { copyFrame, type JsonFrame } from "./frames.ts"
 import { migrate } from "./migrate.ts"
 
 /** A graph with the history of its stored shape. */
@@ -75,7 +76,12 @@ const decodeFrame = (thread: string | undefined, top: Definition, stored: Frame)
   }
 
   const childOf = (parent: Definition, { name: node, subgraph }: Node, key: string, { frame }: Child): Child => {
-    if (key !== SUBGRAPH) return { frame, decode: (json, definition) => frameOf(definition, undefined, json) }
+    // A called graph stays JSON until its node calls it again, and meanwhile the replay goes on in place.
+    if (key !== SUBGRAPH)
+      return {
+        frame: copyFrame(frame as JsonFrame),
+        decode: (json, definition) => frameOf(definition, undefined, json)
+      }
     if (!subgraph) throw mismatch(`it stopped inside "${node}", which is no longer a subgraph`, { node })
     return { frame: frameOf(subgraph, parent, frame), definition: subgraph }
   }

@@ -8,12 +8,12 @@ import type { Erased } from "../../../graph/internal.ts"
 import { ThreadConflictError } from "../../ThreadError.ts"
 import type { Host } from "../host.ts"
 import { headOf, isNamedInHead, isOrphaned, metaOf } from "../read/head.ts"
+import { POLL } from "../read/watch.ts"
 import { keyOf } from "../spec.ts"
 import { AS_CANCELLED, closeOrphan } from "../turn/close.ts"
 import { isBusy, withLease } from "../turn/lease.ts"
 import { CANCELLED } from "../turn/request.ts"
 import type { Turn } from "../turn/running.ts"
-import { POLL } from "./follow.ts"
 
 /** `here` is the thread's turn in this process. `notifyOwner` makes an owner elsewhere look at the store at once. */
 export const cancel = (

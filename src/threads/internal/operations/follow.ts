@@ -3,9 +3,11 @@
  */
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
 import * as Queue from "effect/Queue"
 import type { Erased, Outcome } from "../../../graph/internal.ts"
 import type { Event } from "../../Service.ts"
+import type { Head } from "../../Store.ts"
 import type { Host } from "../host.ts"
 import { checkpointIn, encodeError, restore, restoreError } from "../log/ending.ts"
 import { headOf, readThread } from "../read/head.ts"
@@ -13,9 +15,6 @@ import { between } from "../read/history.ts"
 import { renderStep } from "../read/steps.ts"
 import { keyOf } from "../spec.ts"
 import type { Listener, Turn } from "../turn/running.ts"
-
-/** How often a thread that runs elsewhere is looked at. */
-export const POLL = "100 millis"
 
 /** The live events kept for a slow follower. It gets the commits among those that it loses from the store. */
 export const LIVE_BUFFER = 1024
@@ -31,33 +30,45 @@ const outcomeNow = (host: Host, id: string): Erased<Outcome | undefined> =>
     return yield* restore(host.spec, { status: head.status!, error: meta.error }, checkpoint)
   })
 
-/**
- * Tells `listener`, if there is one, of every checkpoint above `after` and of live events, and gives the outcome. If a
- * turn in this process leaves the thread unsettled, it does `otherwise`, or else waits on.
- */
-export const follow = Effect.fnUntraced(function* (
-  host: Host,
-  active: ReadonlyMap<string, Turn>,
-  id: string,
-  listener?: Listener,
-  after?: number,
-  otherwise?: Erased<Outcome>
-): Effect.fn.Return<Outcome, unknown> {
+/** The reads that a head has prompted, so that the readers who learn of it together make each of them once. */
+const readsAfter = new WeakMap<Head, Map<string, Fiber.Fiber<unknown, unknown>>>()
+
+const sharedRead = <A>({ services }: Host, head: Head, name: string, read: Erased<A>): Erased<A> =>
+  Effect.suspend(() => {
+    const reads = readsAfter.get(head) ?? new Map<string, Fiber.Fiber<unknown, unknown>>()
+    // It has a fiber of its own, since the reader that starts it may leave. The store's deadline ends it.
+    if (!reads.has(name)) readsAfter.set(head, reads.set(name, Effect.runForkWith(services)(read)))
+    return Fiber.join(reads.get(name)!) as Erased<A>
+  })
+
+/** A turn whose events can be heard in this process. */
+export interface LiveTurn {
+  readonly listeners: Set<Listener>
+  /** Listeners have heard of every checkpoint up to this one. */
+  readonly announced: number
+  readonly result: Erased<unknown>
+}
+
+/** Tells one listener of each checkpoint above `after` once, whether it comes live or from the store. */
+export const makeReader = (host: Host, id: string, tell: Listener, after: number | undefined) => {
   const { spec, store } = host
-  const key = keyOf(spec, id)
   let cursor = after
 
-  const catchUp = Effect.fnUntraced(function* (to: number) {
+  /** `seen` is the head that `to` comes from, if other readers may have it too. */
+  const catchUp = Effect.fnUntraced(function* (to: number, seen?: Head) {
     cursor ??= to
-    while (listener !== undefined && cursor < to) {
+    while (cursor < to) {
       const end: number = Math.min(to, cursor + PAGE)
-      for (const step of yield* between(store, key, cursor, end, renderStep(spec, id)))
-        yield* listener({ _tag: "Committed", ...step })
+      const read = between(store, keyOf(spec, id), cursor, end, renderStep(spec, id))
+      // Only the last page is shared, or all would stay in memory until the reader has caught up.
+      for (const step of yield* seen && end === to ? sharedRead(host, seen, `after ${cursor}`, read) : read)
+        yield* tell({ _tag: "Committed", ...step })
       cursor = end
     }
   })
 
-  const relay = Effect.fnUntraced(function* (turn: Turn, tell: Listener) {
+  /** Ends when the turn does. */
+  const listen = Effect.fnUntraced(function* (turn: LiveTurn) {
     const buffer = yield* Queue.sliding<readonly [number, Event] | undefined>(LIVE_BUFFER)
     let count = 0
     const enqueue: Listener = (event) => Effect.asVoid(Queue.offer(buffer, [count++, event]))
@@ -83,10 +94,31 @@ export const follow = Effect.fnUntraced(function* (
     }
   }, Effect.scoped)
 
+  return { catchUp, listen }
+}
+
+/**
+ * Tells `listener`, if there is one, of every checkpoint above `after` and of live events, and gives the outcome. If a
+ * turn in this process leaves the thread unsettled, it does `otherwise`, or else waits on.
+ */
+export const follow = Effect.fnUntraced(function* (
+  host: Host,
+  active: ReadonlyMap<string, Turn>,
+  id: string,
+  listener?: Listener,
+  after?: number,
+  otherwise?: Erased<Outcome>
+): Effect.fn.Return<Outcome, unknown> {
+  const { spec, store, watch } = host
+  const key = keyOf(spec, id)
+  const reader = listener && makeReader(host, id, listener, after)
+  let changed: Head | undefined
+
   for (;;) {
     const turn = active.get(id)
     if (turn !== undefined) {
-      if (listener !== undefined) yield* relay(turn, listener)
+      changed = undefined
+      if (reader) yield* reader.listen(turn)
       const exit = yield* Effect.exit(turn.result)
       // A refused request, or a run that lost its lease or its store, does not say how the thread stands.
       const accepted = Exit.isSuccess(yield* Effect.exit(turn.accepted))
@@ -95,16 +127,17 @@ export const follow = Effect.fnUntraced(function* (
         if (otherwise) return yield* otherwise
         continue
       }
-      yield* catchUp(head.last)
+      if (reader) yield* reader.catchUp(head.last)
       if (Exit.isSuccess(exit)) return exit.value
       // As it would come from the store, so that the error does not depend on when the caller came.
       return yield* restoreError(spec.errors, encodeError(spec.errors, exit.cause), checkpointIn(exit))
     }
-    const head = yield* headOf(store, key)
-    yield* catchUp(head.last)
-    const outcome = head.status === "running" ? undefined : yield* outcomeNow(host, id)
+    const head: Head = changed ?? (yield* headOf(store, key))
+    if (reader) yield* reader.catchUp(head.last, head)
+    const outcome =
+      head.status === "running" ? undefined : yield* sharedRead(host, head, "outcome", outcomeNow(host, id))
     if (outcome !== undefined) return outcome
-    yield* Effect.sleep(POLL)
+    changed = yield* watch.next(head)
   }
 })
 

@@ -89,4 +89,5 @@ export const prune = (host: Host, id: string, keep: number): Erased<void> =>
     })
   )
 
-export const remove = (host: Host, id: string): Erased<void> => withLease(host, id, {}, (writer) => writer.delete())
+export const remove = (host: Host, id: string): Erased<void> =>
+  withLease(host, id, {}, (writer) => Effect.map(writer.delete(), () => host.cache.remove(id)))

@@ -17,6 +17,7 @@ import { type MetaData, parseMeta } from "../log/format.ts"
 import { replay, type Stored } from "../log/replay.ts"
 import { spentIn } from "../log/spend.ts"
 import { keyOf, type Spec } from "../spec.ts"
+import type { ThreadCache } from "./cache.ts"
 import { reading, readLog } from "./log.ts"
 import { failureOf } from "./steps.ts"
 
@@ -62,6 +63,23 @@ export const replayHead = (store: Store, head: Head): Effect.Effect<Replayed, St
     })
   )
 
+/** As `replayHead`, but from the cache where that has the thread. `holdsLease` is for the turn that `head` was granted to. */
+export const replayCached = Effect.fnUntraced(function* (
+  store: Store,
+  cache: ThreadCache,
+  head: Head,
+  holdsLease: boolean
+): Effect.fn.Return<Replayed, StoreError | ThreadMismatchError> {
+  const meta = yield* metaOf(head)
+  const stamp = { id: head.id, last: head.last, epoch: head.epoch, turn: meta.turn }
+  const stored = cache.get(stamp, holdsLease)
+  if (stored !== undefined) return { head, meta, stored }
+  const replayed = yield* replayHead(store, head)
+  // Under somebody else's lease the log may change without a new epoch.
+  if (holdsLease || head.leasedUntil === undefined) cache.put(stamp, replayed.stored)
+  return replayed
+})
+
 export const headOf = (store: Store, key: Key): Effect.Effect<Head, StoreError | ThreadNotFoundError> =>
   Effect.flatMap(store.head(key), (head) =>
     Option.isSome(head) && head.value.status !== undefined
@@ -70,11 +88,11 @@ export const headOf = (store: Store, key: Key): Effect.Effect<Head, StoreError |
   )
 
 /** Reads without a lease. If a turn began or ended meanwhile, the head no longer describes the log, so it reads again. */
-export const readUnleased = (store: Store, key: Key): Effect.Effect<Replayed, ReadError> =>
+export const readUnleased = (store: Store, key: Key, cache?: ThreadCache): Effect.Effect<Replayed, ReadError> =>
   Effect.gen(function* () {
     let head = yield* headOf(store, key)
     for (let reads = 0; reads < MOST_READS; reads++) {
-      const replayed = yield* Effect.exit(replayHead(store, head))
+      const replayed = yield* Effect.exit(cache ? replayCached(store, cache, head, false) : replayHead(store, head))
       const now = yield* headOf(store, key)
       if (now.status === head.status && now.meta === head.meta) return yield* replayed
       head = now
@@ -108,12 +126,19 @@ export const withPartialState = (
   })
 }
 
+interface Reader {
+  readonly cache: ThreadCache
+  readonly services: Context.Context<never>
+  readonly spec: Spec
+  readonly store: Store
+}
+
 /** Reads a thread for a caller. A live owner is about to merge its tasks' writes itself. */
 export const readThread = Effect.fnUntraced(function* (
-  { services, spec, store }: { readonly services: Context.Context<never>; readonly spec: Spec; readonly store: Store },
+  { cache, services, spec, store }: Reader,
   id: string
 ): Effect.fn.Return<Loaded, ReadError> {
-  const loaded = yield* decode(spec, yield* readUnleased(store, keyOf(spec, id)))
+  const loaded = yield* decode(spec, yield* readUnleased(store, keyOf(spec, id), cache))
   const isOwned = loaded.head.status === "running" && !isOrphaned(loaded.head, yield* Clock.currentTimeMillis)
   return isOwned ? loaded : yield* withPartialState(spec, services, loaded)
 })

@@ -13,9 +13,8 @@ import {
   SUBGRAPH
 } from "../../../graph/internal.ts"
 import type { Failure, Step, TaskRecord } from "../../Service.ts"
-import { copyOf } from "../log/change.ts"
 import { decodeRunState } from "../log/decode.ts"
-import type { ErrorData, JsonValues } from "../log/format.ts"
+import type { ErrorData } from "../log/format.ts"
 import { childMigration, renameNode } from "../log/migrate.ts"
 import type { Moment, Stored } from "../log/replay.ts"
 import { spentIn } from "../log/spend.ts"
@@ -113,13 +112,10 @@ export const renderStep =
     const top = decodeRunState(thread, spec, stored).frame
     const { frame, path, taskId } = graphAt(top, address)
     const ran = moment.ran.map((one) => ({ ...one, node: currentName(spec, stored, address, one.node) }))
-    // The state of a called graph is still the replay's own JSON, which the next step changes in place.
-    const isJson = address.some((part) => typeof part === "string")
-    const state = isJson ? copyOf(frame.state as JsonValues, Object.keys(frame.state)) : frame.state
     return {
       ...stepOf({ ...moment, ran }, frame, stored),
       state: top.state,
-      ...(address.length > 0 && { inner: { path, taskId, state } }),
+      ...(address.length > 0 && { inner: { path, taskId, state: frame.state } }),
       ...(failure && { failure: failureOf(failure) }),
       ...(options?.tasks && { tasks: tasksOf(thread, spec, stored, moment) })
     }

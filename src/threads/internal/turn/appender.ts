@@ -55,7 +55,8 @@ export class Appender {
 
   note(note: NoteData): void {
     this.add(this.print("note", note))
-    applyNote(this.stored!, note)
+    // A recorded value may be the node's own object, which the node can go on to change.
+    applyNote(this.stored!, "key" in note ? { ...note, value: structuredClone(note.value) } : note)
     this.snapshotIfDue()
   }
 

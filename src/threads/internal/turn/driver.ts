@@ -8,7 +8,7 @@ import { type Erased, type Outcome, runStateOf } from "../../../graph/internal.t
 import type { Host } from "../host.ts"
 import { checkpointIn, restore, restoreError } from "../log/ending.ts"
 import type { Fingerprint } from "../log/format.ts"
-import { decode, replayHead } from "../read/head.ts"
+import { decode, replayCached } from "../read/head.ts"
 import { report } from "../telemetry.ts"
 import { Appender } from "./appender.ts"
 import { AS_CANCELLED, closeOrphan } from "./close.ts"
@@ -47,9 +47,10 @@ const carryOut = Effect.fnUntraced(function* (
   fingerprint: Fingerprint | undefined,
   controls: Controls
 ): Effect.fn.Return<Outcome | "again", unknown> {
-  const { spec, store } = host
+  const { cache, spec, store } = host
   const { head } = writer
-  const loaded = head.status === undefined ? undefined : yield* decode(spec, yield* replayHead(store, head))
+  const loaded =
+    head.status === undefined ? undefined : yield* decode(spec, yield* replayCached(store, cache, head, true))
   const seen = fingerprint && loaded ? yield* store.findRequest(head, fingerprint.id) : "missing"
   const standing: Standing = { head, loaded, seen }
   const limits = yield* limitsOf(request)
@@ -110,7 +111,14 @@ const runAndClose = Effect.fnUntraced(function* (
       const checkpoint = checkpointIn(exit)
       if (checkpoint) log.partialState(runStateOf(checkpoint).frame)
       if (closing.ending.status === "failed") log.failure(closing.ending.error!)
-      const closed = Effect.uninterruptible(writer.close(closing.ending, closing.turn))
+      const closed = Effect.uninterruptible(
+        Effect.map(writer.close(closing.ending, closing.turn), () => {
+          // After a failed write the log lacks some of what the copy holds.
+          if (writer.error !== undefined) return
+          const { epoch, id } = writer.lease
+          host.cache.put({ id, last: writer.last, epoch, turn: closing.turn.turn }, log.stored!)
+        })
+      )
       // The run's own error says more than a failure to store it, unless the turn is going to be tried again.
       yield* Exit.isFailure(exit) && host.onStoreOutage === "fail" ? Effect.ignore(closed) : closed
       return yield* exit
