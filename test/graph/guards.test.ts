@@ -1,6 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Schedule, Stream } from "effect"
-import { Task } from "effect-stategraph"
+import { StateGraph, Task } from "effect-stategraph"
+import { makeDice } from "../simulation/dice.ts"
 import { counter, parallel, say, single } from "./fixtures.ts"
 
 it.live("hard case 1: an endless loop fails typed, and goes on without repeating a step", () =>
@@ -82,6 +83,23 @@ it.live("names the cycle, without the steps that led to it", () =>
       .compile()
     expect((yield* Effect.flip(graph.invoke({}, { recursionLimit: 9 }))).message).toContain("repeating a -> b -> a.")
     expect((yield* Effect.flip(graph.invoke({}, { recursionLimit: 300 }))).cycle.toSorted()).toEqual(["a", "b"])
+  })
+)
+
+it.live("names only a cycle of real edges when a supervisor picks its workers in no fixed order", () =>
+  Effect.gen(function* () {
+    const workers = ["coder", "tester", "writer"]
+    for (let seed = 1; seed <= 40; seed++) {
+      const dice = makeDice(seed)
+      const graph = workers
+        .reduce((builder, name) => builder.addNode(name, say("")).addEdge(name, "boss"), parallel({ boss: say("") }))
+        .addConditionalEdges("boss", () => dice.pick(workers), workers)
+        .compile()
+      const { cycle } = yield* Effect.flip(graph.invoke({}, { recursionLimit: 5 * seed }))
+      const edges = StateGraph.analyze(graph).edges.map(({ from, to }) => [from, to])
+      expect(cycle).toContain("boss")
+      for (const [at, from] of cycle.entries()) expect(edges).toContainEqual([from, cycle[(at + 1) % cycle.length]])
+    }
   })
 )
 
