@@ -122,6 +122,19 @@ export class IncompleteJoinError extends Schema.TaggedError<IncompleteJoinError>
   }
 }
 
+/** A node that has no `otherwise` was due again after its `maxVisits`. The checkpoint is on the Cause. */
+export class VisitLimitError extends Schema.TaggedError<VisitLimitError>()("VisitLimitError", {
+  node: Schema.String,
+  limit: Schema.Int,
+  /** The subgraphs that lead to the node. */
+  path: Schema.Array(Schema.String)
+}) {
+  override get message(): string {
+    const visits = this.limit === 1 ? "its one visit" : `its ${this.limit} visits`
+    return `Node "${[...this.path, this.node].join("/")}" is due again after ${visits}. Give it an otherwise option to go on elsewhere`
+  }
+}
+
 /** Graphs have called each other more than `limit` deep, as when one calls itself without end. */
 export class CallDepthError extends Schema.TaggedError<CallDepthError>()("CallDepthError", {
   limit: Schema.Int,

@@ -15,7 +15,8 @@ import type {
   InvalidOutputError,
   InvalidRouteError,
   NodeTimeoutError,
-  RepeatError
+  RepeatError,
+  VisitLimitError
 } from "./GraphError.ts"
 import { makeBuilder } from "./internal/builder.ts"
 import type { GraphTypeId } from "./internal/ids.ts"
@@ -48,6 +49,15 @@ interface TaskOptions<Input, E, Ends, D, RetryE, RetryR, A2, E2, R2> {
   /** Turn the error that is left after `retry` into a result, so that it does not end the run. */
   // Not `| undefined`: its presence takes the node's error out of the run's type.
   readonly recover?: (error: T.Settled<E | Timeout<D> | RetryE>, input: T.Settled<Input>) => Effect.Effect<A2, E2, R2>
+}
+
+/** The options that bound a cycle. */
+interface VisitOptions<Max, Otherwise> {
+  /** The most supersteps in which it may run, however many Sends each has. Only new input resets the count. */
+  readonly maxVisits?: Max | undefined
+  /** The node, or `END`, to go to in place of one visit too many. Without it the run fails with `VisitLimitError`. */
+  // Not `| undefined`: its presence takes that error out of the run's type.
+  readonly otherwise?: Otherwise
 }
 
 /** The options of `compile`. */
@@ -93,23 +103,26 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
     R2 = never,
     const A3 extends D["update"] | void = never,
     E3 = never,
-    R3 = never
+    R3 = never,
+    Max extends number = never,
+    const Otherwise extends string = never
   >(
     name: K & NoInfer<T.CheckResult<Effect.Success<Run> | A2 | A3, D["update"], Ends>>,
     run: (input: T.Settled<Or<In["Type"], D["state"]>>) => Run,
-    options?: TaskOptions<Or<In["Type"], D["state"]>, Effect.Error<Run>, Ends, Limit, RetryE, RetryR, A2, E2, R2> & {
-      /** The Schema of the payloads that Sends bring. */
-      readonly input?: In | undefined
-      /** A last write for a task of this node that new input abandons before it has finished. */
-      readonly onAbandon?: ((input: T.Settled<Or<In["Type"], D["state"]>>) => Effect.Effect<A3, E3, R3>) | undefined
-    }
+    options?: TaskOptions<Or<In["Type"], D["state"]>, Effect.Error<Run>, Ends, Limit, RetryE, RetryR, A2, E2, R2> &
+      VisitOptions<Max, Otherwise> & {
+        /** The Schema of the payloads that Sends bring. */
+        readonly input?: In | undefined
+        /** A last write for a task of this node that new input abandons before it has finished. */
+        readonly onAbandon?: ((input: T.Settled<Or<In["Type"], D["state"]>>) => Effect.Effect<A3, E3, R3>) | undefined
+      }
   ): Builder<
     D,
     N | K,
     string extends N ? P : P | ([In] extends [never] ? never : Send<K, In["Type"]>),
-    E | T.Settled<E2 | E3> | T.RouteErrorIn<Effect.Success<Run> | A2>,
+    E | T.Settled<E2 | E3> | T.RouteErrorIn<Effect.Success<Run> | A2> | T.VisitErrorIn<Max, Otherwise>,
     R | Exclude<Effect.Services<Run> | RetryR | R2 | R3, Task>,
-    Tr | T.Wants<N, Effect.Success<Run> | A2, Ends>
+    Tr | T.Wants<N, Effect.Success<Run> | A2, Ends, Otherwise>
   >
 
   /**
@@ -125,18 +138,25 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
     RetryR = never,
     const A2 extends T.NodeResult<D["update"]> = never,
     E2 = Types<G>["error"] | Timeout<Limit> | RetryE,
-    R2 = never
+    R2 = never,
+    Max extends number = never,
+    const Otherwise extends string = never
   >(
     name: K & NoInfer<T.CheckSubgraph<D, G, Ends> & T.CheckResult<A2, D["update"], Ends>>,
     graph: G,
-    options?: TaskOptions<unknown, Types<G>["error"], Ends, Limit, RetryE, RetryR, A2, E2, R2>
+    options?: TaskOptions<unknown, Types<G>["error"], Ends, Limit, RetryE, RetryR, A2, E2, R2> &
+      VisitOptions<Max, Otherwise>
   ): Builder<
     D,
     N | K,
     string extends N ? P : P | T.SubgraphSend<D["state"], K, Types<G>["shape"]["input"]>,
-    E | T.Settled<E2> | Extract<Types<G>["error"], InvalidRouteError | IncompleteJoinError> | T.RouteErrorIn<A2>,
+    | E
+    | T.Settled<E2>
+    | Extract<Types<G>["error"], InvalidRouteError | IncompleteJoinError | VisitLimitError>
+    | T.RouteErrorIn<A2>
+    | T.VisitErrorIn<Max, Otherwise>,
     R | Types<G>["services"] | Exclude<RetryR | R2, Task>,
-    Tr | T.InnerTraits<G> | T.Wants<N, T.Forwarded<G> | A2, Ends>
+    Tr | T.InnerTraits<G> | T.Wants<N, T.Forwarded<G> | A2, Ends, Otherwise>
   >
 
   /**

@@ -4,7 +4,7 @@
 import type { Command } from "./Command.ts"
 import type { Any, Shape } from "./Compiled.ts"
 import type { END } from "./Endpoints.ts"
-import type { InvalidRouteError } from "./GraphError.ts"
+import type { InvalidRouteError, VisitLimitError } from "./GraphError.ts"
 import type { GraphTypeId } from "./internal/ids.ts"
 import type { Send } from "./Send.ts"
 
@@ -53,13 +53,20 @@ export interface Wanted<out Target, out Declared> {
   readonly "~declared": Declared
 }
 
-/** What a node's result and `ends` add to the builder's traits. */
-export type Wants<N, A, Ends> = string extends N
+/** What a node's result, `ends` and `otherwise` add to the builder's traits. */
+export type Wants<N, A, Ends, Otherwise = never> = string extends N
   ? never
-  : | ([GotoIn<A> | Ends] extends [never] ? never : Wanted<GotoIn<A>, Ends>)
+  : | ([GotoIn<A> | Ends | Otherwise] extends [never] ? never : Wanted<GotoIn<A> | Otherwise, Ends | Otherwise>)
     | Extract<A, Command<unknown, unknown, "parent">>
 
 export type RouteErrorIn<A> = [Extract<A, AnyCommand>] extends [never] ? never : InvalidRouteError
+
+/** The error of a node that has `maxVisits` and no `otherwise`. */
+export type VisitErrorIn<Max, Otherwise> = [Max] extends [never]
+  ? never
+  : [Otherwise] extends [never]
+    ? VisitLimitError
+    : never
 
 /** The Sends that a graph takes. `P` has one for each node with an input of its own; the others take the state. */
 export type Sends<S, N extends string, P extends Send> = string extends N ? Send : P | Send<Exclude<N, P["node"]>, S>
@@ -92,11 +99,11 @@ type WantedIn<T> = T extends Wanted<infer Target, unknown> ? Target : never
 type DeclaredIn<T> = T extends Wanted<unknown, infer Declared> ? Declared : never
 
 export type CheckTargets<S, N extends string, P extends Send, T> = Problem<
-  "Unknown node in ends",
+  "Unknown node in ends or otherwise",
   Literal<Exclude<DeclaredIn<T>, N | End>>
 > &
   Problem<
-    "A goto gives this node an input that it cannot take",
+    "A goto or otherwise gives this node an input that it cannot take",
     Literal<NameOf<Exclude<WantedIn<T>, Named<S, N, P> | Sends<S, N, P>>> & N>
   >
 

@@ -6,11 +6,15 @@ import type { Breakpoint, Question } from "../graph/Checkpoint.ts"
 import { Guard } from "../threads/internal.ts"
 import type * as Thread from "../threads/Thread.ts"
 
-/** A guard stopped the turn, and `reason` is the tag of its error. The thread can be continued. */
+/**
+ * A guard stopped the turn, and `reason` is the tag of its error. A guard that `reason` does not list gives the nearest
+ * one there, and its own tag in `guard`: a `VisitLimitError` has the reason `GraphRecursionError`.
+ */
 export class TurnStoppedError extends Schema.TaggedError<TurnStoppedError>()(
   "TurnStoppedError",
   {
     reason: Guard,
+    guard: Schema.optionalKey(Schema.String),
     message: Schema.String
   },
   { httpApiStatus: 422 }

@@ -39,8 +39,14 @@ describe("a module's graph", () => {
     })
   })
 
+  it("fails a check if a cycle has no bound", async () => {
+    await refused("(inner/ping, inner/pong)", "analyze", graphs, "--export", "Tangles", "--require-bounds")
+    const { code, stdout } = await cli("analyze", graphs, "--export", "Drafts", "--require-bounds")
+    expect([code, stdout]).toEqual([0, expect.stringMatching(/no bound +none\n.*Most supersteps +7\n/s)])
+  })
+
   it("must be there, and be one", async () => {
-    await refused("with --export: Counters, Stuck, Tangles, Votes, counter", "draw", graphs)
+    await refused("with --export: Counters, Drafts, Stuck, Tangles, Votes, counter", "draw", graphs)
     await refused("exports no compiled graph", "draw", "test/cli/command.ts")
     await refused("missing.ts did not load", "analyze", "missing.ts")
   })

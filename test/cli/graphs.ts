@@ -43,6 +43,19 @@ export const Tangles = Thread.define(
     .compile()
 )
 
+export const Drafts = Thread.define(
+  "drafts",
+  StateGraph.make(State.make({}))
+    .addNode("review", () => Effect.void)
+    .addNode("revise", () => Effect.void, { maxVisits: 2, otherwise: "escalate" })
+    .addNode("escalate", () => Effect.void, { maxVisits: 1 })
+    .addEdge(START, "review")
+    .addEdge("review", "revise")
+    .addEdge("revise", "review")
+    .addEdge("escalate", "review")
+    .compile()
+)
+
 const vote = () => Effect.asVoid(Task.ask("Agreed?", Schema.Boolean))
 
 export const Votes = Thread.define(
@@ -66,9 +79,13 @@ export const layer = Layer.merge(
 )
 
 export const threadsOn = (store) =>
-  Layer.mergeAll(Thread.layer(Counters), Thread.layer(Tangles), Thread.layer(Stuck), Thread.layer(Votes)).pipe(
-    Layer.provide([layer, store])
-  )
+  Layer.mergeAll(
+    Thread.layer(Counters),
+    Thread.layer(Tangles),
+    Thread.layer(Stuck),
+    Thread.layer(Votes),
+    Thread.layer(Drafts)
+  ).pipe(Layer.provide([layer, store]))
 
 export const populate = Effect.gen(function* () {
   const [counters, tangles, stuck] = yield* Effect.all([Counters, Tangles, Stuck])

@@ -10,7 +10,7 @@ import * as Refund from "../../examples/tour/refund.ts"
 import * as Runaway from "../../examples/tour/runaway.ts"
 import { chromiumPath } from "../support/chromium.ts"
 import { inspect } from "./command.ts"
-import { Counters, ESCAPES, MARKUP, populate, threadsOn, Votes } from "./graphs.ts"
+import { Counters, Drafts, ESCAPES, MARKUP, populate, threadsOn, Votes } from "./graphs.ts"
 
 describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
   const folder = mkdtempSync(join(tmpdir(), "page-"))
@@ -138,6 +138,12 @@ describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
     await texts("#actions strong").toEqual(["right asks"])
     await page.locator("#actions:not([inert])").waitFor()
     expect((await runtime.runPromise(Votes.use((threads) => threads.state("vote")))).questions).toHaveLength(1)
+  })
+
+  it("counts the otherwise edge of a node that had no visits left", async () => {
+    const { sees, texts } = await visit(Drafts.use((threads) => Effect.flip(threads.start("draft", {}))))
+    await sees("#standing", "VisitLimitError")
+    await texts(".edge.chosen text").toEqual(["otherwise ×2"])
   })
 
   it("reads without the module, and keeps stored text as text", async () => {

@@ -11,6 +11,7 @@ import * as Schema from "effect/Schema"
 import { analyze as analyzeGraph, toMermaid } from "../../graph/internal.ts"
 import { overview } from "../../sql/internal.ts"
 import { STATUSES } from "../../threads/internal.ts"
+import { UnboundedCycleError } from "./errors.ts"
 import { loadGraph, loadThreads } from "./module.ts"
 import { openStore } from "./store.ts"
 import * as browse from "./browse.ts"
@@ -44,9 +45,25 @@ const draw = Command.make("draw", ofModule, ({ file, json, name }) =>
   )
 ).pipe(Command.withDescription("Draws a graph as a Mermaid flowchart"))
 
-const analyze = Command.make("analyze", ofModule, ({ file, json, name }) =>
-  Effect.flatMap(loadGraph(file, name), (graph) => output(json, analyzeGraph(graph), print.analysis))
-).pipe(Command.withDescription("Reports a graph's cycles and its shortest run"))
+const requireBounds = Flag.Boolean("require-bounds").pipe(
+  Flag.withDescription("Fails if a cycle has no bound"),
+  Flag.withDefault(false)
+)
+
+const analyze = Command.make("analyze", { ...ofModule, requireBounds }, ({ file, json, name, requireBounds }) =>
+  Effect.gen(function* () {
+    const analysis = analyzeGraph(yield* loadGraph(file, name))
+    if (requireBounds && analysis.unbounded.length > 0) {
+      const cycles = analysis.unbounded.map((cycle) => `(${print.cycle(cycle)})`).join(", ")
+      return yield* new UnboundedCycleError({
+        message:
+          `No maxVisits bounds ${cycles}. Give it to a node of each cycle, with no otherwise that leads back in. ` +
+          "A router without a path map counts as leading to every node"
+      })
+    }
+    return yield* output(json, analysis, print.analysis)
+  })
+).pipe(Command.withDescription("Reports a graph's cycles, and its shortest and longest run"))
 
 const threads = Command.make(
   "threads",

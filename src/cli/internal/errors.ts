@@ -3,6 +3,9 @@ import * as Data from "effect/Data"
 /** The arguments name something that is missing, ambiguous or of the wrong kind. */
 export class UsageError extends Data.TaggedError("UsageError")<{ readonly message: string }> {}
 
+/** `analyze --require-bounds` found a cycle that a run may go round for ever. */
+export class UnboundedCycleError extends Data.TaggedError("UnboundedCycleError")<{ readonly message: string }> {}
+
 /** What the command prints for a failure with `--json`, and what the inspector's server sends for one. */
 export interface Failure {
   readonly error: string

@@ -38,6 +38,7 @@ export const draw = ({ edges, nodes }: Description): Drawing => {
     from: same[0].from,
     to: same[0].to,
     kind: (["edge", "join"] as const).find((kind) => same.some((edge) => edge.kind === kind)) ?? ("choice" as const),
+    otherwise: same.some(({ kind, label }) => kind === "goto" && label === "otherwise"),
     text: shorten(same.flatMap(({ kind, label }) => label ?? (kind === "join" ? "join" : [])).join(", "))
   }))
   for (const { from, text, to } of lines) {

@@ -28,17 +28,27 @@ const table = (rows: ReadonlyArray<ReadonlyArray<string>>): string => {
 
 const time = (millis: number): string => new Date(millis).toISOString()
 
-export const analysis = ({ cycles, edges, endless, minSupersteps, nodes }: Analysis): string => {
+export const cycle = ({ nodes, path }: Cycle): string => nodes.map((node) => [...path, node].join("/")).join(", ")
+
+export const analysis = ({
+  cycles,
+  edges,
+  endless,
+  maxSupersteps,
+  minSupersteps,
+  nodes,
+  unbounded
+}: Analysis): string => {
   const rows = (title: string, found: ReadonlyArray<Cycle>) =>
-    found.length === 0
-      ? [[title, "none"]]
-      : found.map(({ nodes, path }) => [title, nodes.map((node) => [...path, node].join("/")).join(", ")])
+    found.length === 0 ? [[title, "none"]] : found.map((one) => [title, cycle(one)])
   return table([
     ["Nodes", String(nodes.length)],
     ["Edges", String(edges.length)],
     ...rows("Cycle", cycles),
+    ...rows("Cycle with no bound", unbounded),
     ...rows("Cycle with no way out", endless),
-    ["Fewest supersteps", minSupersteps === Infinity ? "no run ends" : String(minSupersteps)]
+    ["Fewest supersteps", minSupersteps === Infinity ? "no run ends" : String(minSupersteps)],
+    ["Most supersteps", maxSupersteps === Infinity ? "no bound" : String(maxSupersteps)]
   ])
 }
 

@@ -9,14 +9,17 @@ import { type Description, type ErrorData, history, OutOfSteps, type ReadError }
 import type { Stop } from "./views.ts"
 
 /** These name tools or nothing, so their nodes are found in the history. */
-const CIRCLING = new Set(["RepeatError", "TurnLimitError", "BadToolCallsError"])
+const CIRCLING = new Set(["RepeatError", "TurnLimitError", "BadToolCallsError", "VisitLimitError"])
+
+const isInChild = Schema.is(Schema.Struct({ path: Schema.NonEmptyArray(Schema.String) }))
 
 const latestCycle = (store: Store, key: Key): Effect.Effect<ReadonlyArray<string>, ReadError> =>
   Effect.map(
     history(store, key, { limit: LENGTH }, ({ frame }, { ran, source }) => ({ ran, source, due: frame.tasks })),
     (latest) => {
-      const input = latest.findIndex(({ source }) => source === "input")
-      const turn = (input < 0 ? latest : latest.slice(0, input)).filter(({ source }) => source === "step")
+      // No edge leads from the step before an input or an edit to the step after it.
+      const written = latest.findIndex(({ source }) => source === "input" || source === "update")
+      const turn = (written < 0 ? latest : latest.slice(0, written)).filter(({ source }) => source === "step")
       const { due } = latest[0]
       const cycle = findCycle(turn.map(({ ran }) => label(ran)).reverse(), 0, due)
       // Otherwise the circling was inside the node that is due, where the history does not reach.
@@ -30,9 +33,10 @@ export const stopOf = Effect.fnUntraced(function* (
   description: Description,
   { data, message, tag }: ErrorData
 ): Effect.fn.Return<Stop, ReadError> {
+  const circled = CIRCLING.has(tag) && !isInChild(data)
   const { cycle, path } = Schema.is(OutOfSteps)(data)
     ? data
-    : { path: [], cycle: CIRCLING.has(tag) ? yield* latestCycle(store, key) : [] }
+    : { path: [], cycle: circled ? yield* latestCycle(store, key) : [] }
   const graph = path.reduce<Description | undefined>(
     (outer, node) => outer?.nodes.find(({ name }) => name === node)?.subgraph,
     description

@@ -68,6 +68,8 @@ export interface Drawing {
       readonly to: string
       /** A `choice` is a router's or a Command's. */
       readonly kind: "edge" | "join" | "choice"
+      /** It is also, or only, taken in place of a node that has no visits left. */
+      readonly otherwise: boolean
       readonly text: string
       readonly points: ReadonlyArray<Point>
     }

@@ -34,17 +34,27 @@ const arrow = (): SVGElement =>
     svg("path", { d: "M0,0L10,5L0,10z" })
   )
 
-/** `path` holds the steps taken, the latest first. An edge counts once for each superstep in which it fired. */
-const picture = (drawing: Drawing, path: ReadonlyArray<Step>, cycle: Stop["cycle"]): SVGElement => {
-  const runs = Map.groupBy(
-    path.flatMap(({ ran }) => ran),
-    ({ node }) => node
-  )
-  const reached = new Set(runs.keys())
+type Edge = Drawing["edges"][number]
 
-  const edges = drawing.edges.map(({ from, kind, points, text, to, x, y }) => {
+/** Says whether a step took an edge. It took an `otherwise` if it led to the edge's start, and the end came in its place. */
+const takes = (edges: ReadonlyArray<Edge>, step: Step, { from, kind, otherwise, to }: Edge): boolean => {
+  if (step.ran.some((run) => run.node === from && (kind !== "choice" || run.to.includes(to)))) return true
+  if (!otherwise || step.next.includes(from)) return false
+  const goesOn = step.next.includes(to) || to === "__end__" || edges.some((edge) => edge.from === to && edge.otherwise)
+  return goesOn && edges.some((edge) => edge.to === from && takes(edges, step, edge))
+}
+
+/**
+ * `path` holds the steps taken, the latest first. An edge counts once for each superstep in which it fired. `around` is
+ * the node inside which the run was stopped.
+ */
+const picture = (drawing: Drawing, path: ReadonlyArray<Step>, cycle: Stop["cycle"], around?: string): SVGElement => {
+  const reached = new Set(path.flatMap(({ ran }) => ran.map(({ node }) => node)))
+
+  const edges = drawing.edges.map((edge) => {
+    const { from, kind, points, text, to, x, y } = edge
     const chosen = kind === "choice"
-    const left = (runs.get(from) ?? []).filter((run) => !chosen || run.to.includes(to)).length
+    const left = path.filter((step) => takes(drawing.edges, step, edge)).length
     // An arrival at a join fires nothing until the others have come.
     const count = kind === "join" ? Math.min(left, path.filter(({ next }) => next.includes(to)).length) : left
     if (count > 0) reached.add(to)
@@ -71,7 +81,9 @@ const picture = (drawing: Drawing, path: ReadonlyArray<Step>, cycle: Stop["cycle
       })
     return svg(
       "g",
-      { class: classes("node", { taken: reached.has(name), now, cycle: cycle.flat().includes(name) }) },
+      {
+        class: classes("node", { taken: reached.has(name), now, cycle: name === around || cycle.flat().includes(name) })
+      },
       svg("title", {}, name),
       subgraph && box(-4),
       box(0),
@@ -92,7 +104,7 @@ export const drawings = (
   path: ReadonlyArray<Step>,
   stop?: Pick<Stop, "cycle" | "path">
 ): ReadonlyArray<Child> => [
-  picture(drawing, path, stop === undefined ? [] : stop.path.length === 0 ? stop.cycle : [[stop.path[0]]]),
+  picture(drawing, path, stop?.path.length === 0 ? stop.cycle : [], stop?.path[0]),
   ...drawing.nodes.flatMap(({ name, subgraph }) =>
     subgraph
       ? [

@@ -16,9 +16,10 @@ import { joinKey } from "./ids.ts"
 import { inputDecoder } from "./input.ts"
 import { repeatGuard } from "./repeat.ts"
 import { successors } from "./topology.ts"
+import { otherwiseChain } from "./visits.ts"
 
 export interface NodeDraft extends Partial<
-  Pick<Node, "run" | "subgraph" | "retry" | "recover" | "onAbandon" | "defer">
+  Pick<Node, "run" | "subgraph" | "retry" | "recover" | "onAbandon" | "defer" | "maxVisits" | "otherwise">
 > {
   readonly _tag: "Node"
   readonly name: string
@@ -86,6 +87,7 @@ export const compile = (draft: Draft, options: Options): Result.Result<Definitio
     }
   }
   checkReach(nodes, report)
+  checkVisitLimits(nodes, report)
   const { maxRepeats } = options
   if (maxRepeats !== undefined && !(Number.isSafeInteger(maxRepeats) && maxRepeats >= 2))
     report("maxRepeats must be an integer of at least 2")
@@ -105,6 +107,7 @@ export const compile = (draft: Draft, options: Options): Result.Result<Definitio
     recursionLimit: options.recursionLimit,
     hasBreakpoints: all.some((node) => node.pauseBefore || node.pauseAfter),
     hasSubgraphs: all.some((node) => node.subgraph !== undefined),
+    hasVisitLimits: all.some((node) => node.maxVisits !== undefined),
     attachments: maxRepeats === undefined ? [] : [() => Effect.succeed(repeatGuard(maxRepeats))]
   })
 }
@@ -158,6 +161,8 @@ const makeNode = (draft: NodeDraft, state: Struct, options: Options, report: Rep
     hasInput: draft.input !== undefined,
     ends: new Set(draft.ends),
     defer: draft.defer === true,
+    maxVisits: draft.maxVisits,
+    otherwise: draft.otherwise,
     retry: draft.retry,
     timeout,
     recover: draft.recover,
@@ -188,6 +193,7 @@ const connect = (
   for (const part of parts) {
     if (part._tag === "Node") {
       for (const name of part.ends ?? []) target(name, `The ends option of "${part.name}"`)
+      if (part.otherwise !== undefined) target(part.otherwise, `The otherwise option of "${part.name}"`)
     } else if (part._tag === "Edge") {
       source(part.from, `The edge to "${part.to}"`)?.edges.push(part.to)
       target(part.to, `The edge from "${part.from}"`)
@@ -212,6 +218,22 @@ const connect = (
     }
   }
   return [...joins.values()]
+}
+
+const checkVisitLimits = (nodes: ReadonlyMap<string, Node>, report: Report): void => {
+  for (const { maxVisits, name, otherwise } of nodes.values()) {
+    if (maxVisits !== undefined && !(Number.isSafeInteger(maxVisits) && maxVisits > 0))
+      report(`The maxVisits of "${name}" must be a positive integer`)
+    if (otherwise === undefined) continue
+    if (maxVisits === undefined) report(`Node "${name}" has otherwise, which needs maxVisits`)
+    const chain = otherwiseChain(nodes, name)
+    // A circle is reported once, from its first name.
+    if (nodes.get(chain.at(-1)!)?.otherwise === name && chain.every((link) => link >= name)) {
+      report(
+        `The otherwise options go round in a circle, ${[...chain, name].join(" -> ")}, so a run would have nowhere to go`
+      )
+    }
+  }
 }
 
 const checkReach = (nodes: ReadonlyMap<string, Node>, report: Report): void => {

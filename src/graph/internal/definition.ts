@@ -39,6 +39,9 @@ export interface Node {
   readonly hasInput: boolean
   readonly ends: ReadonlySet<string>
   readonly defer: boolean
+  readonly maxVisits: number | undefined
+  /** The node, or `END`, that is triggered in its place once it has no visits left. */
+  readonly otherwise: string | undefined
   readonly retry: Schedule.Schedule<unknown, unknown, unknown> | undefined
   readonly timeout: Duration.Duration | undefined
   readonly recover: ((error: unknown, input: unknown) => unknown) | undefined
@@ -68,6 +71,7 @@ export interface Definition {
   readonly recursionLimit: number | undefined
   readonly hasBreakpoints: boolean
   readonly hasSubgraphs: boolean
+  readonly hasVisitLimits: boolean
   readonly attachments: ReadonlyArray<Attachment>
 }
 

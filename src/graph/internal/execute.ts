@@ -208,12 +208,12 @@ export const outputOf = (outcome: Outcome): Erased<unknown> => {
 
 const LABELS = { Done: "done", Paused: "paused", Suspended: "suspended" } as const
 
+const LIMITS = ["GraphRecursionError", "SafetyCeilingError", "VisitLimitError"]
+
 const outcomeLabelOf = (exit: Exit.Exit<Outcome, unknown>): OutcomeLabel => {
   if (Exit.isSuccess(exit)) return LABELS[exit.value._tag]
   if (Cause.hasInterruptsOnly(exit.cause)) return "interrupted"
   const error = Cause.squash(exit.cause)
   if (Predicate.isTagged(error, "RunAbortedError")) return "aborted"
-  return Predicate.isTagged(error, "GraphRecursionError") || Predicate.isTagged(error, "SafetyCeilingError")
-    ? "limit"
-    : "failed"
+  return LIMITS.some((tag) => Predicate.isTagged(error, tag)) ? "limit" : "failed"
 }

@@ -64,6 +64,8 @@ export interface Frame {
   readonly joins: Readonly<Record<string, ReadonlyArray<string>>>
   /** Deferred nodes that were triggered and wait for their turn. */
   readonly deferred: ReadonlyArray<string>
+  /** The supersteps since the latest input in which each node with `maxVisits` has run. */
+  readonly visits?: ReadonlyMap<string, number> | undefined
   /** The pauses before and after nodes that stop the run here. Planned with the step, so a crash cannot skip them. */
   readonly breakpoints: ReadonlyArray<Omit<Breakpoint, "path">>
   /** A subgraph's writes so far to the reducer fields that it shares with its parent. */

@@ -4,7 +4,7 @@
  */
 import * as Effect from "effect/Effect"
 import * as Unsafe from "../../unsafe.ts"
-import { GraphRecursionError, IncompleteJoinError, SafetyCeilingError } from "../GraphError.ts"
+import { GraphRecursionError, IncompleteJoinError, SafetyCeilingError, VisitLimitError } from "../GraphError.ts"
 import { reduce, type Values } from "./channel.ts"
 import { checkpointOf, stoppedAt } from "./checkpoint.ts"
 import type { Definition } from "./definition.ts"
@@ -17,6 +17,7 @@ import type { Seam } from "./seam.ts"
 import { collect, enter, returnToParent } from "./subgraph.ts"
 import { fatal, runTask } from "./task.ts"
 import { findCycle, remember } from "./trail.ts"
+import { exhaustedIn } from "./visits.ts"
 
 /** Why a level stopped without failing. `parent` is a `Command.parent`. */
 export type Halt = "done" | "paused" | "suspended" | "aborted" | "parent"
@@ -33,6 +34,9 @@ export const drive = (level: Level): Erased<Halt> => {
     if (breakpoints.length > 0) return Effect.succeed("paused")
     if (tasks.length === 0) return finish(level)
     if (run.signal?.aborted) return Effect.succeed("aborted")
+    const exhausted = level.frame.visits && exhaustedIn(level.definition, level.frame)
+    if (exhausted)
+      return fatal(new VisitLimitError({ node: exhausted.name, limit: exhausted.maxVisits!, path: level.path }))
     if (!tasks[0].injected && level.steps >= stepLimit(level)) return outOfSteps(level)
     if (run.busy >= TASKS_PER_YIELD) {
       run.busy = 0

@@ -11,8 +11,9 @@ const draw = ({ edges, nodes }: Analysis, prefix: string): ReadonlyArray<string>
   const ids = new Map([START, ...nodes.map(({ name }) => name), END].map((name, index) => [name, `${prefix}${index}`]))
   return [
     `${ids.get(START)}(["start"])`,
-    ...nodes.flatMap(({ deferred, name, subgraph }) => {
-      const box = `${ids.get(name)}[${quote(deferred ? `${name}, deferred` : name)}]`
+    ...nodes.flatMap(({ deferred, maxVisits, name, subgraph }) => {
+      const limit = maxVisits && `at most ${maxVisits} ${maxVisits === 1 ? "visit" : "visits"}`
+      const box = `${ids.get(name)}[${quote([name, deferred && "deferred", limit].filter(Boolean).join(", "))}]`
       return subgraph ? [`subgraph ${box}`, ...draw(subgraph, `${ids.get(name)}_`), "end"] : [box]
     }),
     ...(edges.some(({ to }) => to === END) ? [`${ids.get(END)}(["end"])`] : []),

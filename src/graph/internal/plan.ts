@@ -5,25 +5,35 @@ import { END } from "../Endpoints.ts"
 import type { Values } from "./channel.ts"
 import type { Definition } from "./definition.ts"
 import { type Frame, none, type TaskState } from "./frame.ts"
+import { countVisits, detourOf, substituteFor } from "./visits.ts"
 
 /** Plans the frame that follows `frame`, whose tasks are all finished and whose writes gave `state`. */
 export const plan = (definition: Definition, frame: Frame, state: Values): Frame => {
   const names: Array<string> = []
   const sends: Array<TaskState> = []
   let { deferred, joins } = frame
+  const visits = definition.hasVisitLimits ? countVisits(definition, frame.visits, frame.tasks) : undefined
 
   const trigger = (name: string): void => {
     if (name === END || names.includes(name) || deferred.includes(name)) return
-    if (definition.nodes.get(name)!.defer) deferred = [...deferred, name]
-    else names.push(name)
+    const node = definition.nodes.get(name)!
+    const detour = visits && detourOf(node, visits)
+    if (node.defer) deferred = [...deferred, name]
+    else if (detour === undefined) names.push(name)
+    else trigger(detour)
   }
 
   for (const task of frame.tasks) {
     const node = definition.nodes.get(task.node)!
     for (const name of node.edges) trigger(name)
     for (const target of task.targets ?? none) {
-      if (typeof target === "string") trigger(target)
-      else sends.push({ node: target.node, send: { payload: target.payload } })
+      if (typeof target === "string") {
+        trigger(target)
+        continue
+      }
+      const detour = visits && detourOf(definition.nodes.get(target.node)!, visits)
+      if (detour === undefined) sends.push({ node: target.node, send: { payload: target.payload } })
+      else trigger(detour)
     }
     for (const { key } of node.joins) {
       const arrived = joins[key] ?? none
@@ -42,7 +52,9 @@ export const plan = (definition: Definition, frame: Frame, state: Values): Frame
   }
 
   if (names.length === 0 && sends.length === 0) {
-    names.push(...deferred)
+    // A Send can use up a deferred node's visits while it waits, so they are checked only now.
+    const due = visits ? new Set(deferred.map((name) => substituteFor(definition, visits, name))) : deferred
+    for (const name of due) if (name !== END) names.push(name)
     deferred = none
   }
   if (names.length > 1) names.sort()
@@ -55,6 +67,7 @@ export const plan = (definition: Definition, frame: Frame, state: Values): Frame
     tasks,
     joins,
     deferred,
+    visits,
     breakpoints: definition.hasBreakpoints ? breakpointsBetween(definition, frame.tasks, tasks) : none,
     parentUpdates: frame.parentUpdates,
     parentFields: frame.parentFields

@@ -13,6 +13,7 @@ import { emptyFrame, type Frame, inject, liftBreakpoints, openQuestions, type Ru
 import { randomId, SUBGRAPH } from "./ids.ts"
 import { freeze } from "./freeze.ts"
 import { unshared } from "./value/mutable.ts"
+import { countVisits } from "./visits.ts"
 
 /** Gives an error for a limit that is present and not a positive safe integer. */
 export const checkLimit = (option: string, value: unknown): InvalidLimitError | undefined =>
@@ -48,7 +49,7 @@ export const begin = (
 ): Effect.Effect<RunState, InvalidInputError> => {
   const update = definition.decodeInput(input)
   if (typeof update === "string") return Effect.fail(new InvalidInputError({ message: `Invalid input: ${update}` }))
-  const frame = after?.frame ?? emptyFrame(Object.freeze({ ...definition.initial }))
+  const frame = after ? { ...after.frame, visits: undefined } : emptyFrame(Object.freeze({ ...definition.initial }))
   return Effect.succeed({ runId: randomId(), slots: after?.slots ?? {}, frame: inject(frame, START, update) })
 }
 
@@ -75,12 +76,13 @@ export const unpack = (definition: Definition, checkpoint: Checkpoint): Effect.E
   return Effect.fail(new InvalidInputError({ message: `The checkpoint does not fit this graph: ${problem}` }))
 }
 
-/** A new run in which a write made as `node` replaces the pending work. */
-export const edit = (runState: RunState, node: string, update: Values): RunState => ({
-  ...runState,
-  runId: randomId(),
-  frame: inject(runState.frame, node, update)
-})
+/** A new run in which a write made as `node` replaces the pending work. A node that had begun has had its visit. */
+export const edit = (definition: Definition, runState: RunState, node: string, update: Values): RunState => {
+  const { frame } = runState
+  const begun = frame.tasks.filter((task) => task.updates ?? task.waits ?? task.journal ?? task.children)
+  const visits = countVisits(definition, frame.visits, begun)
+  return { ...runState, runId: randomId(), frame: inject({ ...frame, visits }, node, update) }
+}
 
 export const resume = (runState: RunState): RunState => ({ ...runState, frame: liftBreakpoints(runState.frame) })
 

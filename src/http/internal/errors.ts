@@ -36,7 +36,10 @@ const isRefusal: (error: unknown) => boolean = Schema.is(Schema.Union(writeError
 export const stoppedBy = (error: { readonly tag: unknown; readonly message: string }): TurnStoppedError | undefined => {
   // Its own message has the figures.
   const message = error.tag === "BudgetExceededError" ? "The budget is spent" : error.message
-  return isGuard(error.tag) ? new TurnStoppedError({ reason: error.tag, message }) : undefined
+  if (!isGuard(error.tag)) return undefined
+  return error.tag === "VisitLimitError"
+    ? new TurnStoppedError({ reason: "GraphRecursionError", guard: error.tag, message })
+    : new TurnStoppedError({ reason: error.tag, message })
 }
 
 /** Fails with the public form of a Cause, and with nothing else of it. */

@@ -48,6 +48,7 @@ const Known = Schema.Union([
   GraphError.InvalidUpdateError,
   GraphError.NodeTimeoutError,
   GraphError.RepeatError,
+  GraphError.VisitLimitError,
   BudgetExceededError,
   InvalidPlacementError,
   RunFailedError,
@@ -90,7 +91,7 @@ const failedTaskIn = (checkpoint: Checkpoint | undefined): ErrorData["task"] => 
   return found && { id: found.id, node: found.task.node, path: found.path }
 }
 
-/** A run that ends in one of these was stopped by a guard: it has not gone wrong. */
+/** The guards of the first release. Clients switch over them, so the list is closed. */
 export const Guard = Schema.Literals([
   "GraphRecursionError",
   "SafetyCeilingError",
@@ -100,7 +101,8 @@ export const Guard = Schema.Literals([
   "RepeatError"
 ])
 
-export const isGuard = Schema.is(Guard)
+/** A run that ends in one of these was stopped by a guard: it has not gone wrong. */
+export const isGuard = Schema.is(Schema.Literals([...Guard.literals, "VisitLimitError"]))
 
 const STATUS = { Done: "done", Paused: "paused", Suspended: "stopped" } as const
 

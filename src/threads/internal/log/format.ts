@@ -51,6 +51,7 @@ const Plan = Schema.Struct({
   step: Int,
   joins: optional(Schema.Record(Text, Names)),
   deferred: optional(Names),
+  visits: optional(Schema.Array(Schema.Tuple([Text, Int]))),
   /** The breakpoints. */
   holds: optional(Schema.Array(Schema.Struct({ when: Schema.Literals(["before", "after"]), node: Text }))),
   /** The shared fields of which the parent gets the final value. */

@@ -86,6 +86,7 @@ export const applyFrame = (data: FrameData, before?: JsonFrame, parent?: JsonVal
     tasks: data.tasks.map(taskOf),
     joins: data.joins ?? {},
     deferred: data.deferred ?? none,
+    visits: data.visits && new Map(data.visits),
     breakpoints: data.holds ?? none,
     parentUpdates,
     parentFields: data.touched ?? none
@@ -99,6 +100,7 @@ export const printPlan = (frame: Frame): Plan => ({
   step: frame.step,
   joins: Object.keys(frame.joins).length === 0 ? undefined : frame.joins,
   deferred: filled(frame.deferred),
+  visits: frame.visits && [...frame.visits],
   holds: filled(frame.breakpoints),
   touched: filled(frame.parentFields)
 })

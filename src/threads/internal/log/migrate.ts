@@ -100,6 +100,7 @@ export const migrate = (
     tasks: frame.tasks.map((task) => migrateTask(migration, parent, path, task)),
     joins: Record.mapEntries(frame.joins, (arrived, key) => [renameInJoinKey(key, renamed), arrived.map(renamed)]),
     deferred: frame.deferred.map(renamed),
+    visits: frame.visits && new Map([...frame.visits].map(([node, count]) => [renamed(node), count])),
     breakpoints: frame.breakpoints.map((breakpoint) => ({ ...breakpoint, node: renamed(breakpoint.node) })),
     parentUpdates: frame.parentUpdates.map((update) => migrateValues(migration, "update", update)),
     parentFields: migrateParentFields(migration, frame, state)

@@ -59,7 +59,7 @@ const startOf = (definition: Definition, stored: RunState | undefined, origin: O
         Effect.flatMap((abandoned) => begin(definition, origin.input, abandoned))
       )
     case "Edit":
-      return Effect.succeed(edit(stored!, origin.as, origin.update))
+      return Effect.succeed(edit(definition, stored!, origin.as, origin.update))
     case "PendingWork":
       return Effect.succeed(origin.liftsBreakpoints ? resume(stored!) : stored!)
   }
