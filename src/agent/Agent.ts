@@ -26,6 +26,7 @@ import * as ModelNode from "./ModelNode.ts"
 import * as ToolNode from "./ToolNode.ts"
 
 export { Event } from "./Events.ts"
+export { type Subagent, subagent, type SubagentOptions } from "./Subagent.ts"
 
 type Codec = Schema.Codec<unknown, unknown>
 
@@ -160,6 +161,8 @@ export interface AgentTool<Name extends string, R> extends Effect.Effect<unknown
  * Makes an agent another agent's tool. Each call is a new run with a history of its own, on the caller's services and so
  * on its budget. The calling model gets the answer, or the message of whatever stopped the run, a pause included, so a
  * half-finished run is never started again unasked.
+ *
+ * @deprecated Use `subagent`, whose steps are stored and whose approvals reach a person.
  */
 export const asTool = <
   const Name extends string,

@@ -4,7 +4,7 @@
 import type * as Tool from "effect/ai/Tool"
 import type * as Effect from "effect/Effect"
 
-/** A `Toolkit`, one that has its handlers already such as `McpClient.toolkit`'s, or an agent from `Agent.asTool`. */
+/** A `Toolkit`, one that has its handlers already such as `McpClient.toolkit`'s, or an agent from `Agent.subagent`. */
 export interface Kit {
   readonly tools: Readonly<Record<string, Tool.Any>>
 }

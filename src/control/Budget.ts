@@ -3,16 +3,21 @@
  * draw on the `Budget` in their context.
  */
 import * as BigDecimal from "effect/BigDecimal"
+import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
+import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as Scope from "effect/Scope"
 import type { InvalidLimitError } from "../graph/GraphError.ts"
+import { memo } from "../graph/internal.ts"
+import { Task } from "../graph/Task.ts"
 import * as Unsafe from "../unsafe.ts"
 import {
   accountOf,
+  chargedFor,
   exact,
   type Exact,
   type Ledger,
@@ -23,6 +28,7 @@ import {
   save,
   shortfall
 } from "./internal/ledger.ts"
+import { restoreSpend, spendOf } from "./internal/spend.ts"
 
 /** Amounts are added as exact decimals: three times `0.1` is `0.3`. */
 export type Amount = number | BigDecimal.BigDecimal
@@ -104,6 +110,36 @@ export const make = Effect.fnUntraced(function* (
 export const layer = (limits: Amounts, options?: Options): Layer.Layer<Budget, InvalidLimitError> =>
   Layer.effect(Budget, make(limits, options))
 
+/**
+ * Runs part of a task on a budget of its own, below the one in the context. Its spend is kept with the task under `key`,
+ * so no retry, pause or crash resets it.
+ *
+ * Work that ends because these limits refused it gives a failed `Result`. A refusal by a budget above stays an error.
+ */
+export const within = Effect.fnUntraced(function* <A, E, R>(
+  key: string,
+  limits: Amounts,
+  work: Effect.Effect<A, E, R>
+): Effect.fn.Return<Result.Result<A, BudgetExceededError>, E | InvalidLimitError, Exclude<R, Budget> | Task> {
+  const budget = yield* make(limits)
+  const ledger = ledgerOf(budget)
+  const kept = yield* memo(`budget ${key}`)
+  if (kept.value !== undefined) restoreSpend(ledger, kept.value)
+  ledger.save = Effect.suspend(() => kept.set(spendOf(ledger)))
+  return yield* Effect.provideService(work, Budget, budget).pipe(
+    Effect.matchCauseEffect({
+      onSuccess: (value) => Effect.succeed(Result.succeed(value)),
+      onFailure: (cause) => {
+        const error = Cause.squash(cause)
+        const isOwn = error instanceof BudgetExceededError && ledger.hasRefused
+        return isOwn ? Effect.succeed(Result.fail(error)) : Effect.failCause(cause)
+      }
+    }),
+    // A fiber that outlives the work must not write to a task that has ended.
+    Effect.ensuring(Effect.sync(() => (ledger.save = Effect.void)))
+  )
+})
+
 /** Changes the limits of the given units, and keeps what has been spent. A parent's limits stay as they are. */
 export const setLimits = (limits: Amounts): Effect.Effect<void, InvalidLimitError, Budget> =>
   withLedger((ledger) =>
@@ -145,26 +181,29 @@ export const reserve = (cost: Amounts): Effect.Effect<Reservation, BudgetExceede
   withLedger(
     Effect.fnUntraced(function* (ledger) {
       const held = yield* costOf(cost)
+      const task = Option.getOrUndefined(yield* Effect.serviceOption(Task))
       // No yield between the check and the posting.
       const short = shortfall(ledger, held)
       if (short !== undefined) {
+        short.ledger.hasRefused = true
         const { limit, reserved, spent } = short.account
         const figures = { limit: toNumber(limit!), spent: toNumber(spent), reserved: toNumber(reserved) }
         return yield* new BudgetExceededError({ unit: short.unit, ...figures, asked: toNumber(short.asked) })
       }
-      post(ledger, "reserved", held)
+      const charged = chargedFor(ledger, task)
+      post(charged, "reserved", held)
 
       let state: "held" | "started" | "ended" = "held"
       const end = (spent: Exact, estimated: Exact): Effect.Effect<void> => {
         if (state === "ended") return Effect.void
         state = "ended"
-        post(ledger, "reserved", held, -1)
-        post(ledger, "spent", spent)
-        post(ledger, "estimated", estimated)
-        return save(ledger)
+        post(charged, "reserved", held, -1)
+        post(charged, "spent", spent)
+        post(charged, "estimated", estimated)
+        return save(charged)
       }
       yield* Effect.addFinalizer(() => (state === "started" ? end(held, held) : end(new Map(), new Map())))
-      yield* save(ledger)
+      yield* save(charged)
 
       const settle = (actual: Amounts = {}) =>
         Effect.flatMap(costOf(actual), (known) => {

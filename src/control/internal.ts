@@ -1,4 +1,5 @@
 /**
  * All that other folders may use of `control` beyond its public modules. It is not published.
  */
-export { accountOf, exact, ledgerOf } from "./internal/ledger.ts"
+export { exact, type Ledger, ledgerOf, makeLedger } from "./internal/ledger.ts"
+export { parseSpend, restoreSpend, type Spend, spendOf } from "./internal/spend.ts"

@@ -34,7 +34,7 @@ export {
 export { freeze } from "./internal/freeze.ts"
 export { attach, checkLimits, fromDefinition, streamOf } from "./internal/graph.ts"
 export { callName, childPath, childPrefix, GraphTypeId, randomId, renameInJoinKey, SUBGRAPH } from "./internal/ids.ts"
-export { changeEntry, isRecordedResult, progressOf, withFirstName } from "./internal/journal.ts"
+export { changeEntry, isRecordedResult, memo, progressOf, withFirstName } from "./internal/journal.ts"
 export { type Emit, type Level, setSlot } from "./internal/live.ts"
 export { toMermaid } from "./internal/mermaid.ts"
 export type { Attachment, Progress, Seam } from "./internal/seam.ts"

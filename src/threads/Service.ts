@@ -76,8 +76,16 @@ export interface Snapshot<out S = unknown> extends Summary {
   readonly breakpoints: ReadonlyArray<Breakpoint>
   /** What the thread has spent, by unit, counting what is reserved. */
   readonly spent: Readonly<Record<string, number>>
+  /** The parts of `spent`, sorted by path. Absent if nothing was spent. */
+  readonly spentByPath?: ReadonlyArray<PathSpend> | undefined
   /** What ended its last turn, if an error did. */
   readonly error: Failure | undefined
+}
+
+/** What the nodes of the graph at `path` have spent over a thread's life, without the graphs below it. */
+export interface PathSpend {
+  readonly path: ReadonlyArray<string>
+  readonly spent: Readonly<Record<string, number>>
 }
 
 /** An error that ended a turn, as the store keeps it for a person to read. */

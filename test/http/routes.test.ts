@@ -179,6 +179,7 @@ for (const [name, backend] of Object.entries({ local: undefined, cluster: onClus
         assert.deepEqual([limit.status, limit.json.reason], [422, "GraphRecursionError"])
         assert.equal((yield* send("/threads/t/continue", {})).json.reason, "BudgetExceededError")
         assert.equal((yield* send("/threads/t")).json.stoppedBy.message, "The budget is spent")
+        assert.notMatch(Object.keys((yield* send("/threads/t")).json).join(), /spent/)
         const [first] = (yield* client.history({ params: { id: "t" }, query: {} })).slice(-1)
         yield* send("/threads/t/fork", { checkpointId: first.checkpointId })
         assert.equal((yield* send("/threads/t/continue", {})).json.reason, "BudgetExceededError")

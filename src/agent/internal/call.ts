@@ -19,6 +19,7 @@ import { budgetError } from "../Metering.ts"
 import { askForDecision, needsApproval, type ApprovalRule } from "./approval.ts"
 import { annotationsOf } from "./annotations.ts"
 import { UNKNOWN_OUTCOME } from "./rounds.ts"
+import { IsSubagent } from "./subagentMark.ts"
 import { isLostAnswer, isMcpError, mayHaveHappened, mcpContent } from "./toolErrors.ts"
 import type { BoundTool } from "./toolkits.ts"
 
@@ -128,9 +129,22 @@ const runHandler = ({ handlers }: BoundTool, call: Prompt.ToolCallPart, params: 
     Effect.mapError(budgetError)
   )
 
+/**
+ * A sub-agent's call can always go on, since its child run knows which of its own calls are in doubt, and it is paid
+ * for only once. The sandbox's timeout is for each tool that the sub-agent calls, so here it only checks the result.
+ */
+const runSubagent = Effect.fnUntraced(function* (name: string, handler: AnyEffect<Recorded>) {
+  const isNew = Option.isNone(yield* Task.recorded(CALL_KEY, Recorded))
+  if (isNew && Option.isSome(yield* Effect.serviceOption(Budget.Budget)))
+    yield* Budget.spend({ toolCalls: 1 }, Effect.void)
+  const checked = Effect.flatMap(handler, (done) => inSandbox(name, Effect.succeed(done)))
+  return yield* Task.once(CALL_KEY, Recorded, () => checked, { repeatable: true })
+})
+
 /** Runs the handler at most once. The budget is asked first, so that a call which it refuses has not started. */
 const runOnce = (bound: BoundTool, call: Prompt.ToolCallPart, params: Schema.Json): AnyEffect<Recorded> => {
   const { annotations } = bound.tool
+  if (Context.get(annotations, IsSubagent)) return runSubagent(call.name, runHandler(bound, call, params))
   const repeatable = Context.get(annotations, Tool.Idempotent) || Context.get(annotations, Tool.Readonly)
   const options = { repeatable, unknownWhen: (error: unknown) => mayHaveHappened(bound.tool, error) }
   const work = (idempotencyKey: string) =>

@@ -15,7 +15,7 @@ import type { Builtin } from "./toolStep.ts"
 import { callsOf, resultsOf } from "./rounds.ts"
 import { isToolName, toToolName } from "./toolNames.ts"
 
-const ANSWER = "final_answer"
+export const ANSWER = "final_answer"
 
 export interface Exits {
   readonly kit: Kit

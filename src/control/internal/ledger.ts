@@ -6,6 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Formatter from "effect/Formatter"
 import * as Option from "effect/Option"
 import { InvalidLimitError } from "../../graph/GraphError.ts"
+import type { Info } from "../../graph/Task.ts"
 import * as Unsafe from "../../unsafe.ts"
 
 export type Decimal = BigDecimal.BigDecimal
@@ -27,6 +28,10 @@ export interface Ledger {
   readonly chain: ReadonlyArray<Ledger>
   /** Stores the accounts, where they outlive the process. */
   save: Effect.Effect<void>
+  /** Gives the ledger that counts this task's part of the spend, where the spend is kept by path. */
+  shareOf?: (task: Info | undefined) => Ledger
+  /** One of its own limits has refused a reservation. */
+  hasRefused: boolean
 }
 
 const ZERO = BigDecimal.fromBigInt(0n)
@@ -65,7 +70,7 @@ export const exact = (amounts: Readonly<Record<string, unknown>>): Effect.Effect
 
 export const makeLedger = (parent: Ledger | undefined): Ledger => {
   const chain: Array<Ledger> = []
-  const ledger: Ledger = { accounts: new Map(), chain, save: Effect.void }
+  const ledger: Ledger = { accounts: new Map(), chain, save: Effect.void, hasRefused: false }
   chain.push(ledger, ...(parent?.chain ?? []))
   return ledger
 }
@@ -79,26 +84,30 @@ export const accountOf = ({ accounts }: Ledger, unit: string): Account => {
 export const shortfall = (
   ledger: Ledger,
   asked: Exact
-): { unit: string; account: Account; asked: Decimal } | undefined => {
-  for (const { accounts } of ledger.chain) {
+): { ledger: Ledger; unit: string; account: Account; asked: Decimal } | undefined => {
+  for (const level of ledger.chain) {
     for (const [unit, amount] of asked) {
-      const account = accounts.get(unit)
+      const account = level.accounts.get(unit)
       if (account?.limit === undefined) continue
       const total = BigDecimal.sum(BigDecimal.sum(account.spent, account.reserved), amount)
-      if (BigDecimal.isGreaterThan(total, account.limit)) return { unit, account, asked: amount }
+      if (BigDecimal.isGreaterThan(total, account.limit)) return { ledger: level, unit, account, asked: amount }
     }
   }
   return undefined
 }
 
-/** Adds amounts to one column, or takes them off it, here and above. */
+/** The ledgers that a task's work is charged to: this one, those above it, and the task's share of each. */
+export const chargedFor = ({ chain }: Ledger, task: Info | undefined): ReadonlyArray<Ledger> =>
+  chain.flatMap((level) => (level.shareOf ? [level, level.shareOf(task)] : level))
+
+/** Adds amounts to one column of each ledger, or takes them off it. */
 export const post = (
-  ledger: Ledger,
+  ledgers: ReadonlyArray<Ledger>,
   column: "spent" | "reserved" | "estimated",
   amounts: Exact,
   sign: 1 | -1 = 1
 ): void => {
-  for (const level of ledger.chain) {
+  for (const level of ledgers) {
     for (const [unit, amount] of amounts) {
       const account = accountOf(level, unit)
       account[column] = (sign === 1 ? BigDecimal.sum : BigDecimal.subtract)(account[column], amount)
@@ -106,8 +115,8 @@ export const post = (
   }
 }
 
-export const save = (ledger: Ledger): Effect.Effect<void> =>
-  Effect.forEach(ledger.chain, (level) => level.save, { discard: true })
+export const save = (ledgers: ReadonlyArray<Ledger>): Effect.Effect<void> =>
+  Effect.forEach(ledgers, (level) => level.save, { discard: true })
 
 export const LedgerId = "~effect-stategraph/Budget"
 

@@ -15,7 +15,7 @@ import type { Codec } from "./channel.ts"
 import type { Frame, TaskState } from "./frame.ts"
 import { childPrefix, segment, taskId } from "./ids.ts"
 import { Fatal, type LiveTask } from "./live.ts"
-import { PAUSED, PauseScope, supervise } from "./pause.ts"
+import { PAUSED, PauseScope, supervise, withScope } from "./pause.ts"
 import { encodeAnswer } from "./value/answer.ts"
 import { exactCodec, messageOf } from "./value/exact.ts"
 import { isTooDeep, TOO_DEEP } from "./value/parts.ts"
@@ -173,6 +173,19 @@ export const recorded = (
   return Effect.map(decode(scope, name, schema, entry.result), (result) => Option.some({ result }))
 }
 
+/** A value that the library keeps with the running task, and may set many times. */
+export const memo = (
+  name: string
+): Effect.Effect<{
+  readonly value: Schema.Json | undefined
+  readonly set: (value: Schema.Json) => Effect.Effect<void>
+}> =>
+  withScope((scope) => {
+    const key = `${scope.prefix}memo=${segment(name)}`
+    const entry = scope.task.journal?.get(key) as { readonly memo: Schema.Json } | undefined
+    return Effect.succeed({ value: entry?.memo, set: (memo) => scope.write(key, { memo }) })
+  })
+
 /** Text that changes whenever a superstep's work moves on. A side effect that only started again is no progress. */
 export const progressOf = ({ step, tasks }: Frame): string => {
   const ofTask = ({ children, finished, journal, updates }: TaskState): string => {
@@ -197,8 +210,7 @@ export interface JournalChanges {
 }
 
 export const changeEntry = (key: string, entry: Schema.Json, { answer, result }: JournalChanges): Schema.Json => {
-  if (key === FIRST_NAME) return entry
-  const [, kind, name] = /(ask|once)(?:=([^/:]*))?[^/]*$/.exec(key)!
+  const [, kind, name] = /(ask|once)(?:=([^/:]*))?[^/]*$/.exec(key) ?? []
   const given = name === undefined ? undefined : decodeURIComponent(name)
   if (kind === "ask") return answer ? answer(entry, given) : entry
   // The answer to an unknown outcome holds a result in the same way as the record does.

@@ -86,7 +86,7 @@ export const makeView = ({ definition, emitted, output }: Exposed) => {
     return { ...rest, state: stateOf(rest.state) }
   }
 
-  const snapshot = ({ error, spent: _, ...rest }: Thread.Snapshot): Wire.Snapshot<Values> => ({
+  const snapshot = ({ error, spent: _, spentByPath: _byPath, ...rest }: Thread.Snapshot): Wire.Snapshot<Values> => ({
     ...rest,
     state: stateOf(rest.state),
     ...(rest.status === "stopped" && error && { stoppedBy: stoppedBy(error) })

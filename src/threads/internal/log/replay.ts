@@ -28,6 +28,8 @@ export interface Stored {
   readonly runId: string
   readonly shape: string | undefined
   slots: JsonValues
+  /** The slots that notes have set since the checkpoint. The next one repeats only these. */
+  changedSlots?: JsonValues
   readonly frame: JsonFrame
   /** Some stored writes are in neither the state nor the partial state, as when the run did not stop in good order. */
   hasUnmergedWrites: boolean
@@ -87,7 +89,7 @@ export const applyCheckpoint = (
     version,
     runId,
     shape: data.shape ?? before?.shape,
-    slots: data.slots ?? {},
+    slots: data.slots === undefined ? (before?.slots ?? {}) : { ...before?.slots, ...data.slots },
     frame,
     hasUnmergedWrites,
     chain
@@ -122,8 +124,10 @@ export const frameAt = (stored: Stored, address: Address): JsonFrame | undefined
 }
 
 export const applyNote = (stored: Stored, note: NoteData): void => {
-  if ("slot" in note) stored.slots = { ...stored.slots, [note.slot]: note.value }
-  else if ("released" in note) liftBreakpoints(stored.frame)
+  if ("slot" in note) {
+    stored.slots = { ...stored.slots, [note.slot]: note.value }
+    stored.changedSlots = { ...stored.changedSlots, [note.slot]: note.value }
+  } else if ("released" in note) liftBreakpoints(stored.frame)
   else if ("view" in note) {
     stored.frame.partialState = changed(stored.frame.state, note.view)
     stored.hasUnmergedWrites = false

@@ -1,46 +1,77 @@
 /**
- * A thread's budget spend, as a slot of its checkpoint.
+ * A thread's budget spend, as slots of its checkpoint: one for each path, so that a charge stores only its own path.
  */
 import * as BigDecimal from "effect/BigDecimal"
 import * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
+import * as Record from "effect/Record"
+import type * as Schema from "effect/Schema"
 import * as Budget from "../../../control/Budget.ts"
-import { accountOf, ledgerOf } from "../../../control/internal.ts"
+import {
+  type Ledger,
+  ledgerOf,
+  makeLedger,
+  parseSpend,
+  restoreSpend,
+  type Spend,
+  spendOf
+} from "../../../control/internal.ts"
 import type { InvalidLimitError } from "../../../graph/GraphError.ts"
-import * as Unsafe from "../../../unsafe.ts"
+import { none, type RunState } from "../../../graph/internal.ts"
+import type { PathSpend } from "../../Service.ts"
 import type { JsonValues } from "./format.ts"
 
-export const SPEND_SLOT = "budget"
+/** The slot of the top graph. Version 1 kept all of a thread's spend in it. */
+const TOP = "budget"
 
-const Spend = Schema.Record(
-  Schema.String,
-  Schema.Struct({ spent: Schema.BigDecimalFromString, estimated: Schema.BigDecimalFromString })
-)
+/** Keys that are made from data would add paths for as long as the thread lives. */
+const MOST_PATHS = 1000
 
-/** Throws if the slot is damaged. */
-const spendIn = (slots: JsonValues): typeof Spend.Type => Schema.decodeUnknownSync(Spend)(slots[SPEND_SLOT] ?? {})
+const slotOf = (path: ReadonlyArray<string>): string => (path.length === 0 ? TOP : TOP + JSON.stringify(path))
 
+const pathOf = (slot: string): ReadonlyArray<string> => (slot === TOP ? none : JSON.parse(slot.slice(TOP.length)))
+
+const spendSlots = (slots: JsonValues) => Object.entries(slots).filter(([slot]) => slot.startsWith(TOP))
+
+const totalOf = (spends: ReadonlyArray<Spend>): Readonly<Record<string, number>> => {
+  const totals = new Map<string, BigDecimal.BigDecimal>()
+  for (const [unit, { spent }] of spends.flatMap((spend) => Object.entries(spend)))
+    totals.set(unit, totals.has(unit) ? BigDecimal.sum(totals.get(unit)!, spent) : spent)
+  return Record.map(Object.fromEntries(totals), BigDecimal.toNumberUnsafe)
+}
+
+/** Throws if a slot is damaged. */
 export const spentIn = (slots: JsonValues): Readonly<Record<string, number>> =>
-  Object.fromEntries(Object.entries(spendIn(slots)).map(([unit, { spent }]) => [unit, Unsafe.toNumber(spent)]))
+  totalOf(spendSlots(slots).map(([, json]) => parseSpend(json)))
 
-/**
- * The thread's own budget, below the one in the context if there is one. What is reserved is stored as spent and
- * estimated, which is what it has become if the process dies.
- */
+export const spentByPathIn = (slots: JsonValues): ReadonlyArray<PathSpend> =>
+  spendSlots(slots)
+    .map(([slot, json]) => ({ path: pathOf(slot), spent: totalOf([parseSpend(json)]) }))
+    .sort((a, b) => (a.path.join("\0") < b.path.join("\0") ? -1 : 1))
+
+/** The thread's own budget, below the one in the context if there is one. */
 export const openBudget = Effect.fnUntraced(function* (
   limits: Budget.Amounts,
-  slots: JsonValues,
-  store: (spend: Schema.Json) => Effect.Effect<void>
+  { runId, slots }: RunState,
+  store: (slot: string, spend: Schema.Json) => Effect.Effect<void>
 ): Effect.fn.Return<Budget.Service, InvalidLimitError> {
   const budget = yield* Budget.make(limits)
   const ledger = ledgerOf(budget)
-  for (const [unit, stored] of Object.entries(spendIn(slots))) Object.assign(accountOf(ledger, unit), stored)
-  ledger.save = Effect.suspend(() => {
-    const accounts = [...ledger.accounts].map(([unit, { estimated, reserved, spent }]) => [
-      unit,
-      { spent: BigDecimal.sum(spent, reserved), estimated: BigDecimal.sum(estimated, reserved) }
-    ])
-    return store(Schema.encodeUnknownSync(Spend)(Object.fromEntries(accounts)))
-  })
+  const shares = new Map<string, Ledger>()
+  const addShare = (slot: string): Ledger => {
+    const share = makeLedger(undefined)
+    share.save = Effect.suspend(() => store(slot, spendOf(share)))
+    shares.set(slot, share)
+    return share
+  }
+  const shareAt = (path: ReadonlyArray<string>): Ledger =>
+    shares.get(slotOf(path)) ??
+    (shares.size < MOST_PATHS || path.length === 0 ? addShare(slotOf(path)) : shareAt(path.slice(0, -1)))
+
+  for (const [slot, json] of spendSlots(slots)) {
+    restoreSpend(ledger, json)
+    restoreSpend(addShare(slot), json)
+  }
+  // The paths of a run that a node has started with `invoke` are not this thread's.
+  ledger.shareOf = (task) => shareAt(task?.runId === runId ? task.path : none)
   return budget
 })

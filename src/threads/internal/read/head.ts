@@ -15,7 +15,7 @@ import { decodeRunState } from "../log/decode.ts"
 import { damaged } from "../log/envelope.ts"
 import { type MetaData, parseMeta } from "../log/format.ts"
 import { replay, type Stored } from "../log/replay.ts"
-import { spentIn } from "../log/spend.ts"
+import { spentByPathIn, spentIn } from "../log/spend.ts"
 import { keyOf, type Spec } from "../spec.ts"
 import type { ThreadCache } from "./cache.ts"
 import { reading, readLog } from "./log.ts"
@@ -152,6 +152,7 @@ export const summaryOf = ({ id, status, updatedAt }: Head): Summary => ({ id, st
 export const snapshotOf = ({ checkpoint, head, meta, stored }: Loaded): Snapshot => {
   const { breakpoints, next, questions, state, step } = checkpoint
   const error = meta.error && failureOf(meta.error)
+  const spentByPath = spentByPathIn(stored.slots)
   return {
     ...summaryOf(head),
     checkpointId: stored.id,
@@ -161,6 +162,7 @@ export const snapshotOf = ({ checkpoint, head, meta, stored }: Loaded): Snapshot
     questions,
     breakpoints,
     spent: spentIn(stored.slots),
+    ...(spentByPath.length > 0 && { spentByPath }),
     error
   }
 }

@@ -42,13 +42,13 @@ export class Appender {
 
   /** Queues a checkpoint that is a change to the latest. */
   delta(runId: string, step: StepData, frame: CheckpointData["frame"]): CheckpointData {
-    const { id, runId: sameRun, shape: sameShape, slots } = this.stored!
+    const { id, runId: sameRun, shape: sameShape, changedSlots } = this.stored!
     return this.checkpoint("delta", {
       runId: runId === sameRun ? undefined : runId,
       shape: this.spec.shape === sameShape ? undefined : this.spec.shape,
       parent: id,
       ...step,
-      slots: Object.keys(slots).length > 0 ? slots : undefined,
+      slots: changedSlots,
       frame
     })
   }

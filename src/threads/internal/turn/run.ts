@@ -23,7 +23,7 @@ import {
 import type { Event, Step } from "../../Service.ts"
 import type { Head } from "../../Store.ts"
 import type { Host } from "../host.ts"
-import { openBudget, SPEND_SLOT } from "../log/spend.ts"
+import { openBudget } from "../log/spend.ts"
 import { type Loaded, withPartialState } from "../read/head.ts"
 import type { Appender } from "./appender.ts"
 import type { Origin, Run } from "./decide.ts"
@@ -128,15 +128,15 @@ export const runGraph = Effect.fnUntraced(function* (
   }
 
   let level: Level | undefined
-  const storeSpend = (spend: Schema.Json): Effect.Effect<void> =>
-    Effect.catch(level === undefined ? Effect.void : setSlot(level, SPEND_SLOT, spend), (error) => {
+  const storeSpend = (slot: string, spend: Schema.Json): Effect.Effect<void> =>
+    Effect.catch(level === undefined ? Effect.void : setSlot(level, slot, spend), (error) => {
       // Work must not start on a reservation that is not stored, and no node gets to handle a store's failure.
       abort.abort(new TurnFailure(error))
       return Effect.interruptible(Effect.never)
     })
   const budgeted =
     defaults !== undefined || limits.budget !== undefined || Option.isSome(yield* Effect.serviceOption(Budget.Budget))
-  const budget = budgeted ? yield* openBudget({ ...defaults, ...limits.budget }, start.slots, storeSpend) : undefined
+  const budget = budgeted ? yield* openBudget({ ...defaults, ...limits.budget }, start, storeSpend) : undefined
 
   const settings = { ...limits, answers: resumes ? origin.answers : undefined, signal: abort.signal }
   const running = execute(spec.definition, start, settings, { seam, emit, onOpen: (opened) => (level = opened) })
