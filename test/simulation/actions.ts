@@ -1,6 +1,6 @@
 // What a node does. Each action tells the world what really happened, which the invariants hold the store to.
 import { Data, Effect, Schema } from "effect"
-import { Budget, Task } from "effect-stategraph"
+import { Budget, START, State, StateGraph, Task } from "effect-stategraph"
 import { CurrentProcess } from "./processes.ts"
 import type { World } from "./world.ts"
 
@@ -30,12 +30,14 @@ const sideEffect =
       const result = world.unique("receipt")
       world.record("effect", { ...site, key, repeatable, result })
       yield* takeTime(world)
-      return result
+      return result.padEnd(world.textLength)
     })
     return Effect.map(Task.once(site.place, Schema.String, perform, { repeatable }), (result) =>
-      world.record("result", { ...site, result })
+      world.record("result", { ...site, result: result.trimEnd() })
     )
   }
+
+const Called = State.make({ thread: Schema.String, place: Schema.String, ran: State.append(Schema.String) })
 
 /** Each entry makes an action of its kind. `another` makes one of any of the seed's kinds. */
 const actions: Record<string, (world: World, another: () => Action) => Action> = {
@@ -64,6 +66,25 @@ const actions: Record<string, (world: World, another: () => Action) => Action> =
         left: Effect.suspend(() => left({ ...site, place: `${site.place}<` })),
         right: Effect.suspend(() => right({ ...site, place: `${site.place}>` }))
       })
+  },
+  call: (world, another) => {
+    const step = (name: string) => {
+      const action = another()
+      return Effect.fnUntraced(function* ({ place, thread }) {
+        yield* action({ thread, place: `${place}/${name}`, run: (yield* Task.Task).runId })
+        return { ran: [name.padEnd(world.textLength)] }
+      })
+    }
+    const child = StateGraph.make(Called)
+      .addNode("first", step("first"))
+      .addNode("second", step("second"))
+      .addEdge(START, "first")
+      .addEdge(world.dice.pick([START, "first"]), "second")
+      .compile()
+    return ({ place, thread }) =>
+      Effect.map(Task.call(place, child, { thread, place }), ({ ran }) =>
+        world.record("called", { place, ran: ran.map((name) => name.trimEnd()).join() })
+      )
   }
 }
 

@@ -11,9 +11,12 @@ export interface Life {
   readonly thread: string
   /** How often the thread had been deleted before. */
   readonly life: number
+  /** Its checkpoints. The parent of a fork at an inner step is given as the checkpoint around that step. */
   readonly steps: Map<number, Thread.Step<any>>
   snapshot: Thread.Snapshot<any>
 }
+
+const isInner = ({ failure, inner }: Thread.Step) => inner !== undefined || failure !== undefined
 
 export const makeArchive = (world: World, definition) => {
   const services = world.timeline.servicesOf(makeActor())
@@ -28,8 +31,13 @@ export const makeArchive = (world: World, definition) => {
       const snapshot = yield* threads.state(thread)
       const life = world.deletions.get(thread) ?? 0
       const steps = lives.get(`${thread} ${life}`)?.steps ?? new Map()
-      for (const step of yield* threads.history(thread, { branches: true, limit: 1000 }))
-        if (!steps.has(step.checkpointId)) steps.set(step.checkpointId, step)
+      const story = yield* threads.history(thread, { branches: true, inner: true, tasks: true, limit: 1000 })
+      const around = new Map(story.filter(isInner).map((step) => [step.checkpointId, step.parentId]))
+      for (const step of story) {
+        if (isInner(step) || steps.has(step.checkpointId)) continue
+        if (around.has(step.parentId!)) world.record("inner fork", { thread })
+        steps.set(step.checkpointId, { ...step, parentId: around.get(step.parentId!) ?? step.parentId })
+      }
       lives.set(`${thread} ${life}`, { thread, life, steps, snapshot })
       return true
     }).pipe(
@@ -42,6 +50,13 @@ export const makeArchive = (world: World, definition) => {
   const lookNow = (thread: string) => Effect.runSyncWith(services)(look(thread))
 
   const store = wrapStore(Context.get(built, Checkpointer.Checkpointer), (member, operation, [lease, write]) => {
+    if (member === "write" && write.blobs?.length) world.record("blob", { thread: lease.id })
+    // Only a snapshot follows a note within one write.
+    if (
+      member === "write" &&
+      write.entries?.some(({ kind }, at, all) => kind === "full" && all[at - 1]?.kind === "note")
+    )
+      world.record("snapshot", { thread: lease.id })
     if (member !== "delete" && !(member === "write" && write.truncateAt)) return operation
     return Effect.suspend(() => {
       const existed = lookNow(lease.id)

@@ -7,12 +7,13 @@ import { LEASE, type World } from "./world.ts"
 /** The endings after which a caller cannot tell whether its request was stored. */
 export const UNKNOWN = ["interrupted", "StoreError", "taken-over"]
 
-/** `"ok"`, the reason of a conflict, or an error's tag. */
+/** `"ok"`, the reason of a conflict or of damage, or an error's tag. */
 const endingOf = (exit: Exit.Exit<unknown, any>): string => {
   if (Exit.isSuccess(exit)) return "ok"
   if (Exit.hasDies(exit)) return "defect"
   if (Cause.hasInterruptsOnly(exit.cause)) return "interrupted"
   const error: any = Cause.squash(exit.cause)
+  if (error._tag === "StoreError" && error.reason !== "unavailable") return error.reason
   return error._tag === "ThreadConflictError" ? error.reason : error._tag === "RunFailedError" ? error.tag : error._tag
 }
 

@@ -6,7 +6,7 @@ import { chooseActions } from "./actions.ts"
 import type { World } from "./world.ts"
 
 const fields = { thread: Schema.String, job: Schema.String, lap: Schema.Int }
-const state = State.make({ ...fields, log: State.append(Schema.String) })
+const state = State.make({ ...fields, brief: Schema.String, log: State.append(Schema.String) })
 const Item = Schema.Struct({ ...fields, item: Schema.String })
 
 interface Branch {
@@ -36,8 +36,22 @@ export const chooseGraph = (world: World) => {
     return (builder) => builder.addNode(name, work, { ...options, retry })
   }
 
+  /** A worker whose router acts too. */
+  const addRouted = (name: string) => {
+    const [add, action] = [addWorker(name), makeAction()]
+    const route = Effect.fnUntraced(function* ({ job, lap, thread }) {
+      yield* action({ thread, place: `${lineOf(job, lap, name)}#router`, run: (yield* Task.Task).runId })
+      return END
+    })
+    return (builder) => add(builder).addConditionalEdges(name, route, [END])
+  }
+
   const branches: Record<string, (name: string, depth: number) => Branch> = {
-    node: (name) => ({ add: addWorker(name), targets: () => [name], tasks: [name] }),
+    node: (name) => ({
+      add: dice.chance(0.2) ? addRouted(name) : addWorker(name),
+      targets: () => [name],
+      tasks: [name]
+    }),
     sends: (name) => {
       const items = dice.several(1, 3, (index) => `[${index}]`)
       return {
@@ -86,7 +100,13 @@ export const chooseGraph = (world: World) => {
     graph,
     gates: stages.map(({ gate }) => gate),
     /** What a request writes to begin a job. */
-    valuesOf: (thread: string, job: string) => ({ thread, job, lap: 1, log: [job] }),
+    valuesOf: (thread: string, job: string) => ({
+      thread,
+      job,
+      lap: 1,
+      brief: job.padEnd(world.textLength),
+      log: [job]
+    }),
     /** The lines of a finished job that began at this gate, in any order. */
     linesOf: (job: string, gate = stages[0].gate): Array<string> => {
       const from = stages.findIndex((stage) => stage.gate === gate)

@@ -135,6 +135,17 @@ export const invariants: Record<string, Invariant> = {
       }
   },
 
+  *"a called graph gives each node's write once"(world) {
+    for (const { place, ran } of world.all("called")) if (ran !== "first,second") yield `${place} gave ${ran}`
+  },
+
+  *"a long text is read back whole"(world, lives) {
+    for (const { steps, thread } of lives)
+      for (const { checkpointId, state } of steps.values())
+        if (state.brief !== state.job?.padEnd(world.textLength))
+          yield `checkpoint ${checkpointId} of ${thread} has another brief than that of ${state.job}`
+  },
+
   *"a write that a caller was shown is kept"(world, lives) {
     for (const { call, log, thread } of world.all("shown")) {
       if (wentBack(world, thread)) continue

@@ -71,7 +71,8 @@ const requests: Record<string, Request> = {
     return call("update", (threads) => threads.update(thread, gate, plan.valuesOf(thread, job)), { job, gate })
   },
   fork: Effect.fnUntraced(function* ({ call, thread }, { dice }) {
-    const { value: steps } = yield* call("history", (threads) => threads.history(thread, { branches: true }))
+    const options = { branches: true, inner: dice.chance(0.6) }
+    const { value: steps } = yield* call("history", (threads) => threads.history(thread, options))
     if (steps?.length) yield* call("fork", (threads) => threads.fork(thread, dice.pick<any>(steps).checkpointId))
   }),
   prune: ({ call, thread }, { dice }) =>

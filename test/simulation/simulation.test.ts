@@ -17,10 +17,11 @@ it("keeps every invariant under requests and faults of every kind", () => {
     )
   )
   const facts = ["effect", "rerun", "heard", "spend", "shown", "committed", "shutdown", "void", "deleted"]
+  const storage = ["called", "inner fork", "blob", "snapshot"]
   const refusals = ["busy", "pending-work", "already-applied", "InvalidAnswerError", "BudgetExceededError"]
   const mishaps = ["interrupted", "taken-over", "StoreError", "RunAbortedError", "TooManyTakeovers"]
   assert.deepEqual(
-    [...facts, ...refusals, ...mishaps].filter((name) => !reached.has(name)),
+    [...facts, ...storage, ...refusals, ...mishaps].filter((name) => !reached.has(name)),
     []
   )
 })

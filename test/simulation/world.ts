@@ -33,6 +33,8 @@ export const makeWorld = (seed: number) => {
       drain: dice.pick([undefined, LEASE / 5]),
       budget: { tokens: dice.pick([12, 1_000_000]) }
     },
+    /** Some texts are padded to this length. The longer ones fill the log enough for snapshots, or become blobs. */
+    textLength: dice.pick([0, 0, 3000, 9000]),
     /** Faults happen in a storm. In the calm every turn must end. In the repair someone sees each thread through. */
     phase: "storm" as "storm" | "calm" | "repair",
     /** How often each thread has been deleted. */
