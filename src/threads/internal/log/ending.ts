@@ -5,6 +5,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
+import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import { BudgetExceededError } from "../../../control/Budget.ts"
 import { InvalidPlacementError } from "../../../control/Workers.ts"
@@ -75,7 +76,8 @@ const dataOf = (codec: ErrorCodec, error: unknown): Schema.Json | undefined => {
   if (error instanceof GraphError.GraphRecursionError || error instanceof GraphError.SafetyCeilingError) {
     return { limit: error.limit, cycle: error.cycle, path: error.path }
   }
-  return Option.getOrUndefined(Schema.encodeUnknownOption(codec)(error))
+  // A getter or a declared Schema may throw, and the turn must still end.
+  return Result.getOrUndefined(Result.try(() => Schema.encodeUnknownSync(codec)(error)))
 }
 
 export const encodeError = (codec: ErrorCodec, cause: Cause.Cause<unknown>): ErrorData => {
