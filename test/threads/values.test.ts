@@ -138,6 +138,23 @@ describe("depth", () => {
 })
 
 describe("mutable values", () => {
+  test("a node that changes a recorded result or an answer in place gets the original when it starts again", function* () {
+    const seen = []
+    const node = Effect.fnUntraced(function* () {
+      const values = [yield* Task.once("list", Schema.Json, () => Effect.succeed([1]))]
+      values[0].push("changed")
+      values.push(yield* Task.ask("first", Schema.Json))
+      values[1].push("changed")
+      seen.push(JSON.stringify(values))
+      yield* Task.ask("second", Schema.Json)
+    })
+    const graph = StateGraph.make(State.make({})).addNode("a", node).addEdge(START, "a").compile()
+    const first = yield* graph.run({})
+    const second = yield* graph.run(first.checkpoint, { answers: { [first.questions[0].id]: [2] } })
+    yield* graph.run(second.checkpoint, { answers: { [second.questions[0].id]: null } })
+    assert.deepEqual(seen, Array(2).fill('[[1,"changed"],[2,"changed"]]'))
+  })
+
   const seen = State.reduce(Schema.ReadonlySet(Text), {
     initial: new Set(),
     update: Text,

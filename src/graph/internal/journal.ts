@@ -18,7 +18,7 @@ import { Fatal, type LiveTask } from "./live.ts"
 import { PAUSED, PauseScope, supervise, withScope } from "./pause.ts"
 import { encodeAnswer } from "./value/answer.ts"
 import { exactCodec, messageOf } from "./value/exact.ts"
-import { isTooDeep, TOO_DEEP } from "./value/parts.ts"
+import { cloneJson, isTooDeep, TOO_DEEP } from "./value/parts.ts"
 
 /** A side effect that has started `starts` times, and is `open` while nobody knows how the last start went. `id` is its idempotency key. */
 type Once = { readonly id: string; readonly starts: number; readonly open: boolean } | { readonly result: Schema.Json }
@@ -32,8 +32,9 @@ const refuse = (scope: PauseScope, problem: string): Effect.Effect<never> =>
     )
   )
 
+/** Under `Schema.Json` a value is its own JSON, so entries are copied both ways, or a node could change them in place. */
 const decode = (scope: PauseScope, key: string, schema: Codec, entry: Schema.Json): Effect.Effect<unknown> =>
-  Effect.catchEager(Effect.fromResult(exactCodec(schema).decode(entry)), (issue) =>
+  Effect.catchEager(Effect.fromResult(exactCodec(schema).decode(cloneJson(entry))), (issue) =>
     refuse(scope, `the record "${key}" no longer fits its Schema: ${messageOf(issue)}`)
   )
 
@@ -64,7 +65,7 @@ export const ask = (
   if (answers !== undefined && Object.hasOwn(answers, id)) {
     const given = encodeAnswer(schema, answers[id])
     if (Result.isSuccess(given))
-      return Effect.tap(decode(scope, key, schema, given.success), () => scope.write(key, given.success, id))
+      return Effect.tap(decode(scope, key, schema, given.success), () => scope.write(key, cloneJson(given.success), id))
     level.run.rejected ??= new InvalidAnswerError({
       id,
       message: `Invalid answer to "${scope.task.node}": ${messageOf(given.failure)}`
@@ -118,7 +119,9 @@ export const once = Effect.fnUntraced(function* <E, R>(
 
   const idempotencyKey = entry.id
   const keep = (value: unknown) =>
-    Effect.flatMap(encode(scope, name, schema, value), (result) => Effect.as(scope.write(key, { result }), value))
+    Effect.flatMap(encode(scope, name, schema, value), (result) =>
+      Effect.as(scope.write(key, { result: cloneJson(result) }), value)
+    )
   if (entry.open && !repeatable) {
     const Resolution = Schema.Union([Schema.Struct({ result: schema }), Schema.Literal("rerun")])
     // Each start has its own question, so an order to rerun is good for one rerun.

@@ -1,6 +1,9 @@
 /**
  * What a value is made of, and how deep it may be to be stored.
  */
+import * as Record from "effect/Record"
+import type * as Schema from "effect/Schema"
+
 export const isReference = (value: unknown): value is object => typeof value === "object" && value !== null
 
 /** An array, or an object of no class. */
@@ -25,3 +28,8 @@ export const TOO_DEEP = `it is nested more than ${MAX_DEPTH} levels deep, or con
 /** `depth` is the number of levels that lie around the value. */
 export const isTooDeep = (value: unknown, depth = 0): boolean =>
   isReference(value) && (depth >= MAX_DEPTH || partsOf(value).some((part) => isTooDeep(part, depth + 1)))
+
+export const cloneJson = (json: Schema.Json): Schema.Json => {
+  if (Array.isArray(json)) return json.map(cloneJson)
+  return isReference(json) ? Record.map(json as Schema.JsonObject, cloneJson) : json
+}

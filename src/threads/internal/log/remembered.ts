@@ -2,13 +2,13 @@
  * Parsers for a state field that remember the JSON of each object in it. Successive states share most of their objects,
  * so only new ones are parsed, and the JSON of the others is the same object, which a diff passes over.
  */
-import * as Record from "effect/Record"
 import * as Result from "effect/Result"
 import type * as Schema from "effect/Schema"
 import type * as SchemaAST from "effect/SchemaAST"
 import {
   builtInName,
   checksOf,
+  cloneJson,
   exactParsers,
   freezeAndWitness,
   inPlaceOf,
@@ -40,11 +40,6 @@ interface Remembering extends Parsers {
 const isJson = (ast: AST): boolean =>
   !ast.encoding &&
   (ast._tag === "Unknown" || ast._tag === "ObjectKeyword" || (builtInName(ast)?.endsWith("Json") ?? false))
-
-const cloneJson = (json: Schema.Json): Schema.Json => {
-  if (Array.isArray(json)) return json.map(cloneJson)
-  return isReference(json) ? Record.map(json as Schema.JsonObject, cloneJson) : json
-}
 
 const canHoldObjects = (ast: AST): boolean =>
   ast._tag === "Union"
