@@ -22,6 +22,7 @@ export { execute, type Outcome, outputOf, partialStateOf, project, whenAborted }
 export {
   type Child,
   childrenInUse,
+  emptyFrame,
   type Frame,
   mapChildren,
   none,

@@ -110,6 +110,32 @@ it.effect(
   })
 )
 
+it.effect(
+  "lists the steps of nodes and subgraphs that have since been removed, and refuses to fork there",
+  withStore(function* () {
+    const old = chain({ a: says("a"), gone: chain({ b: says("b"), c: says("c") }) })
+    yield* (yield* open(old)).start("t", {})
+    const threads = yield* open(chain({ a: says("a") }))
+    const steps = yield* threads.history("t", { inner: true, tasks: true })
+    assert.deepEqual(outline(steps), [START, "a", `gone/${START}`, "gone/b", "gone/c", "gone"])
+    assert.deepEqual([steps[2].inner.state, steps[2].tasks[0].updates], [{ log: ["a", "b"] }, [{ log: ["b"] }]])
+    assert.equal((yield* Effect.flip(threads.fork("t", steps[2].checkpointId)))._tag, "ThreadMismatchError")
+  })
+)
+
+it.effect(
+  "gives old writes as JSON after a migration that changes only the state",
+  withStore(function* () {
+    const graphOf = (schema, n) => chain({ a: () => Effect.succeed({ n }) }, {}, State.make({ n: schema }))
+    yield* (yield* open(graphOf(Schema.Int, 1))).start("t", { n: 0 })
+    const changed = graphOf(Schema.Date, new Date(1))
+    const migrations = [{ state: ({ n }) => ({ n: new Date(n).toISOString() }) }]
+    const [step] = yield* (yield* open(changed, { migrations })).history("t", { tasks: true })
+    assert.deepEqual([step.state, step.tasks[0].updates], [{ n: new Date(1) }, [{ n: 1 }]])
+    assert.equal((yield* Effect.flip((yield* open(changed)).history("t")))._tag, "ThreadMismatchError")
+  })
+)
+
 for (const operation of ["state", "history"]) {
   it.effect(
     `reads on when a prune deletes a large value in the middle of ${operation}`,

@@ -4,12 +4,14 @@
  */
 import * as Result from "effect/Result"
 import type * as Schema from "effect/Schema"
-import { END } from "../../../graph/Endpoints.ts"
+import { END, START } from "../../../graph/Endpoints.ts"
 import {
   type Child,
   type Definition,
+  emptyFrame,
   type Frame,
   type Node,
+  none,
   type RunState,
   SUBGRAPH,
   type TaskState,
@@ -127,12 +129,9 @@ const decodeFrame = (thread: string | undefined, top: Definition, stored: Frame)
   return frameOf(top, undefined, stored)
 }
 
-/** `stored.frame` has its values as JSON. Without a `thread`, it is a checkpoint that a user has kept. */
-export const decodeRunState = (
-  thread: string | undefined,
-  { definition, migrations }: Versioned,
-  stored: RunState & { readonly version: number }
-): RunState => {
+type StoredRun = RunState & { readonly version: number }
+
+const migrated = (thread: string | undefined, migrations: Versioned["migrations"], stored: StoredRun): Frame => {
   const refuse = (problem: string) =>
     new ThreadMismatchError({ thread: thread ?? "", message: `${subjectOf(thread)} ${problem}` })
   if (stored.version > migrations.length) {
@@ -140,7 +139,7 @@ export const decodeRunState = (
       `was written by a newer graph, with ${stored.version} migrations where this one has ${migrations.length}`
     )
   }
-  const frame = migrations.slice(stored.version).reduce(
+  return migrations.slice(stored.version).reduce(
     (older, migration, index) =>
       Result.getOrThrowWith(
         Result.try(() => migrate(migration, older)),
@@ -148,5 +147,31 @@ export const decodeRunState = (
       ),
     stored.frame
   )
-  return { runId: stored.runId, slots: stored.slots, frame: decodeFrame(thread, definition, frame) }
+}
+
+/** `stored.frame` has its values as JSON. Without a `thread`, it is a checkpoint that a user has kept. */
+export const decodeRunState = (
+  thread: string | undefined,
+  { definition, migrations }: Versioned,
+  stored: StoredRun
+): RunState => ({
+  runId: stored.runId,
+  slots: stored.slots,
+  frame: decodeFrame(thread, definition, migrated(thread, migrations, stored))
+})
+
+/**
+ * A frame of the history, which is shown and not run. Only its state must fit the graph. If anything else does not, such
+ * as a node that has since been removed, all but the state is left as JSON.
+ */
+export const decodePast = (thread: string, { definition, migrations }: Versioned, stored: StoredRun): Frame => {
+  const json = migrated(thread, migrations, stored)
+  return Result.getOrElse(
+    Result.try(() => decodeFrame(thread, definition, json)),
+    () => {
+      const tasks = json.tasks[0]?.injected ? [{ node: START, injected: true }] : none
+      const { state } = decodeFrame(thread, definition, { ...emptyFrame(json.state), tasks })
+      return { ...copyFrame(json as JsonFrame), state }
+    }
+  )
 }

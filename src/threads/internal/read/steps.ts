@@ -13,7 +13,7 @@ import {
   SUBGRAPH
 } from "../../../graph/internal.ts"
 import type { Failure, Step, TaskRecord } from "../../Service.ts"
-import { decodeRunState } from "../log/decode.ts"
+import { decodePast } from "../log/decode.ts"
 import type { ErrorData } from "../log/format.ts"
 import { childMigration, renameNode } from "../log/migrate.ts"
 import type { Moment, Stored } from "../log/replay.ts"
@@ -93,8 +93,8 @@ const tasksOf = (
 ): ReadonlyArray<TaskRecord> => {
   if (before === undefined) return none
   // Decoded in their place, the tasks that ran go through the same migrations and Schemas as pending ones.
-  const decoded = decodeRunState(thread, spec, { ...stored, frame: withTasksAt(stored.frame, address, before) })
-  const { frame, prefix } = graphAt(decoded.frame, address)
+  const decoded = decodePast(thread, spec, { ...stored, frame: withTasksAt(stored.frame, address, before) })
+  const { frame, prefix } = graphAt(decoded, address)
   return frame.tasks.map(({ attempt = 1, node, send, took = 0, updates }, index) => ({
     id: idIn(prefix, frame, index),
     node,
@@ -109,7 +109,7 @@ export const renderStep =
   (spec: Spec, thread: string, options?: { readonly tasks?: boolean | undefined }) =>
   (stored: Stored, moment: Moment): Step => {
     const { address = none, failure } = moment
-    const top = decodeRunState(thread, spec, stored).frame
+    const top = decodePast(thread, spec, stored)
     const { frame, path, taskId } = graphAt(top, address)
     const ran = moment.ran.map((one) => ({ ...one, node: currentName(spec, stored, address, one.node) }))
     return {
