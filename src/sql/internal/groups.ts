@@ -45,6 +45,8 @@ export const makeGroups = (sql: SqlClient, database: Database): Submit => {
   /** The groups on their way, oldest first, apart from those that have taken too long. */
   const sent = new Set<Group>()
   let isScheduled = false
+  /** The next group is scheduled after the last answer, so that it also gets the callers that yield before they write. */
+  let isAnswering = false
   let watch: { readonly group: Group; readonly timer: Fiber.Fiber<void> } | undefined
 
   const take = (): ReadonlyArray<Call> => {
@@ -83,9 +85,10 @@ export const makeGroups = (sql: SqlClient, database: Database): Submit => {
     const fiber = Effect.runForkWith(calls[0].context)(Effect.suspend(() => apply(calls.map(({ change }) => change))))
     group.fiber = fiber
     Unsafe.whenEnded(fiber, (exit) => {
-      calls.forEach(({ resume }, index) =>
+      isAnswering = true
+      for (const [index, { resume }] of calls.entries())
         resume(Exit.isSuccess(exit) ? exit.value[index] : Exit.failCause(exit.cause))
-      )
+      isAnswering = false
       stopWaitingFor(group)
     })
   }
@@ -110,7 +113,7 @@ export const makeGroups = (sql: SqlClient, database: Database): Submit => {
 
   /** Sends once the fibers that can run now have had their turn, so that their changes are in the group. */
   const schedule = (): void => {
-    if (isScheduled || waiting.size === 0) return
+    if (isScheduled || isAnswering) return
     isScheduled = true
     Effect.runFork(Effect.map(Effect.yieldNow, dispatch))
   }

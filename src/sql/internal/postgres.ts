@@ -9,7 +9,7 @@ import { wasRolledBack } from "./errors.ts"
 import { makeRun } from "./transactions.ts"
 
 /** A group waits only for another that is making the same new thread. In one order, they cannot wait in a circle. */
-const byThread = Order.Struct({ graph: Order.String, id: Order.String })
+const byThread = (a: Change, b: Change): number => Order.String(a.graph, b.graph) || Order.String(a.id, b.id)
 
 export const makePostgres = (sql: SqlClient): Database => {
   const run = makeRun(sql)

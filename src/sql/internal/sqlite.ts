@@ -2,6 +2,7 @@
  * Applies changes on SQLite. A transaction holds the file's one write lock, so its statements see no other writer.
  */
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Entry } from "../../threads/Checkpointer.ts"
@@ -19,14 +20,22 @@ const ACQUIRE = `update stategraph_threads set ${TAKE} where graph = ?1 and id =
 const CREATE = `insert into stategraph_threads (graph, id, epoch, owner, leased, updated) values (?1, ?2, 1, ?3, ?4, ?5)
   on conflict (graph, id) do update set ${TAKE} where ${IS_FREE} returning 1`
 const FIND = `${SELECT_HEADS} where ${THREAD}`
+const HOLDS = `select 1 from stategraph_threads where ${FENCE}`
 const RENEW = `update stategraph_threads set leased = ? where ${FENCE} returning ${COLUMNS.cancel} as cancel`
 
 const insertInto = (table: string): string =>
-  `insert into ${table} (thread, seq, kind, data) select pk, ?, ?, ? from stategraph_threads where ${FENCE}`
+  `insert into ${table} (thread, seq, kind, data) select pk, ?, ?, ? from stategraph_threads where ${FENCE} returning 1`
 const INSERT_LOG = insertInto("stategraph_log")
 const INSERT_NOTE = insertInto("stategraph_notes")
 
-type Statement = readonly [text: string, ...values: ReadonlyArray<string | number>]
+type Values = ReadonlyArray<string | number>
+type Statement = readonly [text: string, ...values: Values]
+
+// A client of the user's own may have foreign keys turned off, so the blobs are named too.
+const DELETE: ReadonlyArray<Statement> = [
+  ...["log", "notes", "blobs"].map((table): Statement => [`delete from stategraph_${table} where thread = ${PK}`]),
+  [`delete from stategraph_threads where ${FENCE}`]
+]
 
 /** The statements of a write. Each takes the fence as its last values, and the one that ends the lease comes last. */
 const statementsOf = (write: Append): ReadonlyArray<Statement> => {
@@ -60,66 +69,74 @@ const statementsOf = (write: Append): ReadonlyArray<Statement> => {
   return statements
 }
 
+type Run = <A extends object>(text: string, values: Values) => Effect.Effect<ReadonlyArray<A>, SqlError>
+
+const fenceOf = ({ epoch, graph, id, owner }: Renew | Append | Delete): Values => [graph, id, epoch, owner]
+
+/** Most writes are one entry. Its statement checks the fence too, and needs no transaction around it. */
+const isOneEntry = (change: Append): boolean =>
+  (change.log?.length ?? 0) + (change.notes?.length ?? 0) === 1 &&
+  !(change.dropNotesBefore || change.truncateAt || change.blobs || change.keepBlobs || change.head || change.release)
+
+const writeOneEntry = (run: Run, { epoch, graph, id, log, notes, owner }: Append): Effect.Effect<Answer, SqlError> => {
+  const [{ data, kind, seq }] = (log ?? notes)!
+  return Effect.map(run(log ? INSERT_LOG : INSERT_NOTE, [seq, kind, data, graph, id, epoch, owner]), (rows) =>
+    rows.length > 0 ? "written" : "void"
+  )
+}
+
+const ifLeaseHolds = Effect.fnUntraced(function* (
+  run: Run,
+  change: Append | Delete,
+  statements: ReadonlyArray<Statement>
+) {
+  const fence = fenceOf(change)
+  if ((yield* run(HOLDS, fence)).length === 0) return "void"
+  for (const [text, ...values] of statements) yield* run(text, [...values, ...fence])
+  return change.op === "write" ? "written" : "deleted"
+})
+
+const acquire = Effect.fnUntraced(function* (run: Run, { create, graph, id, now, owner, until }: Acquire) {
+  const granted = yield* run(create ? CREATE : ACQUIRE, [graph, id, owner, until, now])
+  const [head] = yield* run<HeadRow>(FIND, [graph, id])
+  return head === undefined ? "missing" : granted.length > 0 ? head : "held"
+})
+
+const apply = (run: Run, change: Change): Effect.Effect<Answer, SqlError> => {
+  switch (change.op) {
+    case "acquire":
+      return acquire(run, change)
+    case "renew":
+      return Effect.map(run<{ cancel: number }>(RENEW, [change.until, ...fenceOf(change)]), ([row]) =>
+        row === undefined ? "void" : row.cancel === 1 ? "cancel-requested" : "renewed"
+      )
+    case "write":
+      return isOneEntry(change) ? writeOneEntry(run, change) : ifLeaseHolds(run, change, statementsOf(change))
+    case "delete":
+      return ifLeaseHolds(run, change, DELETE)
+  }
+}
+
 export const makeSqlite = (sql: SqlClient): Database => {
-  const run = <A extends object>(text: string, values: ReadonlyArray<string | number>) => sql.unsafe<A>(text, values)
-  const fenceOf = ({ epoch, graph, id, owner }: Renew | Append | Delete) => [graph, id, epoch, owner]
-  const holds = (change: Append | Delete) =>
-    Effect.map(run(`select 1 from stategraph_threads where ${FENCE}`, fenceOf(change)), (rows) => rows.length > 0)
+  const run: Run = (text, values) => sql.unsafe(text, values)
 
-  const acquire = Effect.fnUntraced(function* ({ create, graph, id, now, owner, until }: Acquire) {
-    const granted = yield* run(create ? CREATE : ACQUIRE, [graph, id, owner, until, now])
-    const [head] = yield* run<HeadRow>(FIND, [graph, id])
-    return head === undefined ? "missing" : granted.length > 0 ? head : "held"
-  })
-
-  const renew = (change: Renew) =>
-    Effect.map(run<{ cancel: number }>(RENEW, [change.until, ...fenceOf(change)]), ([row]) =>
-      row === undefined ? "void" : row.cancel === 1 ? "cancel-requested" : "renewed"
+  // Straight on the connection, since compiling and tracing one of these statements costs more than running it.
+  const applyAll = (changes: ReadonlyArray<Change>) =>
+    sql.withTransaction(
+      Effect.flatMap(Effect.serviceOption(sql.transactionService), (transaction) => {
+        const [connection] = Option.getOrThrow(transaction)
+        const direct: Run = (text, values) => connection.execute(text, values, undefined)
+        return Effect.forEach(changes, (change) => apply(direct, change))
+      })
     )
-
-  const write = Effect.fnUntraced(function* (change: Append) {
-    if (!(yield* holds(change))) return "void"
-    for (const [text, ...values] of statementsOf(change)) yield* run(text, [...values, ...fenceOf(change)])
-    return "written"
-  })
-
-  const remove = Effect.fnUntraced(function* (change: Delete) {
-    if (!(yield* holds(change))) return "void"
-    // A client of the user's own may have foreign keys turned off, so the blobs are named too.
-    for (const table of ["stategraph_log", "stategraph_notes", "stategraph_blobs"])
-      yield* run(`delete from ${table} where thread = ${PK}`, fenceOf(change))
-    yield* run(`delete from stategraph_threads where ${FENCE}`, fenceOf(change))
-    return "deleted"
-  })
-
-  const apply = (change: Change): Effect.Effect<Answer, SqlError> => {
-    switch (change.op) {
-      case "acquire":
-        return acquire(change)
-      case "renew":
-        return renew(change)
-      case "write":
-        return write(change)
-      case "delete":
-        return remove(change)
-    }
-  }
-
-  /** Most writes are one entry, whose statement can be a transaction by itself. */
-  const applyOne = (change: Change): Effect.Effect<Answer, SqlError> => {
-    const [only, ...rest] = change.op === "write" ? statementsOf(change) : []
-    if (change.op !== "write" || rest.length > 0 || !(change.log ?? change.notes))
-      return sql.withTransaction(apply(change))
-    const [text, ...values] = only
-    return Effect.map(run(`${text} returning 1`, [...values, ...fenceOf(change)]), (rows) =>
-      rows.length > 0 ? "written" : "void"
-    )
-  }
 
   return {
     concurrency: 1,
-    applyOne,
-    applyAll: (changes) => sql.withTransaction(Effect.forEach(changes, apply)),
+    applyOne: (change) =>
+      change.op === "write" && isOneEntry(change)
+        ? writeOneEntry(run, change)
+        : Effect.map(applyAll([change]), ([answer]) => answer),
+    applyAll,
     // Alone, each change would wait for a busy file as long again.
     isRefusal: (error) => !isBusyFile(error)
   }

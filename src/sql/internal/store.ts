@@ -49,11 +49,14 @@ export const makeStore = (client: SqlClient): Service => {
     head: (key) => guarded(heads.find(key)),
 
     read: (key, { from = END_OF_LOG, to = END_OF_LOG } = {}) => {
-      const start = sql`coalesce((select max(seq) from stategraph_log
-        where thread = ${pkOf(sql, key)} and kind = 'full' and seq <= ${Math.min(from, END_OF_LOG)}), 0)`
-      const range = sql`thread = ${pkOf(sql, key)} and seq >= ${start} and seq <= ${Math.min(to, END_OF_LOG)}`
+      // Named once, because PostgreSQL plans each mention of a subquery anew.
+      const bounds = sql`select pk, coalesce((select max(seq) from stategraph_log
+          where thread = pk and kind = 'full' and seq <= ${Math.min(from, END_OF_LOG)}), 0) as start
+        from stategraph_threads where ${isThread(sql, key)}`
+      const range = sql`thread = (select pk from bounds)
+        and seq between (select start from bounds) and ${Math.min(to, END_OF_LOG)}`
       return guarded(
-        run(sql<Entry>`select seq, kind, data from stategraph_log where ${range}
+        run(sql<Entry>`with bounds as (${bounds}) select seq, kind, data from stategraph_log where ${range}
           union all select seq, kind, data from stategraph_notes where ${range} order by seq`)
       )
     },

@@ -1,26 +1,65 @@
 /**
  * Gives every operation of a store a deadline.
  */
+import type { Clock } from "effect/Clock"
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as Fiber from "effect/Fiber"
+import type { Fiber } from "effect/Fiber"
 import * as Unsafe from "../../unsafe.ts"
 import { type Service as Store, StoreError } from "../Store.ts"
 
+/** One timer for the operations that began in the same millisecond, which under load are many. */
+interface Alarm {
+  readonly clock: Clock
+  readonly setAt: number
+  readonly listeners: Set<() => void>
+  readonly timer: Fiber<void>
+}
+
+/** Calls `listener` after `millis`, unless the function that it returns is called first. */
+const makeAlarms = (millis: number): ((clock: Clock, listener: () => void) => () => void) => {
+  let latest: Alarm | undefined
+  const set = (clock: Clock, setAt: number): Alarm => {
+    const listeners = new Set<() => void>()
+    const ring = Effect.map(clock.sleep(Duration.millis(millis)), () => listeners.forEach((listener) => listener()))
+    return { clock, setAt, listeners, timer: Effect.runFork(ring) }
+  }
+  return (clock, listener) => {
+    const now = Unsafe.now(clock)
+    const alarm = latest?.clock === clock && latest.setAt === now ? latest : (latest = set(clock, now))
+    alarm.listeners.add(listener)
+    return () => {
+      alarm.listeners.delete(listener)
+      if (alarm.listeners.size > 0) return
+      if (latest === alarm) latest = undefined
+      Unsafe.interrupt(alarm.timer)
+    }
+  }
+}
+
 export const withDeadline = (store: Store, millis: number): Store => {
+  const onDeadline = makeAlarms(millis)
+  const tooLate = (name: string) =>
+    new StoreError({ reason: "unavailable", message: `The store did not answer "${name}" within ${millis} ms` })
+
+  const join = <A>(name: string, fiber: Fiber<A, StoreError>, clock: Clock): Effect.Effect<A, StoreError> => {
+    let cancel: (() => void) | undefined
+    const first = Effect.callback<A, StoreError>((resume) => {
+      cancel = onDeadline(clock, () => resume(Effect.fail(tooLate(name))))
+      Unsafe.whenEnded(fiber, resume)
+    })
+    return Unsafe.observeExit(first, () => {
+      cancel?.()
+      Unsafe.interrupt(fiber)
+    })
+  }
+
   // The operation has a fiber of its own, because on a dead connection even its interruption can hang.
   const bounded = <A>(name: string, operation: Effect.Effect<A, StoreError>): Effect.Effect<A, StoreError> =>
-    Effect.flatMap(Effect.forkDetach(operation, { startImmediately: true }), (fiber) => {
-      const orElse = () =>
-        Effect.fail(
-          new StoreError({ reason: "unavailable", message: `The store did not answer "${name}" within ${millis} ms` })
-        )
-      return (
-        Unsafe.poll(fiber) ??
-        Unsafe.observeExit(Effect.timeoutOrElse(Fiber.join(fiber), { duration: millis, orElse }), () =>
-          Unsafe.interrupt(fiber)
-        )
-      )
-    })
+    Effect.flatMap(
+      Effect.forkDetach(operation, { startImmediately: true }),
+      (fiber) => Unsafe.poll(fiber) ?? Effect.clockWith((clock) => join(name, fiber, clock))
+    )
 
   return {
     acquire: (...args) => bounded("acquire", store.acquire(...args)),

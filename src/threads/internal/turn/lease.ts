@@ -56,11 +56,15 @@ export const withLease = <A, E, R>(
       }
     )
 
+  // All leases are renewed at the same moments, so that a store can send the renewals together.
+  const period = Math.ceil(millis / RENEWALS)
+  const nextRenewal = Effect.flatMap(Clock.currentTimeMillis, (now) => Effect.sleep(period - (now % period)))
+
   // A renewal that hangs on its connection must not hold up the next.
   const keepAlive = (writer: LogWriter): Effect.Effect<never> =>
-    Effect.sleep(millis / RENEWALS).pipe(
+    nextRenewal.pipe(
       Effect.andThen(Effect.forkChild(renew(writer), { startImmediately: true })),
-      Effect.flatMap((renewal) => Effect.timeoutOption(Fiber.await(renewal), millis / RENEWALS)),
+      Effect.flatMap((renewal) => Effect.timeoutOption(Fiber.await(renewal), period)),
       Effect.forever
     )
 
