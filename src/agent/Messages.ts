@@ -7,6 +7,7 @@ import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as State from "../graph/State.ts"
 import * as history from "./internal/history.ts"
+import { rebase } from "./internal/rebase.ts"
 
 /** A conversation, oldest message first. */
 export type History = ReadonlyArray<Prompt.Message>
@@ -14,6 +15,8 @@ export type History = ReadonlyArray<Prompt.Message>
 /** An order to take a message out of the history. */
 export interface Removal {
   readonly remove: string
+  /** The message may be gone already, as when two subgraphs side by side both remove it. */
+  readonly ifPresent?: true
 }
 
 /** A write to the field: messages and removals, applied in order. A string is one user message. */
@@ -22,7 +25,12 @@ export type Update = string | ReadonlyArray<Prompt.Message | Removal>
 /** The Schema of an `Update`, for a graph's input Schema. */
 export const Update: Schema.Codec<Update, unknown> = Schema.Union([
   Schema.String,
-  Schema.Array(Schema.Union([Prompt.Message, Schema.Struct({ remove: Schema.String })]))
+  Schema.Array(
+    Schema.Union([
+      Prompt.Message,
+      Schema.Struct({ remove: Schema.String, ifPresent: Schema.optionalKey(Schema.Literal(true)) })
+    ])
+  )
 ])
 
 /** A state with a history, whatever else it holds. */
@@ -70,16 +78,27 @@ export const answer = (messages: History): string | undefined => {
  * The field, as in `State.make({ messages: Messages.field })`. A message is appended, unless its id is in the history:
  * then it replaces that message in place. One without an id gets a unique id that is the same on every run.
  */
-export const field: State.Field<History, Update, MessageNotFoundError> = State.reduce(Schema.Array(Prompt.Message), {
+export const field: State.Field<History, Update, MessageNotFoundError> = State.reduceAll(Schema.Array(Prompt.Message), {
   initial: [],
   update: Update,
-  combine: (messages, update) => {
-    const merged = history.merge(messages, typeof update === "string" ? [frozenUser(update)] : update)
-    return Result.isSuccess(merged)
-      ? Effect.succeed(merged.success)
-      : Effect.fail(new MessageNotFoundError({ id: merged.failure }))
-  }
+  combine: (before, updates) => {
+    const removed = new Set<string>()
+    let messages = before
+    for (const update of updates) {
+      const merged = history.merge(messages, changesOf(update), removed)
+      if (Result.isFailure(merged)) return Effect.fail(new MessageNotFoundError({ id: merged.failure }))
+      messages = merged.success
+    }
+    return Effect.succeed(messages)
+  },
+  fromSubgraph: ({ commands, sent = [], writes, ...values }) =>
+    rebase({ ...values, sent: changesOf(sent), writes: writes.map(changesOf), commands: commands?.map(changesOf) }) ??
+    commands ??
+    writes
 })
+
+const changesOf = (update: Update): ReadonlyArray<history.Change> =>
+  typeof update === "string" ? [frozenUser(update)] : update
 
 /** The engine freezes what is written, and this message is made after that. */
 const frozenUser = (content: string): Prompt.Message => {

@@ -126,3 +126,50 @@ export const reduce = <S extends Codec, U extends Codec = S, E = never, R = neve
         )
     })
   )
+
+/** What a subgraph that has ended did with a field that it shares with its parent. */
+export interface SubgraphWrites<out Value, out Update> {
+  /** The parent's value when the subgraph started. */
+  readonly parent: Value
+  /** The value that the subgraph started from: the parent's, or else the initial one. */
+  readonly start: Value
+  /** What a Send's payload wrote to `start`. */
+  readonly sent: Update | undefined
+  /** The writes of the subgraph's nodes, in order. */
+  readonly writes: ReadonlyArray<Update>
+  /** The subgraph's last value. */
+  readonly end: Value
+  /** If it ended by `Command.parent`, what the Commands wrote. The parent gets these in place of `writes`. */
+  readonly commands: ReadonlyArray<Update> | undefined
+}
+
+/**
+ * Like `reduce`, for a field whose writes refer to what it holds, as those of `Messages.field` do by id. `combine` gets
+ * all the writes of a superstep, in merge order.
+ *
+ * A subgraph's writes were made for its own value, which need not be its parent's. Where both graphs have this very
+ * field, `fromSubgraph` gives the writes that the parent gets in their place.
+ */
+export const reduceAll = <S extends Codec, U extends Codec = S, E = never, R = never>(
+  schema: S,
+  options: {
+    readonly initial: S["Type"]
+    readonly update?: U | undefined
+    readonly combine: (
+      value: S["Type"],
+      updates: ReadonlyArray<NoInfer<U>["Type"]>
+    ) => S["Type"] | Effect.Effect<S["Type"], E, R>
+    readonly fromSubgraph?:
+      | ((subgraph: SubgraphWrites<S["Type"], NoInfer<U>["Type"]>) => ReadonlyArray<NoInfer<U>["Type"]>)
+      | undefined
+  }
+): Field<S["Type"], U["Type"], Settled<E>, Settled<R>> =>
+  makeField(
+    makeChannel({
+      schema,
+      update: options.update ?? schema,
+      initial: { value: options.initial },
+      fold: (current, writes) => Effect.mapEager(lift(options.combine(current, writes)), freeze),
+      fromSubgraph: options.fromSubgraph
+    })
+  )

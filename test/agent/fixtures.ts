@@ -47,3 +47,11 @@ export const threadsOf = (agent, options) => {
     Effect.provideContext(Threads, context)
   )
 }
+
+const shown = (part) =>
+  part.type === "tool-call"
+    ? `${part.name}(${JSON.stringify(part.params)})`
+    : (part.text ?? JSON.stringify(part.result))
+
+/** One line for each message. */
+export const transcript = ({ messages }) => messages.map(({ content }) => content.map(shown).join(" "))

@@ -3,31 +3,12 @@ import { Data, Effect, Result, Schema } from "effect"
 import { Command, Send, State, StateGraph, Task } from "effect-stategraph"
 
 export class NodeFailed extends Data.TaggedError("NodeFailed") {}
-export class UnknownMessage extends Data.TaggedError("UnknownMessage") {}
-
-const Message = Schema.Struct({ id: Schema.String, text: Schema.Json })
-
-const mergeMessages = (current, writes) => {
-  const list = [...current]
-  for (const write of writes) {
-    const index = list.findIndex(({ id }) => id === (write.remove ?? write.id))
-    if (!("remove" in write)) list[index < 0 ? list.length : index] = write
-    else if (index < 0) return Effect.fail(new UnknownMessage())
-    else list.splice(index, 1)
-  }
-  return list
-}
 
 const fields = {
   last: State.last(Schema.Json, { initial: null }),
   append: State.append(Schema.Json),
   sum: State.reduce(Schema.Finite, { initial: 0, combine: (a, b) => a + b }),
-  max: State.reduce(Schema.Finite, { initial: 0, combine: (a, b) => Math.max(a, b) }),
-  messages: State.reduce(Schema.Array(Message), {
-    initial: [],
-    update: Schema.Array(Schema.Union([Message, Schema.Struct({ remove: Schema.String })])),
-    combine: mergeMessages
-  })
+  max: State.reduce(Schema.Finite, { initial: 0, combine: (a, b) => Math.max(a, b) })
 }
 
 const operations = {
@@ -60,21 +41,26 @@ const targets = (expression, scope) => [evaluate(expression, scope)].flat(Infini
 
 const runNode = (node, world) =>
   Effect.fnUntraced(function* (input) {
-    const scope = { input, node: node.name, call: world.call, answers: [] }
+    const scope = { input: world.messages.read(input), node: node.name, call: world.call, answers: [] }
     // Every task of a superstep starts before any of them ends.
     yield* world.sleep(evaluate(node.delay ?? 0, scope))
     if (evaluate(node.fail, scope)) return yield* new NodeFailed()
     for (const question of node.ask ?? []) scope.answers.push(yield* Task.ask(evaluate(question, scope), Schema.Json))
-    const update = evaluate(node.write ?? {}, scope)
+    const update = world.messages.write(evaluate(node.write ?? {}, scope))
     if (node.goto === undefined && !node.parent) return update
     return (node.parent ? Command.parent : Command.make)({ update, goto: targets(node.goto ?? [], scope) })
   })
 
-/** `world` has the index of the current `call`, and a `sleep` on a virtual clock. */
+/** `world` has the index of the current `call`, a `sleep` on a virtual clock, and the `messages` field to use. */
 export const build = (spec, world, name = "case") =>
   Result.gen(function* () {
     const state = State.make(
-      Object.fromEntries(Object.entries(spec.channels).map(([key, kind]) => [key, fields[kind]]))
+      Object.fromEntries(
+        Object.entries(spec.channels).map(([key, kind]) => [
+          key,
+          kind === "messages" ? world.messages.field : fields[kind]
+        ])
+      )
     )
     let builder = StateGraph.make(state).widen()
     for (const node of spec.nodes) {
@@ -87,7 +73,7 @@ export const build = (spec, world, name = "case") =>
     for (const { from, map, pick } of spec.routers ?? []) {
       builder = builder.addConditionalEdges(
         from,
-        (input) => targets(pick, { input, node: from, call: world.call }),
+        (input) => targets(pick, { input: world.messages.read(input), node: from, call: world.call }),
         map
       )
     }

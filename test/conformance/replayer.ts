@@ -3,6 +3,7 @@ import { Cause, Effect, Exit, Layer, Option, Result, Stream } from "effect"
 import { Checkpointer, Thread } from "effect-stategraph"
 import { makeClock } from "./clock.ts"
 import { build } from "./graphs.ts"
+import { plainMessages } from "./messages.ts"
 
 const OUTCOMES = {
   Done: "done",
@@ -12,6 +13,7 @@ const OUTCOMES = {
   GraphRecursionError: "RecursionLimit",
   InvalidUpdateError: "InvalidUpdate",
   UnknownMessage: "InvalidUpdate",
+  MessageNotFoundError: "InvalidUpdate",
   InvalidRouteError: "InvalidRoute"
 }
 
@@ -44,10 +46,13 @@ const perform = Effect.fnUntraced(function* (threads, id, call, note) {
   return Option.getOrThrow(yield* Stream.runLast(events))
 })
 
-const observe = Effect.fnUntraced(function* (threads, call, clock) {
+const observe = Effect.fnUntraced(function* (threads, call, clock, { read, write }) {
   const id = call.thread ?? "main"
   if (call.op === "history") {
-    const ancestry = (yield* checkpoints(threads, id, false)).map(({ next, state }) => ({ state, next: sorted(next) }))
+    const ancestry = (yield* checkpoints(threads, id, false)).map(({ next, state }) => ({
+      state: read(state),
+      next: sorted(next)
+    }))
     return { outcome: "history", checkpoints: ancestry, total: (yield* checkpoints(threads, id, true)).length }
   }
   const steps = []
@@ -60,16 +65,23 @@ const observe = Effect.fnUntraced(function* (threads, call, clock) {
     if (event.path.length === 0) steps.at(-1).push(event.node)
     else inner[path] = (inner[path] ?? 0) + 1
   }
-  const exit = yield* Effect.exit(perform(threads, id, call, note))
+  const written = { ...call, input: write(call.input), values: write(call.values) }
+  const exit = yield* Effect.exit(perform(threads, id, written, note))
   const outcome = OUTCOMES[(Exit.isSuccess(exit) ? exit.value : Cause.squash(exit.cause))._tag]
   if (outcome === undefined) return yield* exit
   const result = { outcome, steps: steps.map(sorted) }
   if (outcome.startsWith("Invalid")) return result
   const { next, questions, state } = yield* threads.state(id)
-  return { ...result, state, inner, next: sorted(next), interrupts: sorted(questions.map(({ question }) => question)) }
+  return {
+    ...result,
+    state: read(state),
+    inner,
+    next: sorted(next),
+    interrupts: sorted(questions.map(({ question }) => question))
+  }
 })
 
-export const replay = Effect.fnUntraced(function* ({ calls, graph, id }) {
+export const replay = Effect.fnUntraced(function* ({ calls, graph, id }, messages = plainMessages) {
   // Virtual time stands still while a write is under way, so that a slow store cannot change the order of the nodes.
   let writes = 0
   const clock = makeClock(() => writes > 0)
@@ -81,7 +93,7 @@ export const replay = Effect.fnUntraced(function* ({ calls, graph, id }) {
       () => Effect.sync(() => (clock.stir(), writes--))
     )
 
-  const world = { call: 0, sleep: clock.sleep }
+  const world = { call: 0, sleep: clock.sleep, messages }
   const built = build(graph, world)
   if (Result.isFailure(built)) return [{ outcome: "InvalidGraph" }]
   yield* Effect.forkScoped(clock.ticking)
@@ -91,7 +103,7 @@ export const replay = Effect.fnUntraced(function* ({ calls, graph, id }) {
     world.call = index
     // A Layer for each call, so that nothing but the store carries over.
     return Effect.provide(
-      Threads.use((threads) => observe(threads, call, clock)),
+      Threads.use((threads) => observe(threads, call, clock, messages)),
       layer
     )
   })

@@ -65,38 +65,83 @@ const freshId = (message: Prompt.Message, taken: (id: string) => boolean): strin
   return `${base}-${free}`
 }
 
-/** Gives the new history, frozen, or the id of a removal that matches nothing. The changes are frozen already. */
+/** An item of a write. */
+export type Change = Prompt.Message | { readonly remove: string; readonly ifPresent?: true }
+
+/** How a message from a subgraph joins its parent's history. Pending writes are stored, so these names cannot change. */
+interface Placement {
+  /** A new message never replaces another, and keeps its id only if that is free. An edit is never appended. */
+  readonly as?: "new" | "edit" | undefined
+  /** The id of the message that it goes before, if that is still there. */
+  readonly before?: string | undefined
+}
+
+const PLACEMENT_KEY = "stategraphPlacement"
+
+export const place = (message: Prompt.Message, { as, before }: Placement): Prompt.Message =>
+  Object.assign({}, message, {
+    options: { ...message.options, [PLACEMENT_KEY]: { ...(as && { as }), ...(before !== undefined && { before }) } }
+  })
+
+const placementOf = ({ options }: Prompt.Message): Placement | undefined =>
+  Predicate.isObject(options[PLACEMENT_KEY]) ? (options[PLACEMENT_KEY] as Placement) : undefined
+
+/**
+ * Gives the new history, frozen, or the id of a removal that matches nothing. The changes are frozen already.
+ *
+ * `removed` gathers the ids that this superstep has removed. A later message may have taken one, and is not the message
+ * that a subgraph means by it.
+ */
 export const merge = (
   history: History,
-  changes: ReadonlyArray<Prompt.Message | { readonly remove: string }>
+  changes: ReadonlyArray<Change>,
+  removed: Set<string>,
+  onDerivedId?: (id: string) => void
 ): Result.Result<History, string> => {
   if (changes.length === 0) return Result.succeed(history)
   const index = indexOf(history)
   const next: Array<Prompt.Message | undefined> = [...history]
   // Kept apart from the index until the whole write is known to be good.
   const added = new Map<string, number>()
+  /** For a position, those of the added messages that go before it. */
+  const inserted = new Map<number, Array<number>>()
   const named = new Set(changes.map((change) => ("remove" in change ? undefined : idOf(change))))
   const find = (id: string) => {
     const at = added.get(id) ?? index.positions.get(id)
     return at !== undefined && next[at] !== undefined ? at : undefined
   }
-  let removed = false
+  const findOriginal = (id: string | undefined) => (id === undefined || removed.has(id) ? undefined : find(id))
+  let shifted = false
   for (const change of changes) {
     if ("remove" in change) {
-      const at = find(change.remove)
+      const at = change.ifPresent ? findOriginal(change.remove) : find(change.remove)
+      if (at === undefined && change.ifPresent) continue
       if (at === undefined) return Result.fail(change.remove)
       next[at] = undefined
-      removed = true
+      removed.add(change.remove)
+      shifted = true
       continue
     }
+    const placement = placementOf(change)
     const given = idOf(change)
-    const id = given ?? freshId(change, (candidate) => named.has(candidate) || find(candidate) !== undefined)
+    if (placement?.as === "edit" && findOriginal(given) === undefined) continue
+    const isNew = given === undefined || placement?.as === "new"
+    const id =
+      given === undefined || (isNew && find(given) !== undefined)
+        ? freshId(change, (candidate) => named.has(candidate) || find(candidate) !== undefined)
+        : given
+    if (isNew) onDerivedId?.(id)
     const at = find(id) ?? next.length
-    next[at] = given === undefined ? frozenWithId(change, id) : change
+    const before = at === next.length ? findOriginal(placement?.before) : undefined
+    if (before !== undefined && before < history.length) {
+      inserted.set(before, [...(inserted.get(before) ?? []), at])
+      shifted = true
+    }
+    next[at] = id === given && placement === undefined ? change : asStored(change, id)
     added.set(id, at)
   }
-  const merged = Object.freeze(removed ? next.filter(Predicate.isNotUndefined) : (next as History))
-  if (!removed) {
+  const merged = Object.freeze(shifted ? arrange(next, inserted) : (next as History))
+  if (!shifted) {
     for (const [id, at] of added) index.positions.set(id, at)
     index.history = merged
   }
@@ -104,8 +149,21 @@ export const merge = (
   return Result.succeed(merged)
 }
 
-const frozenWithId = (message: Prompt.Message, id: string): Prompt.Message => {
+/** Closes the gaps that removals left, and moves the inserted messages to their places. */
+const arrange = (
+  messages: ReadonlyArray<Prompt.Message | undefined>,
+  inserted: ReadonlyMap<number, ReadonlyArray<number>>
+): History => {
+  if (inserted.size === 0) return messages.filter(Predicate.isNotUndefined)
+  const moved = new Set([...inserted.values()].flat())
+  return [...messages.keys()]
+    .flatMap((at) => (moved.has(at) ? [] : [...(inserted.get(at) ?? []), at]))
+    .flatMap((at) => messages[at] ?? [])
+}
+
+const asStored = (message: Prompt.Message, id: string): Prompt.Message => {
   const named = withId(message, id)
+  if (PLACEMENT_KEY in named.options) delete (named.options as Record<string, unknown>)[PLACEMENT_KEY]
   Object.freeze(named.options[ANNOTATIONS_KEY])
   Object.freeze(named.options)
   return Object.freeze(named)

@@ -8,6 +8,7 @@ import * as Schema from "effect/Schema"
 import * as SchemaAST from "effect/SchemaAST"
 import * as SchemaParser from "effect/SchemaParser"
 import { InvalidUpdateError } from "../GraphError.ts"
+import type { SubgraphWrites } from "../State.ts"
 import { defaultOf } from "./defaults.ts"
 import { type Erased, foldEager } from "./eager.ts"
 import { freeze } from "./freeze.ts"
@@ -28,6 +29,8 @@ export interface Channel {
   readonly initial?: { readonly value: unknown } | undefined
   /** Merges one superstep's writes. Absent for a last-value field. */
   readonly fold?: ((current: unknown, writes: ReadonlyArray<unknown>) => Erased<unknown>) | undefined
+  /** Restates a subgraph's writes for its parent. */
+  readonly fromSubgraph?: ((subgraph: SubgraphWrites<unknown, unknown>) => ReadonlyArray<unknown>) | undefined
   readonly accepts: (write: unknown) => boolean
   /** Gives the default of a field that is a bare Schema with one. */
   readonly makeDefault: (() => unknown) | undefined
@@ -57,6 +60,7 @@ export const makeChannel = (options: Omit<Channel, "accepts" | "makeDefault" | "
     update: options.update,
     initial: freeze(options.initial),
     fold: options.fold,
+    fromSubgraph: options.fromSubgraph,
     accepts: guardOf(options.update),
     makeDefault,
     required: options.initial === undefined && makeDefault === undefined && !SchemaAST.isOptional(options.schema.ast)

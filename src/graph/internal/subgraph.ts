@@ -55,21 +55,51 @@ export const collect = ({ definition, parent }: Level, finished: Frame, next: Fr
   }
 }
 
-/** Makes an ended subgraph's writes, or its Commands to the parent, the result of the task that ran it. */
-export const returnToParent = (task: LiveTask, { frame, live }: Level): Erased<void> => {
-  const commands = live?.filter(({ toParent }) => toParent) ?? none
-  if (commands.length > 0) {
-    task.updates = commands.flatMap(({ updates }) => updates!)
-    task.targets = commands.flatMap(({ targets }) => targets ?? none)
-  } else {
-    const finals = Object.freeze(Object.fromEntries(frame.parentFields.map((key) => [key, frame.state[key]])))
-    const updates = frame.parentFields.length === 0 ? frame.parentUpdates : [...frame.parentUpdates, finals]
-    for (const update of updates) {
-      const checked = checkUpdate(task.level.definition.channels, task.node, update)
-      if (checked instanceof InvalidUpdateError) return fatal(checked)
-    }
-    task.updates = updates
+const writesTo = (key: string, updates: ReadonlyArray<Values>): ReadonlyArray<unknown> =>
+  updates.filter((update) => Object.hasOwn(update, key)).map((update) => update[key])
+
+/** Lets each field that asks to restate its part of `updates`, which are the subgraph's own or its Commands'. */
+const restate = (
+  { level, send }: LiveTask,
+  { definition, frame }: Level,
+  updates: ReadonlyArray<Values>,
+  byCommand: boolean
+): ReadonlyArray<Values> => {
+  for (const [key, channel] of definition.channels) {
+    if (channel.fromSubgraph === undefined || channel !== level.definition.channels.get(key)) continue
+    const given = writesTo(key, updates)
+    if (given.length === 0) continue
+    const parent = level.frame.state[key]
+    const restated = channel.fromSubgraph({
+      parent,
+      start: send === undefined && Object.hasOwn(definition.input.fields, key) ? parent : definition.initial[key],
+      sent: send && (definition.decodeInput(send.payload) as Values)[key],
+      writes: byCommand ? writesTo(key, frame.parentUpdates) : given,
+      end: frame.state[key],
+      commands: byCommand ? given : undefined
+    })
+    if (restated === given) continue
+    const others = updates.map(({ [key]: _, ...rest }) => rest).filter((rest) => Object.keys(rest).length > 0)
+    updates = [...restated.map((write) => ({ [key]: write })), ...others].map((update) => Object.freeze(update))
   }
+  return updates
+}
+
+/** Makes an ended subgraph's writes, or its Commands to the parent, the result of the task that ran it. */
+export const returnToParent = (task: LiveTask, child: Level): Erased<void> => {
+  const { frame, live } = child
+  const commands = live?.filter(({ toParent }) => toParent) ?? none
+  const byCommand = commands.length > 0
+  const written = byCommand ? commands.flatMap(({ updates }) => updates!) : frame.parentUpdates
+  let updates = restate(task, child, written, byCommand)
+  if (!byCommand && frame.parentFields.length > 0)
+    updates = [...updates, Object.freeze(Object.fromEntries(frame.parentFields.map((key) => [key, frame.state[key]])))]
+  for (const update of updates) {
+    const checked = checkUpdate(task.level.definition.channels, task.node, update)
+    if (checked instanceof InvalidUpdateError) return fatal(checked)
+  }
+  task.updates = updates
+  if (byCommand) task.targets = commands.flatMap(({ targets }) => targets ?? none)
   task.levels = undefined
   task.unrecorded = true
   return Effect.void
