@@ -51,10 +51,13 @@ const optionsOf = ({ messages, toolChoice, tools }: Request) =>
     toolCallValidation: "deferred"
   }) as const
 
+const isObjectSchema = (ast: SchemaAST.AST): boolean =>
+  SchemaAST.isUnion(ast) ? ast.types.every(isObjectSchema) : SchemaAST.isObjects(ast)
+
 const takesObject = (tool: Tool.Any | undefined): boolean =>
   tool === undefined ||
   (Tool.isDynamic(tool) && tool.jsonSchema !== undefined) ||
-  SchemaAST.isObjects(SchemaAST.toEncoded(tool.parametersSchema.ast))
+  isObjectSchema(SchemaAST.toEncoded(tool.parametersSchema.ast))
 
 /** Providers refuse a history in which a call has a malformed name, or arguments that are not an object. */
 const storable = (call: Prompt.ToolCallPart, tools: Request["tools"]): Prompt.ToolCallPart => {

@@ -201,3 +201,13 @@ test("runs a conversation that moves from one client's model to the other's", fu
   const state = yield* usual.on(Agent.make({ toolkit, fallback, retry: Schedule.recurs(0) }).invoke(question))
   assert.deepEqual([ran, Messages.answer(state.messages)], [["look 1", "look 2"], "Done"])
 })
+
+// The compat client refuses such a tool.
+test("goes on after bad JSON for a tool whose parameters are a union", function* (ran) {
+  const parameters = Schema.Union([Schema.Struct({ olderThanDays: Schema.Int }), Schema.Struct({ id: Schema.String })])
+  const either = Toolkit.make(Tool.make("purge", { parameters, success: Schema.Json }))
+  const { on } = yield* serve(PROVIDERS.Anthropic, "openRouter", [{ calls: [["purge", '{"id": "a",}']] }, "Done"])
+  const state = yield* Agent.make({ toolkit: either }).invoke(question).pipe(on, purging(ran))
+  assert.match(results(state)[0], /not complete JSON: {"id": "a",}/)
+  assert.deepEqual(ran, [])
+})
