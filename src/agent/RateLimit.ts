@@ -10,10 +10,11 @@ import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import { RateLimiter } from "effect/persistence/RateLimiter"
 import { InvalidLimitError } from "../graph/GraphError.ts"
+import { isTooManyRequests, retryAfterOf } from "./internal/clientWorkarounds/errors.ts"
 import { sleepOutsideDeadline } from "./internal/deadline.ts"
 import { type Gate, intercept } from "./internal/intercept.ts"
 import { estimateInput } from "./internal/tokens.ts"
-import { billedTokens, statusOf } from "./internal/usage.ts"
+import { billedTokens } from "./internal/usage.ts"
 
 /** The options of `layerRateLimit`. */
 export interface RateLimitOptions {
@@ -27,10 +28,6 @@ export interface RateLimitOptions {
 
 /** The wait after a 429 that names none. */
 const DEFAULT_RETRY_AFTER = Duration.seconds(1)
-
-/** `@effect/ai-openai-compat` reports Gemini's per-minute 429 as an exhausted quota, so the status counts too. */
-const isTooManyRequests = (error: unknown): error is AiError.AiError =>
-  AiError.isAiError(error) && (error.reason._tag === "RateLimitError" || statusOf(error) === 429)
 
 /**
  * Wraps the `LanguageModel` beneath it, so that calls wait their turn across all runs. A call takes its estimated input
@@ -86,10 +83,10 @@ export const layerRateLimit = (
       }
 
       const holdCallersBack = (error: unknown): Effect.Effect<void> => {
-        if (!isTooManyRequests(error)) return Effect.void
-        const wait = error.retryAfter ?? DEFAULT_RETRY_AFTER
-        if (Duration.isGreaterThan(wait, maxRetryAfter)) return Effect.void
+        if (!AiError.isAiError(error) || !isTooManyRequests(error)) return Effect.void
         return Effect.map(Clock.currentTimeMillis, (now) => {
+          const wait = retryAfterOf(error, now) ?? DEFAULT_RETRY_AFTER
+          if (Duration.isGreaterThan(wait, maxRetryAfter)) return
           blockedUntil = Math.max(blockedUntil, now + Duration.toMillis(wait))
         })
       }

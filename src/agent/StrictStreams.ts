@@ -36,7 +36,7 @@ const streamed =
 /**
  * Goes between an `OpenAiClient` or an `OpenRouterClient` and its model. With it, a stream that carries an error fails,
  * streamed calls without an index of their own stay apart, and a reply in which one call's arguments are not JSON keeps
- * its signatures and usage.
+ * its signatures and usage. Reasoning tokens that show only in the total are counted as output.
  */
 export const layerStrictStreams = <
   I,

@@ -2,13 +2,18 @@
 import { OpenAiClient, OpenAiLanguageModel } from "@effect/ai-openai-compat"
 import { OpenRouterClient, OpenRouterLanguageModel } from "@effect/ai-openrouter"
 import { Effect, Layer, Redacted } from "effect"
+import { ModelNode } from "effect-stategraph"
 import { FetchHttpClient } from "effect/http"
 import { once } from "node:events"
 import { createServer } from "node:http"
 import { json } from "node:stream/consumers"
 
 const CLIENTS = {
-  "openai-compat": (apiUrl) => Layer.provide(OpenAiLanguageModel.layer({ model: "m" }), OpenAiClient.layer({ apiUrl })),
+  "openai-compat": (apiUrl) =>
+    OpenAiLanguageModel.layer({ model: "m" }).pipe(
+      Layer.provide(ModelNode.layerStrictStreams(OpenAiClient.OpenAiClient)),
+      Layer.provide(OpenAiClient.layer({ apiUrl }))
+    ),
   openrouter: (apiUrl) =>
     Layer.provide(
       OpenRouterLanguageModel.layer({ model: "x/m" }),

@@ -54,10 +54,13 @@ describe.each(clients.flatMap((client) => [false, true].map((stream) => [client,
       })
     )
 
-    if (client === "openrouter")
-      it.live("finds a short reasoning beside a long output from the total", () =>
-        Effect.map(chargeOf(usageOf(32, 500, reasoning(200, 732))), ({ tokens }) => assert.equal(tokens, 732))
-      )
+    it.live("finds reasoning that shows only in the total, and does not take cached input for it", () =>
+      Effect.gen(function* () {
+        assert.include(yield* chargeOf(usageOf(32, 500, reasoning(200, 732))), { tokens: 732 })
+        assert.include(yield* chargeOf(usageOf(32, 500, { total_tokens: 732 })), { tokens: 732, money: 0.010596 })
+        assert.include(yield* chargeOf(usageOf(10, 5, { ...cached(1000, 0), total_tokens: 1015 })), { tokens: 1015 })
+      })
+    )
 
     // Both cache counts are parts of prompt_tokens: https://openrouter.ai/docs/use-cases/usage-accounting
     it.live("prices cache reads and writes, at the input price unless they have their own", () =>
@@ -170,3 +173,19 @@ for (const [name, first] of Object.entries(CAUSES_OF_WAITING))
       }).pipe(Effect.provide(Layer.provide(limiter({ tokensPerMinute: 1000 }), model)))
     })
   )
+
+it.effect("holds the next caller back for the wait that Gemini names in its error", () =>
+  Effect.gen(function* () {
+    const error = { status: "RESOURCE_EXHAUSTED", message: "Please retry in 40.5s." }
+    const { model, requests } = yield* serve("openai-compat", { status: 429, error }, {})
+    yield* Effect.gen(function* () {
+      yield* Effect.flip(ask)
+      const next = yield* Effect.forkChild(ask)
+      yield* TestClock.adjust("40 seconds")
+      yield* TestClock.withLive(Effect.sleep(100))
+      assert.lengthOf(requests, 1)
+      yield* TestClock.adjust("1 second")
+      assert.equal((yield* Fiber.join(next)).text, "Done")
+    }).pipe(Effect.provide(Layer.provide(limiter({}), model)))
+  })
+)

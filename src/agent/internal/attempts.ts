@@ -34,7 +34,10 @@ const positive = (option: string, input: Duration.Input): Duration.Duration => {
 }
 
 const askedWait = (error: ReplyError): Effect.Effect<Duration.Duration> =>
-  Effect.map(Clock.currentTimeMillis, (now) => (error._tag === "AiError" ? retryAfterOf(error, now) : Duration.zero))
+  Effect.map(
+    Clock.currentTimeMillis,
+    (now) => (error._tag === "AiError" ? retryAfterOf(error, now) : undefined) ?? Duration.zero
+  )
 
 const isOverBudget = (error: ReplyError): boolean => budgetError(error) !== error
 

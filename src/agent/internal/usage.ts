@@ -4,6 +4,7 @@
 import * as AiError from "effect/ai/AiError"
 import type * as Response from "effect/ai/Response"
 import * as Predicate from "effect/Predicate"
+import { sentByOpenRouter } from "./clientWorkarounds/usage.ts"
 
 /** The tokens of one call. `cacheRead` and `cacheWrite` are parts of `input`, and `output` includes reasoning. */
 export interface BilledTokens {
@@ -20,14 +21,6 @@ const countOrZero = (tokens: unknown): number => (isCount(tokens) ? tokens : 0)
 /** OpenAI counts a detail within its total, and xAI counts reasoning beside it. One above its total cannot be within. */
 const including = (total: number, detail: number): number => (detail > total ? total + detail : total)
 
-/** `@effect/ai-openrouter` passes on the usage as it was sent, or `null` if none was. */
-const sentByOpenRouter = (parts: ReadonlyArray<Response.AnyPart>): unknown => {
-  const metadata: Readonly<Record<string, unknown>> | undefined = parts.findLast(
-    ({ type }) => type === "finish"
-  )?.metadata
-  return Predicate.hasProperty(metadata?.openrouter, "usage") ? metadata.openrouter.usage : undefined
-}
-
 /**
  * Nothing if the provider reported no usage. It does not use `uncached`, which includes the cache writes in
  * `@effect/ai-openrouter` and leaves them out in `@effect/ai-openai-compat`.
@@ -37,7 +30,6 @@ export const billedTokens = (
   parts: ReadonlyArray<Response.AnyPart>
 ): BilledTokens | undefined => {
   const sent = sentByOpenRouter(parts)
-  // That client turns a missing usage into zeros.
   if (sent === null || !isCount(inputTokens.total) || !isCount(outputTokens.total)) return undefined
   const cacheRead = countOrZero(inputTokens.cacheRead)
   const written = countOrZero(inputTokens.cacheWrite)
@@ -58,7 +50,7 @@ const REFUSALS: ReadonlySet<AiError.AiErrorReason["_tag"]> = new Set([
   "RateLimitError"
 ])
 
-export const statusOf = ({ reason }: AiError.AiError): number | undefined =>
+const statusOf = ({ reason }: AiError.AiError): number | undefined =>
   "http" in reason ? reason.http?.response?.status : undefined
 
 /**

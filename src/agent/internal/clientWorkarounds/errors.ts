@@ -41,13 +41,16 @@ export const isWronglyFinal = (error: AiError.AiError): boolean => {
   return error.reason._tag === "QuotaExhaustedError" && /RESOURCE_EXHAUSTED/i.test(body) && !/PerDay/.test(body)
 }
 
-/** The wait that the provider asked for, or zero. */
-export const retryAfterOf = (error: AiError.AiError, now: number): Duration.Duration => {
+export const isTooManyRequests = (error: AiError.AiError): boolean =>
+  error.reason._tag === "RateLimitError" || httpOf(error)?.response?.status === 429
+
+/** The wait that the provider asked for, if any. */
+export const retryAfterOf = (error: AiError.AiError, now: number): Duration.Duration | undefined => {
   if (error.retryAfter) return error.retryAfter
   const http = httpOf(error)
   const header = http?.response?.headers["retry-after"]
   const parsed = typeof header === "string" ? Headers.parseRetryAfter(header) : undefined
   if (parsed && Result.isSuccess(parsed)) return Headers.retryAfterDelay(parsed.success, now)
   const seconds = /(?:"retryDelay":\s*"|retry in )(\d+(?:\.\d+)?)s/.exec(http?.body ?? "")?.[1]
-  return Duration.seconds(Number(seconds ?? 0))
+  return seconds === undefined ? undefined : Duration.seconds(Number(seconds))
 }

@@ -14,6 +14,7 @@ import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Stream from "effect/Stream"
 import { parseArguments } from "./parts.ts"
+import { type WireUsage, withAllOutput } from "./usage.ts"
 
 interface WireCall {
   readonly id?: string | null
@@ -27,6 +28,7 @@ interface WireMessage {
 
 interface WireReply {
   readonly choices: ReadonlyArray<{ readonly message?: WireMessage; readonly delta?: WireMessage }>
+  readonly usage?: WireUsage | null
 }
 
 /**
@@ -56,7 +58,11 @@ const withCalls = (reply: WireReply, key: "message" | "delta", calls: ReadonlyAr
   choices: [{ ...reply.choices[0], [key]: { ...reply.choices[0]?.[key], tool_calls: calls } }]
 })
 
-export const repairReply = (reply: unknown, quote: boolean): unknown => {
+const repairUsage = (event: unknown): unknown =>
+  isReply(event) && event.usage ? { ...event, usage: withAllOutput(event.usage) } : event
+
+export const repairReply = (given: unknown, quote: boolean): unknown => {
+  const reply = repairUsage(given)
   if (!quote || !isReply(reply) || callsIn(reply, "message").length === 0) return reply
   const calls = callsIn(reply, "message").map((call) => withArguments(call, quoted(call.function?.arguments ?? "")))
   return withCalls(reply, "message", calls)
@@ -125,5 +131,5 @@ export const repairStream = (
         ? [withCalls(event, "delta", [...callsIn(event, "delta"), ...held])]
         : [withCalls({ ...latest, choices: [] }, "delta", held), event]
     }
-    return Stream.flattenIterable(Stream.map(Stream.tap(events, failOnError), repair))
+    return Stream.flattenIterable(Stream.map(Stream.tap(events, failOnError), (event) => repair(repairUsage(event))))
   })
