@@ -21,7 +21,7 @@ export const modelOr = (standIn: TestModel.Script) =>
       const key = yield* setting("MODEL_API_KEY")
       if (!url && !model && !key) {
         yield* Console.log("Model: a scripted stand-in. Set MODEL_URL and MODEL_NAME to use a real one.")
-        return TestModel.layer(standIn)
+        return TestModel.layer(standIn, { strict: true })
       }
       if (!url || !model) {
         const missing = url ? "MODEL_NAME is" : model ? "MODEL_URL is" : "MODEL_URL and MODEL_NAME are"

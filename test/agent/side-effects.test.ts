@@ -40,7 +40,7 @@ const paying = Effect.fnUntraced(function* (
   const services = yield* Layer.build(
     Layer.mergeAll(
       store,
-      TestModel.layer([calls({ name: "pay" }), "done"]),
+      TestModel.layer([calls({ name: "pay" }), "done"], { strict: true }),
       tools.toLayer({ pay: () => Effect.suspend(() => (paid++, after)) })
     )
   )

@@ -75,7 +75,7 @@ export const Stuck = Thread.define("stuck", Agent.make({ toolkit }))
 /** Only the nodes' services. */
 export const layer = Layer.merge(
   toolkit.toLayer({ look: () => Effect.succeed(MARKUP) }),
-  TestModel.layer(() => ({ toolCalls: [{ name: "look" }] }))
+  TestModel.layer(() => ({ toolCalls: [{ name: "look" }] }), { strict: true })
 )
 
 export const threadsOn = (store) =>

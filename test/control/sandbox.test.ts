@@ -181,7 +181,9 @@ describe("the tool node", () => {
       .pipe(
         Effect.map(({ messages }) => messages[2].content.map((part) => [part.isFailure, part.result])),
         Effect.provide(
-          TestModel.layer([{ toolCalls: calls.map(([name, text]) => ({ name, params: { text } })) }, "done"])
+          TestModel.layer([{ toolCalls: calls.map(([name, text]) => ({ name, params: { text } })) }, "done"], {
+            strict: true
+          })
         )
       )
 

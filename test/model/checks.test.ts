@@ -11,7 +11,7 @@ import { problemsIn, table } from "./report.ts"
 import { attempt } from "./scenario.ts"
 
 const play = (scenario, script, seed = 1) =>
-  Effect.runPromise(Effect.provide(attempt(scenario, seed, seed % 2 === 0), TestModel.layer(script)))
+  Effect.runPromise(Effect.provide(attempt(scenario, seed, seed % 2 === 0), TestModel.layer(script, { strict: true })))
 
 const call = (name, params = {}) => ({ toolCalls: [{ name, params }] })
 const questionOf = ({ content }) => Messages.text(content.find(({ role }) => role === "user"))

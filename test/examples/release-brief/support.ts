@@ -29,7 +29,7 @@ export const save = (directory, name, content) =>
 
 /** The stand-in, except where `reply` gives something. */
 export const modelWith = (reply: (question, call: number) => any = () => undefined) =>
-  TestModel.layer((prompt, call) => reply(questionIn(prompt), call) ?? answer(questionIn(prompt)))
+  TestModel.layer((prompt, call) => reply(questionIn(prompt), call) ?? answer(questionIn(prompt)), { strict: true })
 
 export const provide = (directories, reply?) =>
   Effect.provide(Layer.provideMerge(Layer.merge(App.sandboxed(directories), modelWith(reply)), Platform))
