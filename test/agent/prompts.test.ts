@@ -91,3 +91,47 @@ it.effect("gives every hand-over a name of its own that providers accept", () =>
     }
   )
 })
+
+const toldOf = (messages) =>
+  messages.flatMap(({ content, role }) =>
+    role === "tool"
+      ? content.map(({ modelOutput, result }) => (modelOutput ? Prompt.toolModelOutputToText(modelOutput) : result))
+      : []
+  )
+
+it.effect("tells the model of a reviewer's edit in every later prompt, and stores the result as it was", () =>
+  scenario([calls(call("look", 1), call("refund", 72)), calls(call("look", 2)), "Done", "Again"], function* () {
+    const careful = (more) => threadsOf(Agent.make({ toolkit, approval: { refund: true }, ...more }))
+    const { questions } = yield* (yield* careful()).start("t", question)
+    const edit = { [questions[0].id]: { decision: "edit", params: { n: 15 } } }
+    const { output } = yield* (yield* careful()).answer("t", edit)
+    const note = `A reviewer changed this call's arguments to {"n":15}. Its result:`
+    assert.deepEqual(toldOf(yield* lastPrompt), [1, `${note}\n15`, 2])
+    assert.deepEqual(toldOf(output.messages), [1, 15, 2])
+
+    const hide = (message) =>
+      message.role === "tool"
+        ? { ...message, content: message.content.map((part) => ({ ...part, result: "hidden" })) }
+        : message
+    yield* (yield* careful({ trim: (groups) => groups.map((group) => group.map(hide)) })).start("t", question)
+    assert.deepEqual(toldOf(yield* lastPrompt), ["hidden", `${note}\nhidden`, "hidden"])
+  })
+)
+
+it.effect.each([
+  [{ toolkit }, "Where?", "Not answered yet. Call one of your tools (look, refund) if you need it to answer: Where?"],
+  [{}, "x".repeat(501), "Not answered yet. It is your turn to answer the user."]
+])("tells only the agent that takes over that the request is still open (%#)", ([options, request, note]) =>
+  scenario([calls({ name: "transfer_to_billing" }), "Here", "Hello"], function* () {
+    const triage = Agent.make({ handoffs: { billing: "For invoices" } })
+    const { messages } = yield* StateGraph.make(State.make({ messages: Messages.field }))
+      .addSubgraph("triage", triage, { ends: ["billing"] })
+      .addSubgraph("billing", Agent.make(options))
+      .addEdge(START, "triage")
+      .compile()
+      .invoke({ messages: request })
+    assert.deepEqual(toldOf(yield* lastPrompt), [note])
+    yield* triage.invoke({ messages: [...messages, user("Hi")] })
+    assert.deepEqual(toldOf(yield* lastPrompt), ["Handed over to billing"])
+  })
+)

@@ -1,7 +1,7 @@
 /** The agents' scenarios. Each hides a value in a tool, which a correct result must hold. */
 import { Effect, Random, Schema, Stream } from "effect"
 import { Agent, Messages, START, State, StateGraph } from "effect-stategraph"
-import { type Prompt, Tool, Toolkit } from "effect/ai"
+import { Tool, Toolkit } from "effect/ai"
 import assert from "node:assert/strict"
 import * as Weather from "../../examples/tour/weather.ts"
 import { pick, type Scenario } from "./scenario.ts"
@@ -158,14 +158,6 @@ const Parcels = Toolkit.make(
   })
 )
 
-/** A small model takes any tool result, a hand-over's too, as its cue to answer. */
-const withoutHandOvers = (groups: ReadonlyArray<ReadonlyArray<Prompt.Message>>) =>
-  groups.filter(
-    ([first]) =>
-      first.role !== "assistant" ||
-      !first.content.some((part) => part.type === "tool-call" && part.name.startsWith("transfer_to_"))
-  )
-
 /** Only the right one of two specialists has the tool that knows the answer. */
 export const handOver: Scenario = {
   name: "hand-over",
@@ -176,7 +168,7 @@ export const handOver: Scenario = {
     const secret = yield* Random.nextIntBetween(11, 99)
     const lookUp = (about: typeof topic, result: string) => (asked: { readonly number: number }) =>
       Effect.succeed(about === topic && asked.number === number ? result : `There is no such ${about}`)
-    const specialist = { system: "Use the tool, then answer in one sentence.", trim: withoutHandOvers, stream }
+    const specialist = { system: "Use the tool, then answer in one sentence.", stream }
     const desk = StateGraph.make(State.make({ messages: Messages.field }))
       .addSubgraph(
         "triage",

@@ -20,6 +20,8 @@ export interface Annotations {
   readonly unparsable?: string
   /** On a result: the model's call was at fault. */
   readonly invalid?: true
+  /** On a result: a reviewer changed the arguments of its call. */
+  readonly edited?: true
 }
 
 interface WithOptions {

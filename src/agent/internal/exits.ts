@@ -12,6 +12,7 @@ import type { Kit } from "../Kits.ts"
 import type * as Messages from "../Messages.ts"
 import { argumentsOf, invalid } from "./call.ts"
 import type { Builtin } from "./toolStep.ts"
+import { HANDED_OVER, HANDOFF_PREFIX } from "./resultNotes.ts"
 import { callsOf, resultsOf } from "./rounds.ts"
 import { isToolName, toToolName } from "./toolNames.ts"
 
@@ -29,10 +30,10 @@ export interface Exits {
 
 /** The node that each hand-over tool leads to. A node whose name needs no change has the first claim to it. */
 const handoffTargets = (nodes: ReadonlyArray<string>): ReadonlyMap<string, string> => {
-  const exact = new Set(nodes.map((node) => `transfer_to_${node}`).filter(isToolName))
+  const exact = new Set(nodes.map((node) => HANDOFF_PREFIX + node).filter(isToolName))
   const targets = new Map<string, string>()
   for (const node of nodes) {
-    const wanted = `transfer_to_${node}`
+    const wanted = HANDOFF_PREFIX + node
     targets.set(exact.has(wanted) ? wanted : toToolName(wanted, (name) => exact.has(name) || targets.has(name)), node)
   }
   return targets
@@ -69,7 +70,7 @@ export const makeExits = (
           invalid(`"${call.name}" was not carried out: call it alone, once you have the other results`)
         )
       }
-      const result = tool === answerTool ? "Accepted" : `Handed over to ${targets.get(call.name)}`
+      const result = tool === answerTool ? "Accepted" : HANDED_OVER + targets.get(call.name)
       return Effect.map(
         argumentsOf(tool, call),
         Result.match({ onFailure: (problem) => problem, onSuccess: () => ({ isFailure: false, result }) })

@@ -5,6 +5,7 @@
 import type * as Prompt from "effect/ai/Prompt"
 import * as Tool from "effect/ai/Tool"
 import * as Messages from "../Messages.ts"
+import { needsNote, withNotes } from "./resultNotes.ts"
 import { callsOf, isBlank } from "./rounds.ts"
 import { dropStaleReasoning, isSigned } from "./signedReasoning.ts"
 
@@ -26,7 +27,7 @@ const PLACEHOLDER: ToolUse = {
 const OPENING = Messages.user("(Earlier messages are left out.)")
 
 const needsRepair = (message: Prompt.Message): boolean =>
-  message.role === "assistant" && (isBlank(message.content) || isSigned(message))
+  message.role === "assistant" ? isBlank(message.content) || isSigned(message) : needsNote(message)
 
 /** For a reply's content, the length of the prompt that it answered, if nothing in that prompt needed repair. */
 const soundUpTo = new WeakMap<object, number>()
@@ -55,5 +56,6 @@ export const makeRequest = (given: Messages.History, wanted: ToolUse, shortened:
 
   const undeclared = Object.keys(wanted.tools).length === 0 && messages.some(({ role }) => role === "tool")
   const { toolChoice, tools } = undeclared ? PLACEHOLDER : wanted
-  return { tools, toolChoice, messages: sound ? messages : dropStaleReasoning(tools, messages) }
+  if (sound) return { tools, toolChoice, messages }
+  return { tools, toolChoice, messages: dropStaleReasoning(tools, withNotes(messages, Object.keys(wanted.tools))) }
 }

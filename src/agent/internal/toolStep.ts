@@ -62,6 +62,7 @@ const messagesToWrite = (
   const calls = callsOf(reply)
   const content = calls.map((call, index) => {
     const result = resultFor(call, outcomes[index])
+    if (outcomes[index].params !== undefined) return annotate(result, { edited: true })
     return outcomes[index].invalid ? annotate(result, { invalid: true }) : result
   })
   const results = Prompt.makeMessage("tool", { content })
