@@ -1,7 +1,7 @@
 /** The agents' scenarios. Each hides a value in a tool, which a correct result must hold. */
 import { Effect, Random, Schema, Stream } from "effect"
 import { Agent, Messages, START, State, StateGraph } from "effect-stategraph"
-import { Tool, Toolkit } from "effect/ai"
+import { type Prompt, Tool, Toolkit } from "effect/ai"
 import assert from "node:assert/strict"
 import * as Weather from "../../examples/tour/weather.ts"
 import { pick, type Scenario } from "./scenario.ts"
@@ -158,9 +158,17 @@ const Parcels = Toolkit.make(
   })
 )
 
+/** A small model does best when it sees no hand-over at all. */
+const withoutHandOvers = (groups: ReadonlyArray<ReadonlyArray<Prompt.Message>>) =>
+  groups.filter(
+    ([first]) =>
+      first.role !== "assistant" ||
+      !first.content.some((part) => part.type === "tool-call" && part.name.startsWith("transfer_to_"))
+  )
+
 /** Only the right one of two specialists has the tool that knows the answer. */
-export const handOver: Scenario = {
-  name: "hand-over",
+const handingOver = (name: string, trim?: typeof withoutHandOvers): Scenario => ({
+  name,
   streams: true,
   run: Effect.fnUntraced(function* (stream) {
     const topic = yield* pick(["invoice", "parcel"] as const)
@@ -168,7 +176,7 @@ export const handOver: Scenario = {
     const secret = yield* Random.nextIntBetween(11, 99)
     const lookUp = (about: typeof topic, result: string) => (asked: { readonly number: number }) =>
       Effect.succeed(about === topic && asked.number === number ? result : `There is no such ${about}`)
-    const specialist = { system: "Use the tool, then answer in one sentence.", stream }
+    const specialist = { system: "Use the tool, then answer in one sentence.", trim, stream }
     const desk = StateGraph.make(State.make({ messages: Messages.field }))
       .addSubgraph(
         "triage",
@@ -195,4 +203,7 @@ export const handOver: Scenario = {
     const answer = Messages.answer(messages)
     return holds(answer, secret) ? undefined : `${secret} is not in: ${answer}`
   })
-}
+})
+
+export const handOver = handingOver("hand-over", withoutHandOvers)
+export const untrimmedHandOver = handingOver("hand-over-untrimmed")

@@ -70,9 +70,7 @@ it("counts a hand-over as correct with one of the two specialists only", async (
   const desk = (team, tool) => (prompt, index) =>
     index === 0
       ? call(`transfer_to_${team}`)
-      : index === 1
-        ? call(tool, { number: Number(/\d+/.exec(questionOf(prompt))[0]) })
-        : resultOf(prompt)
+      : (resultOf(prompt) ?? call(tool, { number: Number(/\d+/.exec(questionOf(prompt))[0]) }))
   const outcomes = [
     await play(handOver, desk("billing", "get_invoice")),
     await play(handOver, desk("shipping", "track_parcel"))

@@ -6,15 +6,15 @@ import { FetchHttpClient } from "effect/http"
 import { mkdirSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { parseArgs } from "node:util"
-import { approval, forcedAnswer, handOver, typedAnswer, weather } from "./agents.ts"
+import { approval, forcedAnswer, handOver, typedAnswer, untrimmedHandOver, weather } from "./agents.ts"
 import { adaptiveBrief, retrievalBrief, unconstrainedBrief } from "./briefs.ts"
 import { problemsIn, type Run, table } from "./report.ts"
 import { attempt, type Scenario } from "./scenario.ts"
 import { recorder } from "./transcript.ts"
 
 const USUAL = [weather, typedAnswer, approval, handOver, adaptiveBrief, retrievalBrief]
-// The last two are beyond the local model, and run only by name.
-const SCENARIOS = [...USUAL, forcedAnswer, unconstrainedBrief]
+// The last three are too hard for the local model to pass reliably, and run only by name.
+const SCENARIOS = [...USUAL, untrimmedHandOver, forcedAnswer, unconstrainedBrief]
 const TRANSCRIPTS = ".tmp/model"
 
 const refuse = (message: string): never => {
