@@ -8,7 +8,7 @@ import { dual } from "effect/Function"
 import * as Option from "effect/Option"
 import type { ExcludeTag, ExtractTag, Tags } from "effect/Types"
 import type { Any, StateOf } from "./Compiled.ts"
-import { belongsTo, catchTagWith, Checkpoints, readAnnotation } from "./internal/checkpoint.ts"
+import { belongsTo, catchTagWith, Checkpoints, isCheckpoint as isOne, readAnnotation } from "./internal/checkpoint.ts"
 import { definitionOf } from "./internal/definition.ts"
 import type { CheckpointTypeId } from "./internal/ids.ts"
 import type { Breakpoint, Question } from "./Pause.ts"
@@ -28,6 +28,9 @@ export interface Checkpoint<out S = unknown> {
   readonly questions: ReadonlyArray<Question>
   readonly breakpoints: ReadonlyArray<Breakpoint>
 }
+
+/** Says whether a value is a checkpoint, and not an input or a checkpoint's JSON. */
+export const isCheckpoint: (value: unknown) => value is Checkpoint = isOne
 
 /**
  * Reads the checkpoint that a failed run left on its Cause. With a graph, it gives that graph's checkpoint, typed;

@@ -39,6 +39,14 @@ export type InputOf<G extends Any> = G[typeof GraphTypeId]["shape"]["input"]
 /** The output type of a compiled graph. */
 export type OutputOf<G extends Any> = G[typeof GraphTypeId]["shape"]["output"]
 
+/** What `invoke` of a compiled graph can fail with, when it is given no options. */
+export type ErrorOf<G extends Any> =
+  | RunError<StateOf<G>, G[typeof GraphTypeId]["error"], G[typeof GraphTypeId]["traits"], {}>
+  | IfTrait<G[typeof GraphTypeId]["services"], Pause, GraphError.GraphPausedError<StateOf<G>>>
+
+/** The services that a run of a compiled graph needs. */
+export type ServicesOf<G extends Any> = Exclude<G[typeof GraphTypeId]["services"], Pause>
+
 /** The options of `invoke`. */
 export interface InvokeOptions<S = unknown, Answer = unknown> {
   /** Fail with `GraphRecursionError` if work is pending after this many supersteps. It wins over `compile`'s. */

@@ -4,10 +4,12 @@
  */
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
+import type { Pipeable } from "effect/Pipeable"
 import type * as Result from "effect/Result"
 import type * as Schedule from "effect/Schedule"
 import type * as Schema from "effect/Schema"
-import type { Any, Compiled, Exact, IfGiven, IfOmitted, Shape } from "./Compiled.ts"
+import type { Command } from "./Command.ts"
+import type { AnswerOf as AnswerIn, Any, Compiled, Exact, IfGiven, IfOmitted, Shape } from "./Compiled.ts"
 import type { START } from "./Endpoints.ts"
 import type {
   IncompleteJoinError,
@@ -26,7 +28,18 @@ import type * as T from "./Typing.ts"
 import type * as State from "./State.ts"
 
 export { type Analysis, analyze, type Cycle, type Edge, toMermaid } from "./Analysis.ts"
-export type { Any, Compiled, InputOf, InvokeOptions, OutputOf, RunOptions, Shape, StateOf } from "./Compiled.ts"
+export type {
+  Any,
+  Compiled,
+  ErrorOf,
+  InputOf,
+  InvokeOptions,
+  OutputOf,
+  RunOptions,
+  ServicesOf,
+  Shape,
+  StateOf
+} from "./Compiled.ts"
 export type { Done, Event, Paused, Suspended } from "./Events.ts"
 
 type Codec = Schema.Codec<unknown, unknown>
@@ -35,6 +48,38 @@ type Types<G extends Any> = G[typeof GraphTypeId]
 type Timeout<D> = [D] extends [never] ? never : NodeTimeoutError
 type Or<A, Default> = [A] extends [never] ? Default : A
 type Route<Target, E, R> = T.Picks<Target> | Effect.Effect<T.Picks<Target>, E, R>
+
+/** The answers that a compiled graph's questions take. It is `never` for a graph that asks none. */
+export type AnswerOf<G extends Any> = AnswerIn<Types<G>["services"]>
+
+/** The data types of a builder, to write a function that adds to it. */
+export type ShapeOf<B> = B extends Builder<infer D, infer _N, infer _P, infer _E, infer _R, infer _Tr> ? D : never
+
+/**
+ * The type of a node over the state `S`, for one that is declared on its own. It may always use `Task`. `Goto` is where
+ * its Commands go, and `Input` is the payload of a node that has an `input` Schema.
+ *
+ * @example
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { START, State, StateGraph } from "effect-stategraph"
+ *
+ * const Count = State.make({ n: Schema.Int })
+ * const double: StateGraph.Node<typeof Count> = ({ n }) => Effect.succeed({ n: n * 2 })
+ *
+ * const graph = StateGraph.make(Count).addNode("double", double).addEdge(START, "double").compile()
+ * console.log(await Effect.runPromise(graph.invoke({ n: 21 }))) // => { n: 42 }
+ * ```
+ */
+export type Node<
+  S extends { readonly Value: unknown; readonly Update: unknown },
+  E = never,
+  R = never,
+  Goto extends string | Send = never,
+  Input = S["Value"]
+> = (
+  input: Input
+) => Effect.Effect<S["Update"] | void | ([Goto] extends [never] ? never : Command<S["Update"], Goto>), E, R | Task>
 
 /** The options that nodes and subgraphs share. `E` is what the node fails with. */
 interface TaskOptions<Input, E, Ends, D, RetryE, RetryR, A2, E2, R2> {
@@ -83,8 +128,14 @@ type Built<D extends Shape, N extends string, E, R, Tr, O> = Compiled<
   | IfGiven<O, "recursionLimit", Or<IfOmitted<O, "recursionLimit", "maybeLimit">, "limit">>
 >
 
-/** A graph under construction. Add a node before the edges that name it. */
-export interface Builder<D extends Shape, N extends string, P extends Send, E, R, Tr> {
+/**
+ * A graph under construction. Add a node before the edges that name it.
+ *
+ * `D` is its data types and `N` its node names. `P` has a Send for each node with an input of its own, `E` and `R` are
+ * its errors and services, and `Tr` is what `compile` has yet to check. A function that wires a part of a graph is
+ * generic in the last five, and `pipe` applies it.
+ */
+export interface Builder<D extends Shape, N extends string, P extends Send, E, R, Tr> extends Pipeable {
   /**
    * Adds a node: a function from the state to an Effect of an update, a `Command` or nothing. With an `input` Schema it
    * takes the payload of a `Send` instead of the state.
@@ -105,10 +156,13 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
     E3 = never,
     R3 = never,
     Max extends number = never,
-    const Otherwise extends string = never
+    const Otherwise extends string = never,
+    Graph = never
   >(
-    name: K & NoInfer<T.CheckResult<Effect.Success<Run> | A2 | A3, D["update"], Ends>>,
-    run: (input: T.Settled<Or<In["Type"], D["state"]>>) => Run,
+    name: [Graph] extends [never]
+      ? K & NoInfer<T.CheckResult<Effect.Success<Run> | A2 | A3, D["update"], Ends>>
+      : "A compiled graph is added with addSubgraph, not addNode",
+    run: ((input: T.Settled<Or<In["Type"], D["state"]>>) => Run) | T.IfGraph<Graph>,
     options?: TaskOptions<Or<In["Type"], D["state"]>, Effect.Error<Run>, Ends, Limit, RetryE, RetryR, A2, E2, R2> &
       VisitOptions<Max, Otherwise> & {
         /** The Schema of the payloads that Sends bring. */
@@ -165,8 +219,7 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
    */
   addEdge<const From extends N | typeof START | ReadonlyArray<N>, const Allow extends boolean = false>(
     from: From,
-    // Not `Named`, so that the compiler's message lists the names.
-    to: Exclude<N | T.End, T.SendOnly<D["state"], P>>,
+    to: T.EdgeTarget<D["state"], N, P>,
     options?: { readonly allowIncomplete?: Allow | undefined }
   ): Builder<D, N, P, E | (From extends string ? never : Allow extends true ? never : IncompleteJoinError), R, Tr>
 
@@ -176,7 +229,7 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
    */
   addConditionalEdges<const M extends T.PathMap<N> = ReadonlyArray<N | T.End>, E1 = never, R1 = never>(
     from: N | typeof START,
-    router: (state: D["state"]) => Route<NoInfer<T.Labels<D["state"], N, P, M>>, E1, R1>,
+    router: (state: D["state"]) => Route<NoInfer<T.RouteTarget<D["state"], N, P, M>> | T.KeepLiterals<N, P>, E1, R1>,
     pathMap?: M
   ): Builder<D, N, P, E | E1 | InvalidRouteError, R | Exclude<R1, Task>, Tr>
 

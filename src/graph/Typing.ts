@@ -39,6 +39,9 @@ export type NodeResult<Update> =
 
 type UpdateIn<A> = A extends Command<infer Update, unknown> ? Update : A extends AnyCommand | void ? never : A
 
+/** Lets `addNode` take a compiled graph far enough to say what is wrong. `G` is `never` for anything else. */
+export type IfGraph<G> = [G] extends [never] ? never : { readonly [GraphTypeId]: G }
+
 export type GotoIn<A> = A extends Command<unknown, infer Goto> ? Goto : never
 
 export type CheckResult<A, Update, Ends> = Problem<
@@ -83,17 +86,45 @@ export type SendOnly<S, P> = P extends { readonly sendOnly: infer Name }
 /** The nodes that an edge or a label may trigger. */
 export type Named<S, N, P> = Exclude<N | End, SendOnly<S, P>>
 
+/**
+ * What an edge may lead to. It repeats `Named`, so that the compiler's message lists the names.
+ *
+ * In a function that is generic in the builder, `P` is not known, and a plain conditional type would take nothing.
+ * Behind an index, the compiler takes what either branch takes. So such a function has its names checked, and the run
+ * checks its nodes' inputs.
+ */
+export type EdgeTarget<S, N, P> = ([P] extends [never]
+  ? { readonly type: N | End }
+  : { readonly type: Exclude<N | End, SendOnly<S, P>> })["type"]
+
 export type Picks<Target> = Target | ReadonlyArray<Target>
 
 export type PathMap<N> = ReadonlyArray<N | End> | Readonly<Record<string, N | End>>
 
 type SendsTo<All, Names> = All extends Send<infer Name, infer Payload> ? Send<Name & Names, Payload> : never
 
+type AnyPayload<M> =
+  M extends ReadonlyArray<infer Name> ? Name | Send<Name & string> : keyof M | Send<M[keyof M] & string>
+
+/** The Sends to these of a graph's nodes. Going through all nodes for each router would be quadratic. */
+type SendsAmong<S, N, P extends Send, Names> = SendsTo<
+  string extends N ? Send : P | Send<Extract<Exclude<Names, End | P["node"]>, string>, S>,
+  Names
+>
+
 /** What a router may return under a path map. */
 export type Labels<S, N extends string, P extends Send, M> =
   M extends ReadonlyArray<infer Name>
-    ? Exclude<Name, SendOnly<S, P>> | SendsTo<Sends<S, N, P>, Name>
-    : { [K in keyof M]: M[K] extends SendOnly<S, P> ? never : K }[keyof M] | SendsTo<Sends<S, N, P>, M[keyof M]>
+    ? Exclude<Name, SendOnly<S, P>> | SendsAmong<S, N, P, Name>
+    : { [K in keyof M]: M[K] extends SendOnly<S, P> ? never : K }[keyof M] | SendsAmong<S, N, P, M[keyof M]>
+
+/** `Labels`. As in `EdgeTarget`, the second branch serves only a function that is generic in the builder. */
+export type RouteTarget<S, N extends string, P extends Send, M> = ([N, P] extends [unknown, unknown]
+  ? { readonly type: Labels<S, N, P, M> }
+  : { readonly type: AnyPayload<M> })["type"]
+
+/** Nothing is assignable to it. In such a function it keeps the label in `Effect.succeed("label")` from widening. */
+export type KeepLiterals<N, P> = [N, P] extends [unknown, unknown] ? never : string
 
 type WantedIn<T> = T extends Wanted<infer Target, unknown> ? Target : never
 type DeclaredIn<T> = T extends Wanted<unknown, infer Declared> ? Declared : never

@@ -1,6 +1,7 @@
 /**
  * The builder at run time: it only collects parts. `StateGraph.Builder` gives it its types.
  */
+import * as Pipeable from "effect/Pipeable"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import type { InvalidGraphError } from "../GraphError.ts"
@@ -9,10 +10,11 @@ import { fromDefinition } from "./graph.ts"
 import { definitionOf, type Router } from "./definition.ts"
 import { GraphTypeId } from "./ids.ts"
 
-class BuilderImpl {
+class BuilderImpl extends Pipeable.Class {
   private readonly draft: Draft
 
   constructor(draft: Draft) {
+    super()
     this.draft = draft
   }
 
