@@ -142,6 +142,19 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
     })
   )
 
+  it.effect("finds threads by their own index, also after the empty tables were analysed", () =>
+    Effect.gen(function* () {
+      const { lease, sql, store } = yield* open(SqlCheckpointer.layerPostgres(freshPostgres(), { maxConnections: 1 }))
+      yield* sql`vacuum analyze stategraph_threads`
+      const scans = yield* Effect.gen(function* () {
+        for (const one of yield* lease(1)) yield* store.write(one, full("x"))
+        return yield* sql`select pg_stat_get_xact_numscans('stategraph_threads_status'::regclass)::int as by_status,
+          pg_stat_get_xact_numscans('stategraph_threads_graph_id_key'::regclass) > 0 as by_id`
+      }).pipe(sql.withTransaction)
+      assert.deepEqual(scans, [{ by_status: 0, by_id: true }])
+    })
+  )
+
   it.effect("goes past a thread whose row someone has locked, and writes to it afterwards", () =>
     Effect.gen(function* () {
       const { lease, sql, store, texts } = yield* open(SqlCheckpointer.layerPostgres(freshPostgres()))

@@ -3,7 +3,8 @@
  * gives a JSON array of their answers. It is part of a migration, so it shares no text with code that may change.
  *
  * - A function keeps its plans in the session without a prepared statement, so it is quick behind a pooler too. Those
- *   plans may date from when the tables were empty, which is why they are kept from scanning a table.
+ *   plans may date from when the tables were empty, which is why they are kept from scanning a table. A thread is
+ *   looked up as an ordered range, since otherwise such a plan may scan the index on `status` instead.
  * - Each statement in it sees what was committed before that statement. So a new owner's head includes the entries of
  *   the last owner, for whose lock it had to wait.
  * - A change locks its thread's row first. Unless it is `alone` it does not wait for that lock, and is answered with
@@ -13,7 +14,8 @@
  * `heads.ts` explains how garbled columns are read.
  */
 export const APPLY_FUNCTION = `create function stategraph_apply(changes jsonb, alone boolean) returns text
-language plpgsql set enable_seqscan = off set plan_cache_mode = force_generic_plan set jit = off as $$
+language plpgsql
+set enable_seqscan = off set enable_sort = off set plan_cache_mode = force_generic_plan set jit = off as $$
 declare
   c record;
   t record;
@@ -28,14 +30,15 @@ begin
     <<change>> loop
       if alone then
         select pk, epoch, owner, leased, cancel into t from stategraph_threads
-          where graph = c.graph and id = c.id for no key update;
+          where graph = c.graph and id between c.id and c.id order by id for no key update;
       else
         select pk, epoch, owner, leased, cancel into t from stategraph_threads
-          where graph = c.graph and id = c.id for no key update skip locked;
+          where graph = c.graph and id between c.id and c.id order by id for no key update skip locked;
       end if;
 
       if not found then
-        if not alone and exists (select from stategraph_threads where graph = c.graph and id = c.id) then
+        if not alone and (select pk from stategraph_threads
+            where graph = c.graph and id between c.id and c.id order by id) is not null then
           answer := 'null';
         elsif c.op <> 'acquire' then
           answer := '"void"';
