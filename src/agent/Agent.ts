@@ -2,37 +2,50 @@
  * The ReAct loop as an ordinary graph: a model calls tools and sees their results until it answers.
  */
 import * as AiError from "effect/ai/AiError"
-import * as Prompt from "effect/ai/Prompt"
 import * as Tool from "effect/ai/Tool"
 import * as Toolkit from "effect/ai/Toolkit"
 import * as Effect from "effect/Effect"
 import * as Formatter from "effect/Formatter"
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import type * as Command from "../graph/Command.ts"
 import { END, START } from "../graph/Endpoints.ts"
 import type { InvalidOutputError, InvalidRouteError } from "../graph/GraphError.ts"
-import * as State from "../graph/State.ts"
+import * as Writes from "../graph/Writes.ts"
+import { makeAgentState } from "./internal/agentState.ts"
+import { annotationsOf } from "./internal/annotations.ts"
+import { answerOf } from "./internal/answer.ts"
+import { makeExits } from "./internal/exits.ts"
+import { makeModelStep, type ModelStepOptions } from "./internal/modelStep.ts"
+import { makeToolStep, type ToolStepOptions } from "./internal/toolStep.ts"
+import type { Kits } from "./Kits.ts"
+import type * as State from "../graph/State.ts"
 import * as StateGraph from "../graph/StateGraph.ts"
 import type * as Task from "../graph/Task.ts"
-import { makeExits } from "./internal/exits.ts"
-import { listOf } from "./internal/toolkits.ts"
-import { annotationsOf } from "./internal/annotations.ts"
-import { makeToolStep } from "./internal/toolStep.ts"
-import { callsOf } from "./internal/rounds.ts"
-import { makeModelStep } from "./internal/modelStep.ts"
-import type { Kits } from "./Kits.ts"
+import type * as Dynamic from "./Dynamic.ts"
 import * as Messages from "./Messages.ts"
 import * as ModelNode from "./ModelNode.ts"
 import * as ToolNode from "./ToolNode.ts"
 
 export { Event } from "./Events.ts"
 export { type Subagent, subagent, type SubagentOptions } from "./Subagent.ts"
+export type { Middleware } from "./Middleware.ts"
 
 type Codec = Schema.Codec<unknown, unknown>
 
 /** The options of `make`: those of its two nodes, and these. */
-export interface Options<K extends Kits, Answer extends Codec, To extends string, E1, R1, E2, R2>
-  extends ModelNode.Options<K, E1, R1, E2, R2>, Omit<ToolNode.Options<K>, "toolkit"> {
+export interface Options<
+  K extends Kits,
+  Answer extends Codec,
+  To extends string,
+  E1,
+  R1,
+  E2,
+  R2,
+  System = string,
+  A = NoInfer<ToolNode.Approval<K>>
+>
+  extends ModelNode.Options<K, E1, R1, E2, R2, System>, Omit<ToolNode.Options<K, A>, "toolkit"> {
   /** Names the graph in spans and metrics. */
   readonly name?: string | undefined
   /**
@@ -65,29 +78,43 @@ export interface Input {
 
 type With<Answer, Base, More> = [Answer] extends [never] ? Base : Base & More
 
+/** What an agent's own fields leave of a state. */
+type Added<F, Answer> = Omit<F, keyof Result | ([Answer] extends [never] ? never : "answer")>
+
+type Shape<Answer, F extends State.Fields> = StateGraph.Shape<
+  Dynamic.WithFields<F, With<Answer, Result, { readonly answer?: Answer }>, State.Value<F>>,
+  Dynamic.WithFields<
+    F,
+    With<Answer, Input & { readonly endedByLimit?: boolean | undefined }, { readonly answer?: Answer | undefined }>,
+    State.Update<F>
+  >,
+  Dynamic.WithFields<F, Input, State.Input<F>>,
+  Dynamic.WithFields<F, With<Answer, Result, { readonly answer: Answer }>, State.Value<F>>
+>
+
 /** A compiled graph with the nodes `model` and `tools`. */
 export type Agent<
   K extends Kits = [],
   Answer = never,
   To extends string = never,
   E = never,
-  R = never
+  R = never,
+  F extends State.Fields = {},
+  Remember extends string = never
 > = StateGraph.Compiled<
-  StateGraph.Shape<
-    With<Answer, Result, { readonly answer?: Answer }>,
-    With<Answer, Input & { readonly endedByLimit?: boolean | undefined }, { readonly answer?: Answer | undefined }>,
-    Input,
-    With<Answer, Result, { readonly answer: Answer }>
-  >,
+  Shape<Answer, [keyof F] extends [never] ? {} : Added<F, Answer>>,
   "model" | "tools",
   | ModelNode.Error
   | ToolNode.Error<K>
   | Messages.MessageNotFoundError
   | InvalidRouteError
   | ([Answer] extends [never] ? never : InvalidOutputError)
+  | State.Error<F>
   | E,
-  Exclude<ModelNode.Services<K> | ToolNode.Services<K> | R, Task.Task>,
-  [To] extends [never] ? never : Command.Command<Input, To, "parent">
+  Exclude<ModelNode.Services<K> | ToolNode.Services<K, F> | State.Services<F> | R, Task.Task>,
+  [To] extends [never]
+    ? never
+    : Command.Command<With<Remember, Input, { readonly [Field in Remember]: To }>, To, "parent">
 >
 
 /** The errors of an agent that threads do not know by themselves, for the `errors` of `Thread.define`. */
@@ -101,7 +128,15 @@ export const Errors = Schema.Union([
   ModelNode.TurnLimitError
 ])
 
-/** Makes an agent. A round of tool calls takes two supersteps. Throws `InvalidGraphError` for a bad option. */
+/**
+ * Makes an agent. A round of tool calls takes two supersteps. Throws `InvalidGraphError` for a bad option.
+ *
+ * @example
+ * ```ts
+ * const Shop = State.make({ cart: State.append(Schema.String) })
+ * const agent = Agent.make({ state: Shop, toolkit, system: ({ cart }) => `The cart holds ${cart.length} items.` })
+ * ```
+ */
 export const make = <
   const K extends Kits = [],
   Answer extends Codec = never,
@@ -109,38 +144,77 @@ export const make = <
   E1 = never,
   R1 = never,
   E2 = never,
-  R2 = never
+  R2 = never,
+  F extends State.Fields = {},
+  E3 = never,
+  R3 = never,
+  const Active extends Dynamic.ToolNames<K> = Dynamic.ToolNames<K>,
+  E4 = never,
+  R4 = never,
+  A = {},
+  const M = unknown,
+  Remember extends string = never
 >(
-  options: Options<K, Answer, To, E1, R1, E2, R2> = {}
-): Agent<K, Answer["Type"], To, E1 | E2, R1 | R2> => {
-  const { answer } = options
-  const exits = makeExits(answer, options.handoffs ?? {})
-  const modelStep = makeModelStep({ ...options, toolkit: [...listOf(options.toolkit), exits.kit] }, exits.answerTool)
-  const toolStep = makeToolStep(options as Partial<ToolNode.Options<Kits>>, exits.settle)
+  options: Options<K, Answer, To, E1, R1, E2, R2, Dynamic.Dynamic<F, string, E3, R3>, Dynamic.CheckedRules<A, K, F>> & {
+    /** More fields, for the tools and the other options to use. They are part of the agent's input and result. */
+    readonly state?: State.State<F> | undefined
+    /** The names of the tools on offer for the next reply. A call to any other does not run. All of them by default. */
+    readonly activeTools?: Dynamic.Dynamic<F, Active, E4, R4> | undefined
+    /** Functions around each model call and each tool call. The first is the outermost. */
+    readonly middleware?: (M & NoInfer<Dynamic.Middlewares<F>>) | undefined
+    /** A field of the parent graph to which a hand-over writes its target, so that the next turn can start there. */
+    readonly rememberIn?: Remember | undefined
+  } = {}
+): Agent<
+  K,
+  Answer["Type"],
+  To,
+  E1 | E2 | E3 | E4 | Dynamic.ErrorOf<Dynamic.Rules<A, K> | Dynamic.Chain<M, "model" | "tool">>,
+  | R1
+  | R2
+  | R3
+  | R4
+  | Dynamic.ServicesOf<Dynamic.Rules<A, K> | Dynamic.Chain<M, "model">>
+  | Exclude<Dynamic.ServicesOf<Dynamic.Chain<M, "tool">>, ToolNode.Call>,
+  F,
+  Remember
+> => {
+  const { answer, rememberIn } = options
+  const { added, input, output, state } = makeAgentState(options.state?.fields ?? {}, answer)
+  const exits = makeExits(answer, options.handoffs ?? {}, (to, written) =>
+    Effect.zipWith(
+      Writes.overwritingParent({ endedByLimit: false, ...(answer && { answer: undefined }) }),
+      Writes.forParent(added, Struct.omit(written, ["messages"])),
+      (cleared, writes) => ({ ...cleared, ...writes, ...(rememberIn !== undefined && { [rememberIn]: to }) })
+    )
+  )
+  const modelStep = makeModelStep(options as ModelStepOptions, exits)
+  const toolStep = makeToolStep(options as ToolStepOptions, exits.settle)
 
-  const model = (state: Result) =>
-    Effect.map(modelStep(state), ({ messages }) => {
+  const model = (current: Result) =>
+    Effect.flatMap(modelStep(current), ({ messages }) => {
       const reply = messages.at(-1)!
       const endedByLimit = "options" in reply && annotationsOf(reply).lastTurn === true
-      return endedByLimit === state.endedByLimit ? { messages } : { messages, endedByLimit }
+      if (endedByLimit !== current.endedByLimit) return Effect.succeed({ messages, endedByLimit })
+      // The parent may hold the flag of an earlier turn, or of another agent.
+      return Effect.map(Writes.overwritingParent({ endedByLimit }), (cleared) => ({ ...cleared, messages }))
     })
-  const tools = (state: Result) =>
-    Effect.flatMap(toolStep(state), (written) => exits.leave(state.messages, written) as Effect.Effect<Input>)
+  const tools = (current: Result) =>
+    Effect.flatMap(toolStep(current), (written) => exits.leave(current.messages, written) as Effect.Effect<Input>)
 
-  // The builder's checks need concrete types. Those of the tools, the answer and the hand-overs come back in the return type.
-  const fields = { messages: Messages.field, endedByLimit: State.last(Schema.Boolean, { initial: false }) }
-  const state = State.make({ ...fields, ...(answer && { answer: Schema.optionalKey(answer) }) } as typeof fields)
-  const input = Schema.Struct({ messages: Schema.optionalKey(Messages.Update) })
-  const output =
-    answer && Schema.Struct({ messages: Schema.Array(Prompt.Message), endedByLimit: Schema.Boolean, answer })
-  const agent: StateGraph.Any = StateGraph.make(state, { input, output: output as never })
+  // The builder's checks need concrete types. Those of the options come back in the return type.
+  type Own = { readonly messages: typeof Messages.field; readonly endedByLimit: State.Field<boolean> }
+  const agent: StateGraph.Any = StateGraph.make(state as unknown as State.State<Own>, { input, output } as {})
     .addNode("model", model)
     .addNode("tools", tools, { onAbandon: ToolNode.onAbandon })
     .addEdge(START, "model")
     .addConditionalEdges("model", ToolNode.route, { tools: "tools", end: END })
     .addConditionalEdges("tools", exits.route, answer ? ["model", END] : ["model"])
     .compile({ name: options.name })
-  return agent as Agent<K, Answer["Type"], To, E1 | E2, R1 | R2>
+  return Writes.withEachInput(agent, {
+    ...(answer && { answer: undefined }),
+    ...(options.onTurnLimit === "answer" && { endedByLimit: false })
+  }) as never
 }
 
 const delegation = <const Name extends string>(name: Name, description: string) =>
@@ -180,11 +254,7 @@ export const asTool = <
     Effect.mapBoth(agent.invoke({ messages: task } as D["input"]) as Effect.Effect<Messages.WithHistory, unknown>, {
       onFailure: (error) =>
         `The agent stopped before it had an answer: ${error instanceof Error ? error.message || error.name : Formatter.format(error)}`,
-      onSuccess: ({ messages, ...rest }) =>
-        // A typed answer goes back as the model wrote it, which is JSON.
-        "answer" in rest
-          ? (callsOf(messages.at(-2))[0].params as { readonly answer: unknown }).answer
-          : Messages.answer(messages)
+      onSuccess: (output) => answerOf(agent, output)
     })
   const handlers = Effect.flatMap(kit.toHandlers({ [options.name]: handler }), (context) =>
     Effect.provideContext(kit, context)

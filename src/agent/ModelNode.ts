@@ -10,6 +10,7 @@ import type * as ExecutionPlan from "effect/ExecutionPlan"
 import type * as Schedule from "effect/Schedule"
 import type { BudgetExceededError } from "../control/Budget.ts"
 import type { RepeatError } from "../graph/GraphError.ts"
+import type * as State from "../graph/State.ts"
 import type { Task } from "../graph/Task.ts"
 import type {
   BadToolCallsError,
@@ -18,7 +19,8 @@ import type {
   ModelTimeoutError,
   TurnLimitError
 } from "./AgentError.ts"
-import { makeModelStep } from "./internal/modelStep.ts"
+import type { Chain, Dynamic, ErrorOf, Middlewares, ServicesOf, StateWith, ToolNames } from "./Dynamic.ts"
+import { makeModelStep, type ModelStepOptions } from "./internal/modelStep.ts"
 import type { Kits, ToolsOf } from "./Kits.ts"
 import type * as Messages from "./Messages.ts"
 import type { ReplyError } from "./ProviderErrors.ts"
@@ -49,11 +51,11 @@ export type FallbackPlan = Pick<
 >
 
 /** The options of `make`. `Infinity` turns a bound off. */
-export interface Options<K extends Kits = [], E1 = never, R1 = never, E2 = never, R2 = never> {
+export interface Options<K extends Kits = [], E1 = never, R1 = never, E2 = never, R2 = never, System = string> {
   /** The tools that the model may call. */
   readonly toolkit?: K | undefined
-  /** Sent before the history on every call, and not stored in it. */
-  readonly system?: string | undefined
+  /** Sent before the history on every call, and not stored in it. It may be an Effect, or a function of the state. */
+  readonly system?: System | undefined
   /** The most replies between two messages of the user. 25 by default. */
   readonly maxTurns?: number | undefined
   /** At the limit, fail with `TurnLimitError` (the default), or ask the model once more, without tools, for its answer. */
@@ -107,9 +109,32 @@ export type Services<K extends Kits> = LanguageModel.LanguageModel | Tool.Parame
  * Makes a node that sends the state's `messages` to the model and appends the reply. It runs no tool. Where there is a
  * `Budget`, its calls are charged to it. Throws `InvalidGraphError` for a bad option.
  */
-export const make = <const K extends Kits = [], E1 = never, R1 = never, E2 = never, R2 = never>(
-  options: Options<K, E1, R1, E2, R2> = {}
+export const make = <
+  const K extends Kits = [],
+  E1 = never,
+  R1 = never,
+  E2 = never,
+  R2 = never,
+  F extends State.Fields = {},
+  E3 = never,
+  R3 = never,
+  const Active extends ToolNames<K> = ToolNames<K>,
+  E4 = never,
+  R4 = never,
+  const M = unknown
+>(
+  options: Options<K, E1, R1, E2, R2, Dynamic<F, string, E3, R3>> & {
+    /** The other fields that the options read. */
+    readonly state?: State.State<F> | undefined
+    /** The names of the tools on offer for the next reply. A call to any other does not run. All of them by default. */
+    readonly activeTools?: Dynamic<F, Active, E4, R4> | undefined
+    /** Their `model` functions go around each request for a reply. */
+    readonly middleware?: (M & NoInfer<Middlewares<F>>) | undefined
+  } = {}
 ): ((
-  state: Messages.WithHistory
-) => Effect.Effect<{ readonly messages: Messages.Update }, Error | E1 | E2, Services<K> | R1 | R2>) =>
-  makeModelStep(options) as (state: Messages.WithHistory) => Effect.Effect<never>
+  state: StateWith<F>
+) => Effect.Effect<
+  { readonly messages: Messages.Update },
+  Error | E1 | E2 | E3 | E4 | ErrorOf<Chain<M, "model">>,
+  Services<K> | R1 | R2 | R3 | R4 | ServicesOf<Chain<M, "model">>
+>) => makeModelStep(options as ModelStepOptions) as (state: unknown) => Effect.Effect<never>

@@ -7,29 +7,42 @@ import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { Concurrency } from "effect/Types"
 import type { BudgetExceededError } from "../control/Budget.ts"
+import type * as State from "../graph/State.ts"
 import type * as Task from "../graph/Task.ts"
 import { Call } from "./Call.ts"
-import { abandonToolStep, makeToolStep } from "./internal/toolStep.ts"
+import type {
+  AccessTo,
+  Chain,
+  CheckedRules,
+  ErrorOf,
+  Middlewares,
+  Rules,
+  ServicesOf,
+  StateWith,
+  WithFields
+} from "./Dynamic.ts"
+import { abandonToolStep, makeToolStep, type ToolStepOptions } from "./internal/toolStep.ts"
 import { callsOf } from "./internal/rounds.ts"
 import type { HandlersOf, Kits, ToolsOf } from "./Kits.ts"
 import type * as Messages from "./Messages.ts"
 
 export { Call }
 export type { Kit, Kits } from "./Kits.ts"
+export { access, read, type StateAccess, write } from "./ToolState.ts"
 
 /** Which calls need a person's approval, by tool: all of them, or those for which a rule says so. */
-export type Approval<K extends Kits> = {
+export type Approval<K extends Kits, E = never, R = never, Context = Tool.NeedsApprovalContext> = {
   readonly [T in ToolsOf<K> as T["name"]]?:
     | boolean
-    | ((params: Tool.Parameters<T>, context: Tool.NeedsApprovalContext) => boolean | Effect.Effect<boolean>)
+    | ((params: Tool.Parameters<T>, context: Context) => boolean | Effect.Effect<boolean, E, R>)
     | undefined
 }
 
 /** The options of `make`. */
-export interface Options<K extends Kits> {
+export interface Options<K extends Kits, A = NoInfer<Approval<K>>> {
   readonly toolkit: K
-  /** Adds to the tools' own `needsApproval`, and cannot lift it. */
-  readonly approval?: NoInfer<Approval<K>> | undefined
+  /** Adds to the tools' own `needsApproval`, and cannot lift it. A rule's context also has the `state`. */
+  readonly approval?: A | undefined
   /** The most calls of one reply that run at once. All of them by default. */
   readonly concurrency?: Concurrency | undefined
 }
@@ -61,9 +74,9 @@ export interface Outcome {
 export type Error<K extends Kits> = AiError.AiError | BudgetExceededError | Tool.HandlerError<ToolsOf<K>>
 
 /** What the node needs. With any tool it can pause: for approval, or because an interrupted call has an unknown outcome. */
-export type Services<K extends Kits> =
+export type Services<K extends Kits, F extends State.Fields = {}> =
   | HandlersOf<K>
-  | Exclude<Tool.HandlerServices<ToolsOf<K>>, Call>
+  | Exclude<Tool.HandlerServices<ToolsOf<K>>, Call | AccessTo<F>>
   | Task.Task
   | ([ToolsOf<K>] extends [never] ? never : Task.Pause<Decision | Task.Resolution<Outcome>>)
 
@@ -75,13 +88,23 @@ export type Services<K extends Kits> =
  *
  * Throws `InvalidGraphError` if two tools share a name, or an approval rule names none.
  */
-export const make = <const K extends Kits>(
-  options: Options<K>
-): ((state: Messages.WithHistory) => Effect.Effect<Messages.WithHistory, Error<K>, Services<K>>) =>
-  makeToolStep(options as Options<Kits>) as (state: Messages.WithHistory) => Effect.Effect<never>
+export const make = <const K extends Kits, F extends State.Fields = {}, A = {}, const M = unknown>(
+  options: Options<K, CheckedRules<A, K, F>> & {
+    /** The fields that the tools, the rules and the middleware use. The graph must have them. */
+    readonly state?: State.State<F> | undefined
+    /** Their `tool` functions go around each call. */
+    readonly middleware?: (M & NoInfer<Middlewares<F>>) | undefined
+  }
+): ((
+  state: StateWith<F>
+) => Effect.Effect<
+  WithFields<F, Messages.WithHistory, State.Update<F>>,
+  Error<K> | ErrorOf<Rules<A, K> | Chain<M, "tool">>,
+  Services<K, F> | ServicesOf<Rules<A, K>> | Exclude<ServicesOf<Chain<M, "tool">>, Call>
+>) => makeToolStep(options as ToolStepOptions) as (state: unknown) => Effect.Effect<never>
 
 /**
- * The tool node's `onAbandon`. It keeps the results of finished calls, and tells the model of each other one whether it
+ * The tool node's `onAbandon`. It keeps the results and writes of finished calls, and tells the model of each other one whether it
  * did not run or has an unknown outcome. Without it, the model node reports all of them as unknown.
  */
 export const onAbandon: (state: Messages.WithHistory) => Effect.Effect<Messages.WithHistory, never, Task.Task> =

@@ -10,14 +10,18 @@ export const ANNOTATIONS_KEY = "stategraph"
 /** These names are stored, so they cannot change. */
 export interface Annotations {
   readonly id?: string
-  /** On a reply: its number among the replies since the user last wrote. */
+  /** On a reply: its number among its author's replies since the user last wrote. */
   readonly turn?: number
+  /** On a reply: the path and name of the node that asked for it, unless that is `model` in the top graph. */
+  readonly by?: string
   /** On a reply: it is the extra one that `onTurnLimit` allowed. */
   readonly lastTurn?: true
   /** On a reply with signed reasoning: a hash of the tools and messages that it answered. */
   readonly prefix?: number
   /** On a call: its arguments, which were not JSON. */
   readonly unparsable?: string
+  /** On a call to a tool that was not on offer: the tools that were. */
+  readonly offered?: ReadonlyArray<string>
   /** On a result: the model's call was at fault. */
   readonly invalid?: true
   /** On a result: a reviewer changed the arguments of its call. */

@@ -4,33 +4,45 @@
 import type * as Prompt from "effect/ai/Prompt"
 import type * as Tool from "effect/ai/Tool"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Task from "../../graph/Task.ts"
 
-export type ApprovalRule =
-  | boolean
-  | ((params: unknown, context: Tool.NeedsApprovalContext) => boolean | Effect.Effect<boolean>)
-
 type AnyEffect<A> = Effect.Effect<A, unknown, unknown>
 
-/** Whether any of the rules asks for approval. A verdict is recorded, so that a rejected call cannot later pass unasked. */
-export const needsApproval = (
-  rules: ReadonlyArray<ApprovalRule | undefined>,
-  params: unknown,
-  context: Tool.NeedsApprovalContext
-): AnyEffect<boolean> => {
-  const functions = rules.filter((rule) => typeof rule === "function")
-  if (rules.some((rule) => rule && typeof rule !== "function")) return Effect.succeed(true)
-  if (functions.length === 0) return Effect.succeed(false)
-  const verdicts = () =>
-    Effect.forEach(functions, (rule) => {
-      const verdict = rule(params, context)
-      return Effect.isEffect(verdict) ? verdict : Effect.succeed(verdict)
-    })
-  return Task.once("needs-approval", Schema.Boolean, () => Effect.map(verdicts(), (all) => all.some(Boolean)), {
-    repeatable: true
+type Context = Tool.NeedsApprovalContext & { readonly state: unknown }
+
+export type ApprovalRule = boolean | ((params: unknown, context: Context) => boolean | AnyEffect<boolean>)
+
+type Rules = ReadonlyArray<ApprovalRule | undefined>
+
+const VERDICT_KEY = "needs-approval"
+const REQUIRED_KEY = "approval-required"
+
+/** Whether any of the rules asks for approval now. */
+export const verdictOf = (rules: Rules, params: unknown, context: Context): AnyEffect<boolean> => {
+  const verdicts = Effect.forEach(rules, (rule) => {
+    const verdict = typeof rule === "function" ? rule(params, context) : rule
+    return Effect.isEffect(verdict) ? verdict : Effect.succeed(verdict)
   })
+  return Effect.map(verdicts, (all) => all.some(Boolean))
 }
+
+/**
+ * Whether a call waits for approval. Once a person has been asked it does, whatever the rules say by then, so that a
+ * rejected call cannot pass. A verdict is recorded, so that a call which started unasked is not asked about later.
+ */
+export const needsApproval = Effect.fnUntraced(function* (
+  rules: Rules,
+  params: unknown,
+  context: Context
+): Effect.fn.Return<boolean, unknown, unknown> {
+  const always = rules.some((rule) => rule && typeof rule !== "function")
+  if (always || Option.isSome(yield* Task.recorded(REQUIRED_KEY, Schema.Boolean)))
+    return yield* Task.once(REQUIRED_KEY, Schema.Boolean, () => Effect.succeed(true), { repeatable: true })
+  if (!rules.some(Boolean) && Option.isNone(yield* Task.recorded(VERDICT_KEY, Schema.Boolean))) return false
+  return yield* Task.once(VERDICT_KEY, Schema.Boolean, () => verdictOf(rules, params, context), { repeatable: true })
+})
 
 /** Pauses for a decision. Edited arguments must fit the tool, or the answer is refused. */
 export const askForDecision = (call: Prompt.ToolCallPart, parameters: Schema.Codec<unknown, Schema.Json>) =>

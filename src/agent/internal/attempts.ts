@@ -20,6 +20,7 @@ import { QuoteBadArguments } from "./clientWorkarounds/wire.ts"
 import { withDeadline } from "./deadline.ts"
 import { emit, generateReply, type Reply, streamReply } from "./reply.ts"
 import type { Request } from "./request.ts"
+import type { TextWatcher } from "./rewriting.ts"
 
 type Attempt = Effect.Effect<Reply, ReplyError, LanguageModel.LanguageModel | Task.Task>
 
@@ -52,8 +53,9 @@ const fallBack =
           ExecutionPlan.merge(ExecutionPlan.make({ provide: Context.empty() }), plan as unknown as Plan)
         )
 
-type Ask = (
-  request: Request
+export type Ask = (
+  request: Request,
+  watcher?: TextWatcher
 ) => Effect.Effect<Reply, ReplyError | Budget.BudgetExceededError, LanguageModel.LanguageModel | Task.Task>
 
 export const makeAsk = (
@@ -73,12 +75,16 @@ export const makeAsk = (
       )
   }
 
-  return (request) => {
+  return (request, watcher) => {
     let attempts = 0
     const attempt: Attempt = Effect.flatMap(LanguageModel.LanguageModel, (given) =>
       Effect.flatMap(Effect.serviceOption(Budget.Budget), (budget) => {
+        watcher?.onAttempt()
         const model = Option.isSome(budget) ? metered(given) : given
-        const reply = withDeadline(stream ? streamReply(model, request, true) : generateReply(model, request), timeout)
+        const reply = withDeadline(
+          stream ? streamReply(model, request, true, watcher) : generateReply(model, request, watcher),
+          timeout
+        )
         return attempts++ > 0 ? Effect.andThen(emit({ _tag: "ReplyRestart" }), reply) : reply
       })
     )

@@ -1,8 +1,7 @@
 /**
  * Takes one tool call to its result: checked, approved, paid for, confined and recorded.
  */
-import * as AiError from "effect/ai/AiError"
-import * as Prompt from "effect/ai/Prompt"
+import type * as Prompt from "effect/ai/Prompt"
 import * as Tool from "effect/ai/Tool"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -10,26 +9,17 @@ import * as Option from "effect/Option"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as Scope from "effect/Scope"
-import * as Stream from "effect/Stream"
 import * as Budget from "../../control/Budget.ts"
-import * as Sandbox from "../../control/Sandbox.ts"
 import * as Task from "../../graph/Task.ts"
+import type * as Messages from "../Messages.ts"
 import { Call } from "../Call.ts"
-import { budgetError } from "../Metering.ts"
-import { askForDecision, needsApproval, type ApprovalRule } from "./approval.ts"
 import { annotationsOf } from "./annotations.ts"
+import { type ApprovalRule, askForDecision, needsApproval, verdictOf } from "./approval.ts"
+import { failure, inSandbox, makeHandler, Recorded } from "./handler.ts"
 import { UNKNOWN_OUTCOME } from "./rounds.ts"
 import { IsSubagent } from "./subagentMark.ts"
-import { isLostAnswer, isMcpError, mayHaveHappened, mcpContent } from "./toolErrors.ts"
+import { throughChain, type ToolLink } from "./toolChain.ts"
 import type { BoundTool } from "./toolkits.ts"
-
-const Recorded = Schema.Struct({
-  isFailure: Schema.Boolean,
-  result: Schema.Json,
-  modelOutput: Schema.optionalKey(Schema.Array(Prompt.ToolModelOutputPart))
-})
-
-type Recorded = typeof Recorded.Type
 
 /** How a call ended. */
 export interface CallResult extends Recorded {
@@ -43,8 +33,6 @@ type AnyEffect<A> = Effect.Effect<A, unknown, unknown>
 
 const CALL_KEY = "call"
 const EDIT_KEY = "edit"
-
-export const failure = (result: string): Recorded => ({ isFailure: true, result })
 
 export const invalid = (problem: string): CallResult => ({ ...failure(problem), invalid: true })
 
@@ -72,97 +60,90 @@ export const argumentsOf = (
   )
 }
 
-const isSandboxError = (error: unknown): error is Sandbox.CallError =>
-  error instanceof Sandbox.PermissionDeniedError ||
-  error instanceof Sandbox.ToolTimeoutError ||
-  error instanceof Sandbox.ResultTooLargeError
-
-const encodeRecorded = Schema.encodeSync(Schema.toCodecJson(Recorded))
-
-/** Goes through the sandbox, where there is one. The model is told of a refusal, so that it can try another way. */
-const inSandbox = <A extends Recorded | undefined>(name: string, work: AnyEffect<A>): AnyEffect<A | Recorded> =>
-  Effect.flatMap(Effect.serviceOption(Sandbox.Sandbox), (sandbox) =>
-    Option.isNone(sandbox)
-      ? work
-      : Sandbox.guard(name, work, (done) => (done?.modelOutput ? encodeRecorded(done) : (done?.result ?? null))).pipe(
-          Effect.catchIf(isSandboxError, (refusal) => Effect.succeed(failure(refusal.message)))
-        )
-  )
-
-/**
- * The result that the model is told in place of a failure's bare JSON, if there is a better one. A provider's message
- * for a tool result has no error flag, so the text says what happened.
- */
-const explainFailure = (error: unknown, result: Schema.Json): Recorded => {
-  const explained = (text: string, ...more: Array<Prompt.ToolModelOutputPart>): Recorded => ({
-    isFailure: true,
-    result,
-    modelOutput: [Prompt.textPart({ text }), ...more]
-  })
-  if (isMcpError(error) && error.reason._tag === "ToolError")
-    return explained("The tool reported an error:", ...mcpContent(error.reason.result))
-  if (!isLostAnswer(error)) return { isFailure: true, result }
-  const cause = isMcpError(error) || AiError.isAiError(error) ? error.message : JSON.stringify(result)
-  return explained(`The outcome of this call is unknown, and it may have taken effect: ${cause}`)
+/** What the calls of one reply share. */
+export interface Round {
+  readonly tools: ReadonlyMap<string, BoundTool>
+  readonly rules: ReadonlyMap<string, ApprovalRule | undefined>
+  readonly links: ReadonlyArray<ToolLink>
+  readonly state: Messages.WithHistory
 }
 
-/** In its text mode, Effect's MCP client fails a call that succeeded if the result holds an image or another file. */
-const mcpSuccessIn = (error: unknown): Recorded | undefined => {
-  if (!isMcpError(error) || error.reason._tag !== "UnsupportedError" || !error.reason.result) return undefined
-  const modelOutput = mcpContent(error.reason.result)
-  return { isFailure: false, result: Prompt.toolModelOutputToText(modelOutput), modelOutput }
-}
+const rulesFor = ({ rules, state }: Round, tool: Tool.Any, call: Prompt.ToolCallPart) => ({
+  rules: [tool.needsApproval, rules.get(call.name)],
+  context: { toolCallId: call.id, messages: state.messages, state }
+})
 
-const runHandler = ({ handlers }: BoundTool, call: Prompt.ToolCallPart, params: Schema.Json): AnyEffect<Recorded> =>
-  handlers.pipe(
-    Effect.flatMap((toolkit) => toolkit.handle(call.name, params, call.id)),
-    Effect.flatMap(Stream.runLast),
-    Effect.map((last): Recorded => {
-      const { encodedResult, isFailure, modelOutput, result } = Option.getOrThrow(last)
-      if (isFailure) return mcpSuccessIn(result) ?? explainFailure(result, encodedResult as Schema.Json)
-      return { isFailure, result: encodedResult as Schema.Json, ...(modelOutput && { modelOutput }) }
-    }),
-    Effect.catchIf(
-      (error) => mcpSuccessIn(error) !== undefined,
-      (error) => Effect.succeed(mcpSuccessIn(error)!)
-    ),
-    Effect.mapError(budgetError)
-  )
+/** Arguments that a middleware changed are checked as the model's were, so that it cannot take a call past a rule. */
+const refuseChanged = Effect.fnUntraced(function* (round: Round, tool: Tool.Any, call: Prompt.ToolCallPart) {
+  const params = yield* argumentsOf(tool, call)
+  if (Result.isFailure(params)) return failure(`A middleware changed the call. ${params.failure.result as string}`)
+  const { context, rules } = rulesFor(round, tool, call)
+  return (yield* verdictOf(rules, params.success, context))
+    ? failure("The call was not run: a middleware changed its arguments to ones that need approval")
+    : undefined
+})
 
 /**
  * A sub-agent's call can always go on, since its child run knows which of its own calls are in doubt, and it is paid
- * for only once. The sandbox's timeout is for each tool that the sub-agent calls, so here it only checks the result.
+ * for only once.
  */
-const runSubagent = Effect.fnUntraced(function* (name: string, handler: AnyEffect<Recorded>) {
+const runSubagent = Effect.fnUntraced(function* (work: (idempotencyKey: string) => AnyEffect<Recorded>) {
   const isNew = Option.isNone(yield* Task.recorded(CALL_KEY, Recorded))
   if (isNew && Option.isSome(yield* Effect.serviceOption(Budget.Budget)))
     yield* Budget.spend({ toolCalls: 1 }, Effect.void)
-  const checked = Effect.flatMap(handler, (done) => inSandbox(name, Effect.succeed(done)))
-  return yield* Task.once(CALL_KEY, Recorded, () => checked, { repeatable: true })
+  return yield* Task.once(CALL_KEY, Recorded, work, { repeatable: true })
 })
 
-/** Runs the handler at most once. The budget is asked first, so that a call which it refuses has not started. */
-const runOnce = (bound: BoundTool, call: Prompt.ToolCallPart, params: Schema.Json): AnyEffect<Recorded> => {
-  const { annotations } = bound.tool
-  if (Context.get(annotations, IsSubagent)) return runSubagent(call.name, runHandler(bound, call, params))
-  const repeatable = Context.get(annotations, Tool.Idempotent) || Context.get(annotations, Tool.Readonly)
-  const options = { repeatable, unknownWhen: (error: unknown) => mayHaveHappened(bound.tool, error) }
+/** Whoever settles an unknown outcome says what the model is told, and gains no right to write to the state. */
+const recordedWithWritesIf = (hasRun: () => boolean): typeof Recorded =>
+  Recorded.check(Schema.makeFilter(({ writes }) => writes === undefined || hasRun() || "Only a tool can give writes"))
+
+/** Runs the call at most once. The budget is asked first, so that a call which it refuses has not started. */
+const runOnce = Effect.fnUntraced(function* (
+  round: Round,
+  bound: BoundTool,
+  call: Prompt.ToolCallPart,
+  params: Schema.Json,
+  approved: boolean
+): Effect.fn.Return<Recorded, unknown, unknown> {
+  const { links, state } = round
+  const { tool } = bound
+  const isSubagent = Context.get(tool.annotations, IsSubagent)
+  const repeatable =
+    isSubagent || Context.get(tool.annotations, Tool.Idempotent) || Context.get(tool.annotations, Tool.Readonly)
+  const handler = makeHandler(bound, call, state)
+  const request = { id: call.id, name: call.name, params, approved, state }
+  const refuse = (changed: Schema.Json) => refuseChanged(round, tool, Object.assign({}, call, { params: changed }))
   const work = (idempotencyKey: string) =>
-    Effect.provideService(inSandbox(call.name, runHandler(bound, call, params)), Call, { idempotencyKey })
-  return Effect.flatMap(Effect.serviceOption(Budget.Budget), (budget) => {
-    if (Option.isNone(budget)) return Task.once(CALL_KEY, Recorded, work, options)
-    return Effect.flatMap(Task.recorded(CALL_KEY, Recorded), (known) => {
-      // Finding out what became of an earlier start costs nothing, so only a rerun needs the budget.
-      if (Option.isSome(known) && known.value === "unknown")
-        return Task.once(CALL_KEY, Recorded, (key) => Budget.spend({ toolCalls: 1 }, work(key)), options)
-      return Effect.scopedWith((scope) =>
-        Effect.flatMap(Scope.provide(Budget.reserve({ toolCalls: 1 }), scope), ({ settle, start }) =>
-          Task.once(CALL_KEY, Recorded, (key) => Effect.tap(Effect.andThen(start, work(key)), () => settle()), options)
-        )
-      )
-    })
-  })
-}
+    Effect.provideService(
+      Effect.suspend(() =>
+        links.length === 0 ? handler.run(params) : throughChain(links, request, handler, { refuse, repeatable })
+      ),
+      Call,
+      { idempotencyKey }
+    )
+
+  if (isSubagent) return yield* runSubagent(work)
+  const budget = yield* Effect.serviceOption(Budget.Budget)
+  const known = yield* Task.recorded(CALL_KEY, Recorded)
+  if (Option.isSome(known) && known.value === "unknown") {
+    // Finding out what became of an earlier start costs nothing, so only a rerun needs the budget.
+    const rerun = (key: string) => (Option.isNone(budget) ? work(key) : Budget.spend({ toolCalls: 1 }, work(key)))
+    const schema = recordedWithWritesIf(() => handler.status !== "not-started")
+    // A rerun that fails before its handler starts says nothing about the earlier start.
+    return yield* Task.once(CALL_KEY, schema, rerun, { repeatable, unknownWhen: () => handler.status !== "refused" })
+  }
+  const options = { repeatable, unknownWhen: () => handler.status === "may-have-happened" }
+  if (Option.isNone(budget)) return yield* Task.once(CALL_KEY, Recorded, work, options)
+  return yield* Effect.scopedWith((scope) =>
+    Effect.flatMap(Scope.provide(Budget.reserve({ toolCalls: 1 }), scope), ({ settle, start }) =>
+      Task.once(CALL_KEY, Recorded, (key) => Effect.tap(Effect.andThen(start, work(key)), () => settle()), options)
+    )
+  )
+})
+
+export const noSuchTool = (name: string, tools: ReadonlyArray<string>): CallResult =>
+  invalid(`There is no tool "${name}". The tools are: ${tools.join(", ") || "none"}`)
 
 /** The result of a call that ended before this attempt of the node. */
 export const recordedResult: AnyEffect<CallResult | undefined> = Effect.map(
@@ -172,33 +153,31 @@ export const recordedResult: AnyEffect<CallResult | undefined> = Effect.map(
 
 /** Gives a call its result, from its handler or from whatever kept it from running. */
 export const resolveCall = Effect.fnUntraced(function* (
-  tools: ReadonlyMap<string, BoundTool>,
-  rules: ReadonlyMap<string, ApprovalRule | undefined>,
-  call: Prompt.ToolCallPart,
-  messages: ReadonlyArray<Prompt.Message>
+  round: Round,
+  call: Prompt.ToolCallPart
 ): Effect.fn.Return<CallResult, unknown, unknown> {
   const { name } = call
+  const { tools } = round
   // The grant comes first: a tool that is not granted is not looked up, shown to a reviewer or paid for.
   const denied = yield* inSandbox(name, Effect.undefined)
   const bound = tools.get(name)
   if (denied) return bound ? denied : { ...denied, invalid: true }
-  if (bound === undefined)
-    return invalid(`There is no tool "${name}". The tools are: ${[...tools.keys()].join(", ") || "none"}`)
+  if (bound === undefined) return noSuchTool(name, [...tools.keys()])
   const { tool } = bound
   if (tool.execution === "client") return failure(`The tool "${name}" was not run: only a client can run it`)
   const params = yield* argumentsOf(tool, call)
   if (Result.isFailure(params)) return params.failure
 
-  const context = { toolCallId: call.id, messages }
-  if (!(yield* needsApproval([tool.needsApproval, rules.get(name)], params.success, context))) {
-    return yield* runOnce(bound, call, call.params as Schema.Json)
+  const { context, rules } = rulesFor(round, tool, call)
+  if (!(yield* needsApproval(rules, params.success, context))) {
+    return yield* runOnce(round, bound, call, call.params as Schema.Json, false)
   }
   const answer = yield* askForDecision(call, parametersOf(tool))
   if (answer.decision === "reject")
     return failure(`The call was not run: a reviewer rejected it${answer.reason ? `. Reason: ${answer.reason}` : ""}`)
-  if (answer.decision === "approve") return yield* runOnce(bound, call, call.params as Schema.Json)
+  if (answer.decision === "approve") return yield* runOnce(round, bound, call, call.params as Schema.Json, true)
   const edited = () => Schema.encodeEffect(parametersOf(tool))(answer.params)
-  return yield* runOnce(bound, call, yield* Task.once(EDIT_KEY, Schema.Json, edited, { repeatable: true }))
+  return yield* runOnce(round, bound, call, yield* Task.once(EDIT_KEY, Schema.Json, edited, { repeatable: true }), true)
 })
 
 /** Adds a reviewer's edit, which has a record of its own so that it is known however the call ends. */

@@ -23,7 +23,7 @@ export interface Exits {
   readonly answerTool: Tool.Any | undefined
   readonly settle: Builtin
   /** The tool node's result: its write, with the answer or as a hand-over if the round was one. */
-  readonly leave: (before: Messages.History, written: Messages.WithHistory) => Effect.Effect<unknown>
+  readonly leave: (before: Messages.History, written: Messages.WithHistory) => Effect.Effect<unknown, unknown, unknown>
   /** Where the tool node leads. */
   readonly route: (state: Messages.WithHistory) => "model" | typeof END
 }
@@ -41,7 +41,9 @@ const handoffTargets = (nodes: ReadonlyArray<string>): ReadonlyMap<string, strin
 
 export const makeExits = (
   answer: Schema.Codec<unknown, unknown> | undefined,
-  handoffs: Readonly<Record<string, string>>
+  handoffs: Readonly<Record<string, string>>,
+  /** What a hand-over writes to the parent beside the history. */
+  handedOver: (to: string, written: Messages.WithHistory) => Effect.Effect<object, unknown, unknown>
 ): Exits => {
   // Providers want an object for parameters, whatever the answer is.
   const answerTool =
@@ -80,9 +82,10 @@ export const makeExits = (
       const name = tools.size === 0 ? undefined : taken(written.messages.at(-1))
       if (name === undefined) return Effect.succeed(written)
       // The parent gets only the Command's write. It has the older messages already, and their ids keep them in place.
-      if (targets.has(name))
-        return Effect.succeed(
-          Command.parent({ goto: targets.get(name)!, update: { messages: [...before, ...written.messages] } })
+      const goto = targets.get(name)
+      if (goto !== undefined)
+        return Effect.map(handedOver(goto, written), (update) =>
+          Command.parent({ goto, update: { ...update, messages: [...before, ...written.messages] } })
         )
       return Effect.map(argumentsOf(answerTool!, callsOf(before.at(-1))[0]), (params) => ({
         ...written,

@@ -24,9 +24,15 @@ export const checkedLimit = (option: string, value: number, least = 1): number =
   })
 }
 
-/** The model's replies since the user last wrote. Replies carry their number, so trimming does not reset it. */
-export const repliesSinceRequest = (messages: History): number => {
-  const last = messages.findLast(({ role }) => role === "assistant" || role === "user")
+/** Tells one agent's replies from another's in a history that they share. A lone agent's replies need no name. */
+export const authorOf = ({ node, path }: Task.Info): string | undefined =>
+  path.length === 0 && node === "model" ? undefined : [...path, node].join("/")
+
+/** An author's replies since the user last wrote. Replies carry their number, so trimming does not reset it. */
+export const repliesSinceRequest = (messages: History, author: string | undefined): number => {
+  const last = messages.findLast(
+    (message) => message.role === "user" || (message.role === "assistant" && annotationsOf(message).by === author)
+  )
   const count = last?.role === "assistant" ? annotationsOf(last).turn : 0
   // A caller can write any annotations into its input.
   return typeof count === "number" && count > 0 ? count : 0
@@ -45,13 +51,22 @@ export const stopOnce = <E extends { readonly _tag: string }>(error: E): Effect.
 const roundAt = (messages: History, back: number) => {
   const calls = callsOf(messages.at(-2 - 2 * back))
   const results = resultsOf(messages.at(-1 - 2 * back))
-  return calls.length > 0 && results.length === calls.length ? { calls, results } : undefined
+  return calls.length > 0 && results.length === calls.length
+    ? { calls, results, author: annotationsOf(messages.at(-2 - 2 * back)!).by }
+    : undefined
 }
 
 type Round = NonNullable<ReturnType<typeof roundAt>>
 
-export const badCallsError = (messages: History, limit: number): BadToolCallsError | undefined => {
-  const badAt = (back: number) => roundAt(messages, back)?.results.find((result) => annotationsOf(result).invalid)
+export const badCallsError = (
+  messages: History,
+  limit: number,
+  author: string | undefined
+): BadToolCallsError | undefined => {
+  const badAt = (back: number) => {
+    const round = roundAt(messages, back)
+    return round?.author === author ? round?.results.find((result) => annotationsOf(result).invalid) : undefined
+  }
   let rounds = 0
   while (rounds < limit && badAt(rounds)) rounds++
   return rounds < limit
@@ -59,7 +74,7 @@ export const badCallsError = (messages: History, limit: number): BadToolCallsErr
     : new BadToolCallsError({ rounds, tool: badAt(0)!.name, problem: String(badAt(0)!.result) })
 }
 
-/** The same calls with the same results, in any order. */
+/** The same author's same calls with the same results, in any order. */
 const alike = (a: Round, b: Round): boolean => {
   const within = (x: Round, y: Round) =>
     x.calls.every((call, i) =>
@@ -70,10 +85,10 @@ const alike = (a: Round, b: Round): boolean => {
           Equal.equals(x.results[i].result, y.results[j].result)
       )
     )
-  return within(a, b) && within(b, a)
+  return a.author === b.author && within(a, b) && within(b, a)
 }
 
-export const repeatError = (messages: History, times: number): RepeatError | undefined => {
+export const repeatError = (messages: History, times: number, author: string | undefined): RepeatError | undefined => {
   const rounds: Array<Round | undefined> = []
   const round = (back: number) => (rounds[back] ??= roundAt(messages, back))
   for (let period = 1; period <= LONGEST_CYCLE && 2 * period * times <= messages.length; period++) {
@@ -84,6 +99,7 @@ export const repeatError = (messages: History, times: number): RepeatError | und
     }
     if (back < period * (times - 1)) continue
     const cycle = Array.from({ length: period }, (_, index) => round(period - 1 - index)!)
+    if (!cycle.some((one) => one.author === author)) continue
     return new RepeatError({ times, cycle: cycle.map(({ calls }) => calls.map(({ name }) => name).join(" + ")) })
   }
   return undefined

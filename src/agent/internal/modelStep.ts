@@ -2,22 +2,27 @@
  * The model node's work: the guards, the history that the model is sent, and its reply.
  */
 import * as Prompt from "effect/ai/Prompt"
-import type * as Tool from "effect/ai/Tool"
 import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
 import type * as Schema from "effect/Schema"
+import * as Task from "../../graph/Task.ts"
 import { IncompleteReplyError, TurnLimitError } from "../AgentError.ts"
+import type { Dynamic, Middlewares } from "../Dynamic.ts"
 import type { Kits } from "../Kits.ts"
 import * as Messages from "../Messages.ts"
 import type { Options } from "../ModelNode.ts"
 import { makeAsk } from "./attempts.ts"
-import { badCallsError, checkedLimit, repeatError, stopOnce, repliesSinceRequest } from "./guards.ts"
+import type { Exits } from "./exits.ts"
+import { authorOf, badCallsError, checkedLimit, repeatError, stopOnce, repliesSinceRequest } from "./guards.ts"
 import { runHook, writeBetween } from "./hooks.ts"
 import { annotate } from "./annotations.ts"
-import { emit } from "./reply.ts"
+import { makeModelChain } from "./modelChain.ts"
+import { markUnoffered, onOffer } from "./offer.ts"
+import { emit, type Reply } from "./reply.ts"
 import { makeRequest, rememberSound, type ToolUse } from "./request.ts"
 import { callsOf, withMissingResults } from "./rounds.ts"
 import { withPrefix } from "./signedReasoning.ts"
-import { toolsOf } from "./toolkits.ts"
+import { listOf, toolsOf } from "./toolkits.ts"
 
 /** Recordings know a prompt by its text, so this text must not change. */
 const LIMIT_NOTICE = Messages.user(
@@ -27,41 +32,83 @@ const LIMIT_NOTICE = Messages.user(
 /** How often a model that answers in prose is reminded of the answer tool. */
 const MAX_REMINDERS = 2
 
-/** With `answerTool`, every reply must call a tool, and the one past the limit that tool. */
-export const makeModelStep = (
-  options: Options<Kits, unknown, unknown, unknown, unknown> & { readonly forceAnswer?: boolean | undefined },
-  answerTool?: Tool.Any
-) => {
+export interface ModelStepOptions extends Options<Kits, unknown, unknown, unknown, unknown, Dynamic<{}, string>> {
+  readonly activeTools?: Dynamic<{}, ReadonlyArray<string>> | undefined
+  readonly middleware?: Middlewares<{}> | undefined
+  readonly forceAnswer?: boolean | undefined
+}
+
+const evaluate = <A>(option: Dynamic<{}, A>, state: Messages.WithHistory) => {
+  const value: unknown = Predicate.isFunction(option) && !Effect.isEffect(option) ? option(state) : option
+  return (Effect.isEffect(value) ? value : Effect.succeed(value)) as Effect.Effect<A, unknown, unknown>
+}
+
+const systemMessages = (content: string | undefined): Messages.History =>
+  content ? [Prompt.makeMessage("system", { content })] : []
+
+/**
+ * The tools of `exits` are always on offer. With an answer tool, every reply must call a tool, and the one past the
+ * limit that tool.
+ */
+export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "answerTool" | "kit">) => {
+  const { activeTools, system } = options
+  const answerTool = exits?.answerTool
   const maxReplies = checkedLimit("maxTurns", options.maxTurns ?? 25)
   const maxRepeats = checkedLimit("maxRepeats", options.maxRepeats ?? 3, 2)
   const maxBadCalls = checkedLimit("maxBadCalls", options.maxBadCalls ?? 3)
   const ask = makeAsk(options)
-  const tools = toolsOf(options.toolkit)
-  const system = options.system ? [Prompt.makeMessage("system", { content: options.system })] : []
+  const allTools = toolsOf([...listOf(options.toolkit), ...listOf(exits?.kit)])
+  const fixedSystem = typeof system === "string" || !system ? systemMessages(system) : undefined
   const shortened = options.trim !== undefined || options.compact !== undefined
   const forced = answerTool !== undefined && options.forceAnswer === true
-  const usualTools: ToolUse = { tools, toolChoice: forced ? "required" : "auto" }
+  const links = options.middleware?.flatMap(({ model }) => model ?? []) ?? []
+  const chain = links.length === 0 ? undefined : makeModelChain(links, ask, options.stream === true, shortened)
+  const usualTools = (tools: ToolUse["tools"]): ToolUse => ({ tools, toolChoice: forced ? "required" : "auto" })
   // The tools stay declared past the limit, because they are part of the prompt that the provider has cached.
-  const closingTools: ToolUse = forced
-    ? { tools: { [answerTool.name]: answerTool }, toolChoice: "required" }
-    : { tools, toolChoice: answerTool ? "auto" : "none" }
+  const closingTools = (tools: ToolUse["tools"]): ToolUse =>
+    forced
+      ? { tools: { [answerTool.name]: answerTool }, toolChoice: "required" }
+      : { tools, toolChoice: answerTool ? "auto" : "none" }
   const isClosing = (replies: number) => replies === maxReplies && options.onTurnLimit === "answer"
   const isOverLimit = (replies: number) => replies >= maxReplies && !isClosing(replies)
   const limitError = () => new TurnLimitError({ limit: maxReplies })
 
+  const replyTo = (
+    state: Messages.WithHistory,
+    prompt: Messages.History,
+    toolUse: ToolUse
+  ): Effect.Effect<Reply, unknown, unknown> => {
+    if (chain) {
+      return Effect.map(chain({ ...toolUse, messages: prompt, state }), ({ message, paused, tools }) => ({
+        message: tools === allTools ? message : markUnoffered(message, tools),
+        paused
+      }))
+    }
+    const request = makeRequest(prompt, toolUse, shortened)
+    return Effect.map(ask(request), ({ message: received, paused }) => {
+      const signed = withPrefix(received, request.tools, request.messages)
+      const message = activeTools ? markUnoffered(signed, toolUse.tools) : signed
+      if (!shortened) rememberSound(message, prompt, request)
+      return { message, paused }
+    })
+  }
+
   /** Asks for one reply to store. Neither the limit's notice nor a reminder is stored. */
-  const nextReply = Effect.fnUntraced(function* (history: Messages.History, closing: boolean) {
+  const nextReply = Effect.fnUntraced(function* (
+    state: Messages.WithHistory,
+    history: Messages.History,
+    tools: ToolUse["tools"],
+    closing: boolean
+  ) {
+    const toolUse = closing ? closingTools(tools) : usualTools(tools)
     let prompt = closing ? [...history, LIMIT_NOTICE] : history
     for (let reminders = 0; ; reminders++) {
-      const request = makeRequest(prompt, closing ? closingTools : usualTools, shortened)
-      const { message: received, paused } = yield* ask(request)
-      const message = withPrefix(received, request.tools, request.messages)
+      const { message, paused } = yield* replyTo(state, prompt, toolUse)
       const calls = callsOf(message)
       if (closing && (paused || calls.some(({ name }) => name !== answerTool?.name))) {
         // Without forcing, the model could not tell that the answer tool is the only one left.
         if (!answerTool || forced || reminders === MAX_REMINDERS) return yield* limitError()
       } else if (paused || !answerTool || calls.length > 0) {
-        if (!shortened) rememberSound(message, prompt, request)
         return { message, paused }
       }
       if (reminders === MAX_REMINDERS)
@@ -72,10 +119,12 @@ export const makeModelStep = (
     }
   })
 
-  return Effect.fnUntraced(function* ({ messages }: Messages.WithHistory) {
-    const stuck = badCallsError(messages, maxBadCalls) ?? repeatError(messages, maxRepeats)
+  return Effect.fnUntraced(function* (state: Messages.WithHistory) {
+    const { messages } = state
+    const by = authorOf(yield* Task.Task)
+    const stuck = badCallsError(messages, maxBadCalls, by) ?? repeatError(messages, maxRepeats, by)
     if (stuck) yield* stopOnce(stuck)
-    let replies = repliesSinceRequest(messages)
+    let replies = repliesSinceRequest(messages, by)
     let limitRenewed = isOverLimit(replies)
     if (limitRenewed) {
       yield* stopOnce(limitError())
@@ -86,13 +135,15 @@ export const makeModelStep = (
     let history = replies > 0 && messages.at(-1)?.role === "tool" ? messages : withMissingResults(messages)
     if (options.compact) history = yield* runHook("compact", options.compact, history)
     const chosen = options.trim ? yield* runHook("trim", options.trim, history) : history
-    let prompt = system.length === 0 ? chosen : [...system, ...chosen]
+    const opening = fixedSystem ?? systemMessages(yield* evaluate(system!, state))
+    let prompt = opening.length === 0 ? chosen : [...opening, ...chosen]
+    const tools = activeTools ? onOffer(allTools, yield* evaluate(activeTools, state), exits?.kit) : allTools
 
     const write = [...writeBetween(messages, history)]
     while (true) {
       const closing = isClosing(replies)
-      const { message, paused } = yield* nextReply(prompt, closing)
-      write.push(annotate(message, { turn: ++replies, ...(closing && { lastTurn: true }) }))
+      const { message, paused } = yield* nextReply(state, prompt, tools, closing)
+      write.push(annotate(message, { turn: ++replies, ...(by && { by }), ...(closing && { lastTurn: true }) }))
       for (const { id, name, params } of callsOf(message))
         yield* emit({ _tag: "ToolCall", id, name, params: params as Schema.Json })
       if (!paused) return { messages: write }

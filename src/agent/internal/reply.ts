@@ -19,6 +19,7 @@ import { isContextOverflow, type ReplyError } from "../ProviderErrors.ts"
 import { contentBefore, contentOf, isArgumentsError } from "./clientWorkarounds/parts.ts"
 import { annotate, annotationsOf } from "./annotations.ts"
 import type { Request } from "./request.ts"
+import { makeRewriter, type TextWatcher } from "./rewriting.ts"
 import { callsOf, isBlank } from "./rounds.ts"
 import { isToolName, toToolName } from "./toolNames.ts"
 
@@ -92,14 +93,25 @@ const finish = (
 }
 
 /** With `announce`, the text is emitted as it comes. */
-export const streamReply = (model: LanguageModel.LanguageModel, request: Request, announce: boolean): Attempt =>
+export const streamReply = (
+  model: LanguageModel.LanguageModel,
+  request: Request,
+  announce: boolean,
+  watcher?: TextWatcher
+): Attempt =>
   Effect.suspend(() => {
     const parts: Array<Response.AnyPart> = []
-    const take = (part: Response.AnyPart) => {
+    const keep = (part: Response.AnyPart) => {
       parts.push(part)
       if (!announce || (part.type !== "text-delta" && part.type !== "reasoning-delta")) return Effect.void
+      if (watcher && part.delta === "") return Effect.void
+      if (part.type === "text-delta") watcher?.onText(part.delta)
       return emit({ _tag: part.type === "text-delta" ? "TextDelta" : "ReasoningDelta", text: part.delta })
     }
+    const rewrite = watcher?.rewrites.length ? makeRewriter(watcher) : undefined
+    const take = rewrite
+      ? (part: Response.AnyPart) => Effect.flatMap(rewrite(part), Effect.forEach(keep, { discard: true }))
+      : keep
     return Effect.matchEffect(Stream.runForEach(model.streamText(optionsOf(request)), take), {
       // A stream that just stops, or carries an error, is no reply.
       onSuccess: (): Attempt => {
@@ -116,9 +128,14 @@ export const streamReply = (model: LanguageModel.LanguageModel, request: Request
     })
   })
 
-export const generateReply = (model: LanguageModel.LanguageModel, request: Request): Attempt =>
+export const generateReply = (model: LanguageModel.LanguageModel, request: Request, watcher?: TextWatcher): Attempt =>
   Effect.matchEffect(model.generateText(optionsOf(request)), {
-    onSuccess: (reply) => finish(request, contentOf(reply.content), reply.finishReason),
+    onSuccess: ({ content, finishReason }) =>
+      watcher?.rewrites.length
+        ? Effect.flatMap(Effect.forEach(content, makeRewriter(watcher)), (parts) =>
+            finish(request, contentOf(parts.flat()), finishReason)
+          )
+        : finish(request, contentOf(content), finishReason),
     // Only a stream shows the calls of such a reply.
-    onFailure: (error) => (isArgumentsError(error) ? streamReply(model, request, false) : Effect.fail(error))
+    onFailure: (error) => (isArgumentsError(error) ? streamReply(model, request, false, watcher) : Effect.fail(error))
   })

@@ -5,17 +5,19 @@ import * as Prompt from "effect/ai/Prompt"
 import * as Effect from "effect/Effect"
 import { identity } from "effect/Function"
 import { InvalidGraphError } from "../../graph/GraphError.ts"
-import * as Task from "../../graph/Task.ts"
-import * as Unsafe from "../../unsafe.ts"
+import * as Writes from "../../graph/Writes.ts"
+import type { Middlewares } from "../Dynamic.ts"
 import type { Kits } from "../Kits.ts"
-import type * as Messages from "../Messages.ts"
 import type { Options } from "../ToolNode.ts"
+import { annotate, annotationsOf } from "./annotations.ts"
 import type { ApprovalRule } from "./approval.ts"
-import { abandonedResult, type CallResult, recordedResult, resolveCall, withEdit } from "./call.ts"
-import { annotate } from "./annotations.ts"
+import { abandonedResult, type CallResult, noSuchTool, recordedResult, resolveCall, withEdit } from "./call.ts"
 import { emit } from "./reply.ts"
 import { callsOf, resultFor } from "./rounds.ts"
 import { bindTools } from "./toolkits.ts"
+import * as Task from "../../graph/Task.ts"
+import * as Unsafe from "../../unsafe.ts"
+import type * as Messages from "../Messages.ts"
 
 type AnyEffect<A> = Effect.Effect<A, unknown, unknown>
 
@@ -75,20 +77,33 @@ const messagesToWrite = (
   return { messages: [Object.assign({}, reply, { content: asRun }), results] }
 }
 
-export const makeToolStep = (options: Partial<Options<Kits>>, builtin?: Builtin) => {
+const writesOf = (outcomes: ReadonlyArray<CallResult>) => outcomes.flatMap(({ writes }) => writes ?? [])
+
+export interface ToolStepOptions extends Partial<Options<Kits>> {
+  readonly middleware?: Middlewares<{}> | undefined
+}
+
+export const makeToolStep = (options: ToolStepOptions, builtin?: Builtin) => {
   const tools = bindTools(options.toolkit)
   const rules = new Map(Object.entries(options.approval ?? {}) as Array<[string, ApprovalRule | undefined]>)
   const problems = [...rules.keys()]
     .filter((name) => !tools.has(name))
     .map((name) => `The approval rule for "${name}" names no tool`)
   if (problems.length > 0) throw new InvalidGraphError({ problems })
+  const links = options.middleware?.flatMap(({ tool }) => tool ?? []) ?? []
 
-  return Effect.fnUntraced(function* ({
-    messages
-  }: Messages.WithHistory): Effect.fn.Return<Messages.WithHistory, unknown, unknown> {
+  return Effect.fnUntraced(function* (
+    state: Messages.WithHistory
+  ): Effect.fn.Return<Messages.WithHistory, unknown, unknown> {
+    const { messages } = state
     const calls = callsOf(messages.at(-1))
+    const resolve = (call: Prompt.ToolCallPart): AnyEffect<CallResult> => {
+      const { offered } = annotationsOf(call)
+      if (Array.isArray(offered)) return Effect.succeed(noSuchTool(call.name, offered))
+      return builtin?.(call, calls) ?? resolveCall({ tools, rules, links, state }, call)
+    }
     const announced = (call: Prompt.ToolCallPart) =>
-      Effect.tap(builtin?.(call, calls) ?? resolveCall(tools, rules, call, messages), ({ isFailure, result }) =>
+      Effect.tap(resolve(call), ({ isFailure, result }) =>
         emit({ _tag: "ToolResult", id: call.id, name: call.name, isFailure, result })
       )
     const gently = calls.length > 1 ? failingGently() : identity
@@ -97,14 +112,23 @@ export const makeToolStep = (options: Partial<Options<Kits>>, builtin?: Builtin)
       (call) => gently(Effect.flatMap(recordedResult, (known) => (known ? Effect.succeed(known) : announced(call)))),
       options.concurrency
     )
-    return messagesToWrite(messages.at(-1), outcomes)
+    const results = messagesToWrite(messages.at(-1), outcomes)
+    const writes = writesOf(outcomes)
+    if (writes.length === 0) return results
+    return { ...(yield* Writes.join(yield* Effect.forEach(writes, Writes.decode))), ...results }
   })
 }
 
-export const abandonToolStep = ({
-  messages
-}: Messages.WithHistory): Effect.Effect<Messages.WithHistory, never, Task.Task> =>
-  Effect.map(
-    forEachCall(callsOf(messages.at(-1)), () => abandonedResult),
-    (outcomes) => messagesToWrite(messages.at(-1), outcomes)
-  )
+/** A write that the state cannot take is left out, since failing here would refuse every later input too. */
+export const abandonToolStep: (state: Messages.WithHistory) => Effect.Effect<Messages.WithHistory, never, Task.Task> =
+  Effect.fnUntraced(function* ({ messages }) {
+    const outcomes = yield* forEachCall(callsOf(messages.at(-1)), () => abandonedResult)
+    let kept = {}
+    for (const write of writesOf(outcomes)) {
+      kept = yield* Writes.decode(write).pipe(
+        Effect.flatMap((update) => Writes.join([kept, update])),
+        Effect.catch((error) => Effect.as(Effect.logWarning("A write of an abandoned tool call is lost", error), kept))
+      )
+    }
+    return { ...kept, ...messagesToWrite(messages.at(-1), outcomes) }
+  })

@@ -1,0 +1,176 @@
+/**
+ * For authors of reusable nodes and graphs, which work on fields that they do not know in advance. The agent is built
+ * on it. An application that knows its own state has no need of it.
+ */
+import * as Effect from "effect/Effect"
+import * as Equal from "effect/Equal"
+import * as Result from "effect/Result"
+import type * as Schema from "effect/Schema"
+import type { Any } from "./Compiled.ts"
+import { START } from "./Endpoints.ts"
+import { InvalidGraphError, InvalidUpdateError } from "./GraphError.ts"
+import { type Channel, channelOf, checkUpdate, reduce } from "./internal/channel.ts"
+import { definitionOf } from "./internal/definition.ts"
+import type { Erased } from "./internal/eager.ts"
+import { fromDefinition } from "./internal/graph.ts"
+import { SUBGRAPH } from "./internal/ids.ts"
+import type { Level, LiveTask } from "./internal/live.ts"
+import { withScope } from "./internal/pause.ts"
+import { exactCodec, messageOf } from "./internal/value/exact.ts"
+import type * as State from "./State.ts"
+import type { Task } from "./Task.ts"
+
+type Codec = Schema.Codec<unknown, unknown>
+type Values = Readonly<Record<string, unknown>>
+type EncodedWrite = Readonly<Record<string, Schema.Json>>
+
+/** The Schemas of each field's value and of a write to it. Throws `InvalidGraphError` for what is no field. */
+export const schemasOf = (
+  source: Any | { readonly fields: State.Fields }
+): ReadonlyMap<string, { readonly value: Codec; readonly update: Codec }> => {
+  const channels =
+    "fields" in source
+      ? Object.entries(source.fields).map(([name, field]) => [name, channelOf(field)] as const)
+      : [...definitionOf(source).channels]
+  const problems = channels.flatMap(([name, channel]) => (channel ? [] : `"${name}" is no state field or Schema`))
+  if (problems.length > 0) throw new InvalidGraphError({ problems })
+  return new Map(channels.map(([name, channel]) => [name, { value: channel!.schema, update: channel!.update }]))
+}
+
+/**
+ * A copy of a graph in which every input also makes this write, to clear what belongs to one turn however the next one
+ * goes. Throws `InvalidUpdateError` if the graph's fields cannot take it.
+ */
+export const withEachInput = <G extends Any>(graph: G, write: Values): G => {
+  const definition = definitionOf(graph)
+  const checked = checkUpdate(definition.channels, START, write)
+  if (checked instanceof InvalidUpdateError) throw checked
+  return fromDefinition({
+    ...definition,
+    decodeInput: (input, options) => {
+      const update = definition.decodeInput(input, options)
+      return typeof update === "string" || options?.withoutDefaults ? update : Object.freeze({ ...update, ...checked })
+    }
+  })
+}
+
+const withTask = <A, E>(use: (task: LiveTask) => Effect.Effect<A, E>): Effect.Effect<A, E> =>
+  withScope(({ task }) => use(task))
+
+const refusal = (node: string, field: string, problem: string): InvalidUpdateError =>
+  new InvalidUpdateError({ nodes: [node], field, message: `Node "${node}" ${problem}` })
+
+/** Checks a write against the running graph's fields, and encodes it by their Schemas, for a record of `Task.once`. */
+export const encode = (written: unknown): Effect.Effect<EncodedWrite, InvalidUpdateError, Task> =>
+  withTask(({ level: { definition }, node }) => {
+    const update = checkUpdate(definition.channels, node, written)
+    if (update instanceof InvalidUpdateError) return Effect.fail(update)
+    const encoded: Record<string, Schema.Json> = {}
+    for (const [field, value] of Object.entries(update)) {
+      const json = exactCodec(definition.channels.get(field)!.update).encode(value)
+      if (Result.isFailure(json))
+        return Effect.fail(refusal(node, field, `wrote a "${field}" that cannot be stored: ${messageOf(json.failure)}`))
+      encoded[field] = json.success
+    }
+    return Effect.succeed(encoded)
+  })
+
+/** Reads what `encode` gave. */
+export const decode = (encoded: EncodedWrite): Effect.Effect<Values, InvalidUpdateError, Task> =>
+  withTask(({ level: { definition }, node }) => {
+    const update: Record<string, unknown> = {}
+    for (const [field, json] of Object.entries(encoded)) {
+      const channel = definition.channels.get(field)
+      const value = channel && exactCodec(channel.update).decode(json)
+      if (value === undefined || Result.isFailure(value))
+        return Effect.fail(refusal(node, field, `recorded a write to "${field}" that no longer fits the state`))
+      update[field] = value.success
+    }
+    return Effect.succeed(update)
+  })
+
+/** A node gives each field one write, so this looks for one that the reducer turns into what all of them would give. */
+const joinField = Effect.fnUntraced(function* (
+  { accepts, fold }: Channel,
+  current: unknown,
+  writes: ReadonlyArray<unknown>,
+  refuse: () => InvalidUpdateError
+): Effect.fn.Return<unknown, unknown> {
+  if (fold === undefined || writes.length === 1) return writes.at(-1)
+  const wanted = yield* fold(current, writes)
+  const candidates: ReadonlyArray<Erased<unknown>> = [
+    ...(writes.every(Array.isArray) ? [Effect.succeed(writes.flat())] : []),
+    Effect.suspend(() => fold(writes[0], writes.slice(1))),
+    Effect.succeed(writes.at(-1))
+  ]
+  for (const candidate of candidates) {
+    const tried = Effect.flatMap(candidate, (write) =>
+      accepts(write)
+        ? Effect.map(fold(current, [write]), (value) => (Equal.equals(value, wanted) ? [write] : []))
+        : Effect.succeed([])
+    )
+    // A reducer may throw when it is given a write in place of its value.
+    const found = yield* Effect.exit(tried)
+    if (found._tag === "Success" && found.value.length > 0) return found.value[0]
+  }
+  return yield* refuse()
+})
+
+const joinAt = Effect.fnUntraced(function* (
+  { definition, frame }: Level,
+  node: string,
+  updates: ReadonlyArray<Values>
+) {
+  const joined: Record<string, unknown> = {}
+  for (const [field, entries] of Map.groupBy(updates.flatMap(Object.entries), ([key]) => key)) {
+    const writes = entries.map(([, write]): unknown => write)
+    const problem = `has ${writes.length} writes to "${field}" that cannot be joined into one. Let its reducer take a list of changes`
+    const channel = definition.channels.get(field)!
+    joined[field] = yield* joinField(channel, frame.state[field], writes, () => refusal(node, field, problem))
+  }
+  return joined
+})
+
+/**
+ * One update that does what these would do in order. The last write to a last-value field wins. It fails with a
+ * reducer's error, or with `InvalidUpdateError` if no one write to a field does the same as its several.
+ */
+export const join = (updates: ReadonlyArray<Values>): Effect.Effect<Values, unknown, Task> =>
+  withTask(({ level, node }) => joinAt(level, node, updates))
+
+const parentOf = ({ key, parent }: Level): Level | undefined => (key === SUBGRAPH ? parent?.level : undefined)
+
+/**
+ * What the parent would get for these fields if the subgraph ended with `last`. A `Command.parent` drops that, unless
+ * it is given as the Command's update.
+ */
+export const forParent = (fields: ReadonlyArray<string>, last: Values): Effect.Effect<Values, unknown, Task> =>
+  withTask(({ level, node }) => {
+    const parent = parentOf(level)
+    if (parent === undefined) return Effect.succeed({})
+    const { definition, frame } = level
+    return Effect.flatMap(reduce(definition.channels, frame.state, [{ node, updates: [last] }]), (state) => {
+      const updates = fields.flatMap((field) => {
+        const outer = parent.definition.channels.get(field)
+        if (outer?.fold && definition.channels.get(field)!.fold) {
+          const written = [...frame.parentUpdates, last].filter((update) => Object.hasOwn(update, field))
+          return written.map((update) => ({ [field]: update[field] }))
+        }
+        const isWritten = frame.parentFields.includes(field) || Object.hasOwn(last, field)
+        return outer && isWritten ? [{ [field]: state[field] }] : []
+      })
+      return joinAt(parent, node, updates)
+    })
+  })
+
+/** The part of an update that would replace another value in a last-value field of the running subgraph's parent. */
+export const overwritingParent = (update: Values): Effect.Effect<Values, never, Task> =>
+  withTask(({ level }) => {
+    const parent = parentOf(level)
+    const changes = Object.entries(update).filter(([field, value]) => {
+      const channel = parent?.definition.channels.get(field)
+      const held = parent?.frame.state[field]
+      return channel && !channel.fold && channel.accepts(value) && held !== undefined && held !== value
+    })
+    return Effect.succeed(Object.fromEntries(changes))
+  })
