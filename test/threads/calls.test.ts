@@ -156,3 +156,19 @@ for (const from of [START, "first"]) {
     })
   )
 }
+
+it.effect(
+  "keeps the answers inside a graph that a subgraph's entry router has called",
+  withStore(function* () {
+    const twice = () => Effect.andThen(Task.ask("first?", Schema.Json), Effect.asVoid(Task.ask("second?", Schema.Json)))
+    const judge = chain({ twice })
+    const inner = StateGraph.make(Log)
+      .addNode("a", says("a"))
+      .addConditionalEdges(START, () => Effect.as(Task.call("judge", judge, {}), "a"), ["a"])
+      .compile()
+    const threads = yield* open(chain({ inner }))
+    const second = yield* threads.answer("t", answering(yield* threads.start("t", {}), 1))
+    assert.deepEqual((yield* threads.state("t")).questions, second.questions)
+    assert.deepEqual((yield* threads.answer("t", answering(second, 2))).output.log, ["a"])
+  })
+)

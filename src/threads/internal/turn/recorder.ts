@@ -160,7 +160,8 @@ export class Recorder {
     return {
       ...place,
       address,
-      ensureStored: () => base ?? put(first),
+      // The parent's first frame holds this one as it began. Queued later, it would undo the notes in between.
+      ensureStored: () => (base === undefined ? put(first) : parent.ensureStored()),
       commit: (next, previous, step) => put(next, step, previous)
     }
   }
