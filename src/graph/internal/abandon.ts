@@ -36,7 +36,7 @@ const close = Effect.fnUntraced(function* (level: Level): Effect.fn.Return<Reado
   const updates: Array<Values> = []
   level.live = frame.tasks.map((pending, index) => new LiveTask(level, pending, index))
   for (const task of level.live) {
-    // Input that no view shows could not be merged, and would fail every later turn too.
+    // Pending input without a partial state is input that a reducer refused. Keeping it would fail every later turn too.
     if (task.toParent || (task.injected && frame.partialState === undefined)) continue
     const { onAbandon, subgraph } = task.nodeSpec
     const unfinished = task.updates === undefined

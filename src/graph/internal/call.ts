@@ -53,7 +53,7 @@ const whileCalling = <A>(task: LiveTask, key: string, work: Erased<A>): Erased<A
   )
 }
 
-/** The child's failures are the node's to handle, apart from the store's and from a limit that the node is under too. */
+/** The node may handle its child's failure. A store's failure, or a recursion limit that binds the node too, ends the run. */
 const failed = (scope: PauseScope, child: Level, cause: Cause.Cause<unknown>): Erased<never> => {
   const checkpoint = checkpointAt(child, frameOf(child))
   const ending = cause.reasons.find((reason) => {

@@ -163,7 +163,7 @@ export const isCheckpoint = ({ kind }: Entry): boolean => kind === "full" || kin
 export interface ReplayOptions {
   /** Which notes to apply. A checkpoint needs none of those before it. */
   readonly notes: "none" | "latest" | "all"
-  /** Called after each moment. The frames before steps, and the moments within a superstep, need all the notes. */
+  /** Called after each moment. Only `notes: "all"` gives every inner step and failure, and each step's `before`. */
   readonly visit?: ((stored: Stored, moment: Moment) => void) | undefined
 }
 

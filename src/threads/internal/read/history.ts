@@ -52,7 +52,7 @@ export const history = Effect.fnUntraced(function* <A>(
   { before, branches, inner, limit, tasks }: HistoryOptions & { readonly limit: number },
   render: Render<A>
 ): Effect.fn.Return<ReadonlyArray<A>, ReadError> {
-  /** Only a fork leads anywhere but to the entry before it. */
+  /** Where the history goes on below a moment: at a fork's parent, and otherwise at the entry before. */
   const below = ({ id, parent, source }: Moment): number => (source === "fork" && !branches ? (parent ?? 0) : id - 1)
   const notes = inner || tasks ? "all" : "none"
 

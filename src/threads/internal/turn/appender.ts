@@ -71,7 +71,7 @@ export class Appender {
     this.note({ failure, at: this.now })
   }
 
-  /** Hears that the state has lost this many characters, which brings the next snapshot nearer. */
+  /** Brings the next snapshot forward, because the state has become this many characters smaller. */
   shrank(characters: number): void {
     this.stored!.chain.reviewAt -= longestChain(characters) - longestChain(0)
   }
@@ -83,7 +83,7 @@ export class Appender {
     return data
   }
 
-  /** Keeps what a load reads in proportion to what it gives, in the middle of a long superstep too. */
+  /** Queues a snapshot once a load would read much more than the state's size, even in the middle of a superstep. */
   private snapshotIfDue(): void {
     const stored = this.stored!
     const { chain } = stored

@@ -69,7 +69,7 @@ export type Decision =
   /** The turn has been taken over too often. Store it as failed. */
   | { readonly _tag: "GiveUp"; readonly error: ErrorData; readonly turn: TurnData }
 
-/** One crash says little of a turn, and a second may be its neighbour's fault. */
+/** The takeover from which a turn runs alone. The first two crashes may have been caused by another turn. */
 const SUSPECT_FROM = 3
 
 const refuse = (error: unknown): Decision => ({ _tag: "Refuse", error })
@@ -81,7 +81,7 @@ const tooManyTakeovers = (thread: string, limit: number, where: string): ErrorDa
     "That code may be killing its process. Mend it, and then try again by hand"
 })
 
-/** The log knows a request by the place of its id, and the head knows the latest even if its id was logged earlier. */
+/** An id is logged only once, so an answer that is tried again can be the latest request without being last in the log. */
 export const isRepeatOfLatest = ({ loaded, seen }: Standing, { fingerprint }: Pick<Asked, "fingerprint">): boolean =>
   seen === "latest" || (seen === "earlier" && loaded?.meta.request?.id === fingerprint?.id)
 

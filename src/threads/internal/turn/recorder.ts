@@ -58,7 +58,7 @@ const sourceOf = ([first]: ReadonlyArray<TaskState>): StepData["source"] =>
   !first.injected ? "step" : first.node === START ? "input" : "update"
 
 export class Recorder {
-  /** What the newest checkpoint that this recorder stored shows of itself. */
+  /** Gives the public `Step` for the newest checkpoint that this recorder stored. */
   latest: (() => Step) | undefined
   private readonly spec: Spec
   private readonly writer: LogWriter
@@ -102,7 +102,7 @@ export class Recorder {
       if (isStored) return
       checkpoint(start.frame, { source: injected ? sourceOf(start.frame.tasks) : "migration", at: log.now, ran: none })
     }
-    // As a rule an injected write is merged before there are any notes, and needs no checkpoint of its own.
+    // An input or an edit is stored once it has been merged. It is stored earlier only if its router makes a note.
     if (!injected) ensureStored()
     const commit: Level["commit"] = (next, previous, step) => checkpoint(next, step, previous)
     return this.seamOf({ definition: spec.definition, address: none, ensureStored, commit }, start.frame)

@@ -79,7 +79,7 @@ export class LogWriter {
     if (requestId !== undefined || before?.requested) this.add("request", requestId ?? randomId())
   }
 
-  /** The head that says this, and that the log reaches `last`. */
+  /** A head with this status and `meta`, which also records this lease and that the log reaches `last`. */
   headFor(status: Status, meta: Omit<MetaData, "last" | "epoch">, last = this.last): Write["head"] {
     return { status, meta: printMeta({ ...meta, last, epoch: this.lease.epoch }) }
   }
