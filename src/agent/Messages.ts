@@ -6,6 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as State from "../graph/State.ts"
+import * as annotations from "./internal/annotations.ts"
 import * as history from "./internal/history.ts"
 import { rebase } from "./internal/rebase.ts"
 
@@ -55,7 +56,7 @@ export const user = (text: string): Prompt.UserMessage =>
 export const remove = (id: string): Removal => ({ remove: id })
 
 /** A message's id. Every message that was written to the field has one. */
-export const idOf: (message: Prompt.Message) => string | undefined = history.idOf
+export const idOf: (message: Prompt.Message) => string | undefined = annotations.idOf
 
 /** A copy of a message with this id. Written to the field, it replaces the message that has the id, if there is one. */
 export const withId: <M extends Prompt.Message>(message: M, id: string) => M = history.withId

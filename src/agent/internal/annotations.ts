@@ -39,3 +39,8 @@ export const annotate = <A extends WithOptions>(value: A, annotations: Annotatio
   Object.assign({}, value, {
     options: { ...value.options, [ANNOTATIONS_KEY]: { ...annotationsOf(value), ...annotations } }
   })
+
+export const idOf = (message: Prompt.Message): string | undefined => {
+  const { id } = annotationsOf(message)
+  return typeof id === "string" ? id : undefined
+}

@@ -5,40 +5,12 @@ import type * as Prompt from "effect/ai/Prompt"
 import * as Hash from "effect/Hash"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
-import { ANNOTATIONS_KEY, annotate, annotationsOf } from "./annotations.ts"
+import { ANNOTATIONS_KEY, annotate, idOf } from "./annotations.ts"
+import { indexOf } from "./historyIndex.ts"
 
 type History = ReadonlyArray<Prompt.Message>
 
-export const idOf = (message: Prompt.Message): string | undefined => {
-  const { id } = annotationsOf(message)
-  return typeof id === "string" ? id : undefined
-}
-
 export const withId = <M extends Prompt.Message>(message: M, id: string): M => annotate(message, { id })
-
-/** The position of each id in `history`. One index is handed from each history to the next. */
-interface Index {
-  history: History
-  readonly positions: Map<string, number>
-}
-
-const indexes = new WeakMap<History, Index>()
-
-/** The index may have moved on to another successor, as after a preview. Only the part that differs is redone. */
-const indexOf = (history: History): Index => {
-  const index = indexes.get(history) ?? { history: [], positions: new Map<string, number>() }
-  const other = index.history
-  if (other === history) return index
-  let shared = 0
-  while (shared < history.length && history[shared] === other[shared]) shared++
-  for (let at = shared; at < other.length; at++) index.positions.delete(idOf(other[at]) ?? "")
-  for (let at = shared; at < history.length; at++) {
-    const id = idOf(history[at])
-    if (id !== undefined) index.positions.set(id, at)
-  }
-  index.history = history
-  return index
-}
 
 /** Leaves out arguments and results, whose key order a store may change. */
 const gist = (message: Prompt.Message): string => {
@@ -100,24 +72,26 @@ export const merge = (
 ): Result.Result<History, string> => {
   if (changes.length === 0) return Result.succeed(history)
   const index = indexOf(history)
-  const next: Array<Prompt.Message | undefined> = [...history]
-  // Kept apart from the index until the whole write is known to be good.
+  const { messages, positions } = index
+  // Kept apart from the index until the whole write is known to be good. A removal leaves `undefined`.
+  const written = new Map<number, Prompt.Message | undefined>()
   const added = new Map<string, number>()
   /** For a position, those of the added messages that go before it. */
   const inserted = new Map<number, Array<number>>()
   const named = new Set(changes.map((change) => ("remove" in change ? undefined : idOf(change))))
   const find = (id: string) => {
-    const at = added.get(id) ?? index.positions.get(id)
-    return at !== undefined && next[at] !== undefined ? at : undefined
+    const at = added.get(id) ?? positions.get(id)
+    return at !== undefined && (!written.has(at) || written.get(at) !== undefined) ? at : undefined
   }
   const findOriginal = (id: string | undefined) => (id === undefined || removed.has(id) ? undefined : find(id))
+  let { length } = messages
   let shifted = false
   for (const change of changes) {
     if ("remove" in change) {
       const at = change.ifPresent ? findOriginal(change.remove) : find(change.remove)
       if (at === undefined && change.ifPresent) continue
       if (at === undefined) return Result.fail(change.remove)
-      next[at] = undefined
+      written.set(at, undefined)
       removed.add(change.remove)
       shifted = true
       continue
@@ -131,22 +105,25 @@ export const merge = (
         ? freshId(change, (candidate) => named.has(candidate) || find(candidate) !== undefined)
         : given
     if (isNew) onDerivedId?.(id)
-    const at = find(id) ?? next.length
-    const before = at === next.length ? findOriginal(placement?.before) : undefined
+    const at = find(id) ?? length
+    const before = at === length ? findOriginal(placement?.before) : undefined
     if (before !== undefined && before < history.length) {
       inserted.set(before, [...(inserted.get(before) ?? []), at])
       shifted = true
     }
-    next[at] = id === given && placement === undefined ? change : asStored(change, id)
+    if (at === length) length++
+    written.set(at, id === given && placement === undefined ? change : asStored(change, id))
     added.set(id, at)
   }
-  const merged = Object.freeze(shifted ? arrange(next, inserted) : (next as History))
-  if (!shifted) {
-    for (const [id, at] of added) index.positions.set(id, at)
-    index.history = merged
+  if (shifted) {
+    const next: Array<Prompt.Message | undefined> = messages.slice()
+    for (const [at, message] of written) next[at] = message
+    const merged = Object.freeze(arrange(next, inserted))
+    index.passTo(merged)
+    return Result.succeed(merged)
   }
-  indexes.set(merged, index)
-  return Result.succeed(merged)
+  for (const [id, at] of added) index.put(at, id, written.get(at)!)
+  return Result.succeed(index.describe(Object.freeze(messages.slice())).history)
 }
 
 /** Closes the gaps that removals left, and moves the inserted messages to their places. */

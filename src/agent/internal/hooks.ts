@@ -6,7 +6,8 @@ import * as Effect from "effect/Effect"
 import { InvalidHistoryError } from "../AgentError.ts"
 import * as Messages from "../Messages.ts"
 import type { HistoryHook } from "../ModelNode.ts"
-import { groupByRound, unpairedCallId } from "./rounds.ts"
+import { indexOf } from "./historyIndex.ts"
+import { unpairedCallId } from "./rounds.ts"
 
 const identityOf = (message: Prompt.Message): unknown => Messages.idOf(message) ?? message
 
@@ -35,7 +36,7 @@ export const runHook = Effect.fnUntraced(function* (
   hook: HistoryHook<unknown, unknown>,
   messages: Messages.History
 ) {
-  const returned = hook(groupByRound(messages))
+  const returned = hook(indexOf(messages).byRound())
   const chosen = (Effect.isEffect(returned) ? yield* returned : returned).flat()
   const loose = unpairedCallId(chosen)
   if (loose !== undefined)

@@ -12,6 +12,7 @@ import type { Kits } from "../Kits.ts"
 import * as Messages from "../Messages.ts"
 import type { Options } from "../ModelNode.ts"
 import { makeAsk } from "./attempts.ts"
+import { indexOf } from "./historyIndex.ts"
 import type { Exits } from "./exits.ts"
 import { authorOf, badCallsError, checkedLimit, repeatError, stopOnce, repliesSinceRequest } from "./guards.ts"
 import { runHook, writeBetween } from "./hooks.ts"
@@ -20,7 +21,7 @@ import { makeModelChain } from "./modelChain.ts"
 import { markUnoffered, onOffer } from "./offer.ts"
 import { emit, type Reply } from "./reply.ts"
 import { makeRequest, rememberSound, type ToolUse } from "./request.ts"
-import { callsOf, withMissingResults } from "./rounds.ts"
+import { callsOf } from "./rounds.ts"
 import { withPrefix } from "./signedReasoning.ts"
 import { listOf, toolsOf } from "./toolkits.ts"
 
@@ -132,7 +133,7 @@ export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "an
     }
 
     // Once the model has replied to the user's message, the tool node has answered every call.
-    let history = replies > 0 && messages.at(-1)?.role === "tool" ? messages : withMissingResults(messages)
+    let history = replies > 0 && messages.at(-1)?.role === "tool" ? messages : indexOf(messages).withMissingResults()
     if (options.compact) history = yield* runHook("compact", options.compact, history)
     const chosen = options.trim ? yield* runHook("trim", options.trim, history) : history
     const opening = fixedSystem ?? systemMessages(yield* evaluate(system!, state))

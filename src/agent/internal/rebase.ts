@@ -9,7 +9,8 @@ import type * as Prompt from "effect/ai/Prompt"
 import * as Equal from "effect/Equal"
 import * as Result from "effect/Result"
 import type { SubgraphWrites } from "../../graph/State.ts"
-import { type Change, idOf, merge, place } from "./history.ts"
+import { idOf } from "./annotations.ts"
+import { type Change, merge, place } from "./history.ts"
 
 type History = ReadonlyArray<Prompt.Message>
 type Write = ReadonlyArray<Change>

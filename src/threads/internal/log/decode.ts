@@ -99,7 +99,9 @@ const decodeFrame = (thread: string | undefined, top: Definition, stored: Frame)
         if (typeof target === "string") return target === END ? END : nodeOf(owner, target).name
         return { node: target.node, payload: payload(owner, target.node, target.payload) }
       }),
-      journal: task.journal && new Map(task.journal),
+      // Nodes and callers may change what they are given, and the JSON may be kept for the next turn.
+      journal: task.journal && structuredClone(task.journal),
+      waits: task.waits && structuredClone(task.waits),
       children:
         task.children && new Map([...task.children].map(([key, child]) => [key, childOf(definition, node, key, child)]))
     }

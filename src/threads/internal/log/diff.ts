@@ -55,11 +55,19 @@ const numbered = (before: Schema.JsonArray, after: Schema.JsonArray): readonly [
   return [before.map(numberOf), after.map(numberOf)]
 }
 
+/** How many items two lists start with that are the very same. `Object.is` need not look at them, as `===` does. */
+export const sharedPrefix = (a: Schema.JsonArray, b: Schema.JsonArray): number => {
+  const most = Math.min(a.length, b.length)
+  let count = 0
+  while (count < most && Object.is(a[count], b[count])) count++
+  return count
+}
+
 /** For each stretch of `after`, a run of `before`, or the index of an item that `before` lacks. */
 const align = (before: Schema.JsonArray, after: Schema.JsonArray): Array<Run | number> => {
   const most = Math.min(before.length, after.length)
-  let head = 0
-  while (head < most && (before[head] === after[head] || sameJson(before[head], after[head]))) head++
+  let head = sharedPrefix(before, after)
+  while (head < most && sameJson(before[head], after[head])) head++
   let tail = 0
   while (head + tail < most && sameJson(before[before.length - 1 - tail], after[after.length - 1 - tail])) tail++
 

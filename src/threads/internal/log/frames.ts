@@ -25,15 +25,14 @@ export interface JsonFrame extends Mutable<Frame> {
 export const changed = (state: JsonValues, changes: Changes): JsonValues =>
   applyChanges(copyOf(state, Object.keys(state)), changes)
 
-/** A copy that no replay of the original changes, nor whoever is given the original's questions and records. */
+/** A copy that no replay of the original changes. */
 export const copyFrame = (frame: JsonFrame): JsonFrame => ({
   ...frame,
   state: copyOf(frame.state, Object.keys(frame.state)),
   parentUpdates: [...frame.parentUpdates],
   tasks: frame.tasks.map((task) => ({
     ...task,
-    journal: task.journal && structuredClone(task.journal),
-    waits: task.waits && structuredClone(task.waits),
+    journal: task.journal && new Map(task.journal),
     children:
       task.children && new Map([...task.children].map(([key, child]) => [key, { frame: copyFrame(child.frame) }]))
   }))

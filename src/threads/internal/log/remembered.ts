@@ -20,6 +20,7 @@ import {
   type Witness,
   witnessesOf
 } from "../../../graph/internal.ts"
+import { sharedPrefix } from "./diff.ts"
 
 type AST = SchemaAST.AST
 
@@ -113,7 +114,7 @@ export const fieldParsers = (ast: AST): FieldParsers => {
       return undefined
     const old = known.value as ReadonlyArray<unknown>
     if (old.length > list.length || Result.isFailure(check(list))) return undefined
-    for (let index = 0; index < old.length; index++) if (old[index] !== list[index]) return undefined
+    for (let index = 0; index < old.length; index++) if (!Object.is(old[index], list[index])) return undefined
     const added: ReadonlyArray<unknown> = list.slice(old.length)
     const encoded = Result.all(added.map((value) => item.encode(value)))
     if (Result.isFailure(encoded)) return undefined
@@ -123,12 +124,40 @@ export const fieldParsers = (ast: AST): FieldParsers => {
     return json
   }
 
+  /** The list that was last decoded, by its first item's JSON. Its items are not frozen here, which is faster. */
+  const lists = new WeakMap<object, { readonly json: Schema.JsonArray; readonly items: Array<unknown> }>()
+
+  /** Nor does a list that starts as the last one did, so long as none of those items can change in place. */
+  const decodeList = (json: Schema.JsonArray, first: object): Parsed => {
+    const last = lists.get(first) ?? { json: [], items: [] }
+    lists.delete(first)
+    const { items } = last
+    const shared = Math.min(items.length, sharedPrefix(last.json, json))
+    items.length = shared
+    const witnesses: Array<Witness> = []
+    let immutable = shared
+    for (let index = shared; index < json.length; index++) {
+      const value = item!.decode(json[index])
+      // The whole list's parser says which item it was.
+      if (Result.isFailure(value)) return decode(json)
+      items.push(value.success)
+      for (const witness of item!.pairs.get(value.success as object)?.witnesses ?? []) witnesses.push(witness)
+      if (witnesses.length === 0) immutable++
+    }
+    const list = Object.freeze(items.slice())
+    if (Result.isFailure(check(list))) return decode(json)
+    items.length = immutable
+    lists.set(first, { json, items })
+    pairs.set(list, { value: list, json, witnesses })
+    return Result.succeed(list)
+  }
+
   return {
     encode: (value, before) => {
       const json = pairOf(value) ? undefined : appended(value, pairOf(before))
       return json === undefined ? encode(value) : Result.succeed(json)
     },
-    decode,
+    decode: (json) => (item && Array.isArray(json) && isReference(json[0]) ? decodeList(json, json[0]) : decode(json)),
     hasEverChanged: (value) => {
       const pair = pairOf(value)
       return pair !== undefined && (pair.replaces === true || !isUnchanged(pair.witnesses))

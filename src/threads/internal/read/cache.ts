@@ -16,8 +16,9 @@ export interface Stamp extends Pick<Head, "id" | "last" | "epoch"> {
   readonly turn: MetaData["turn"]
 }
 
-/** A turn changes its copy in place, so what is kept is never handed out. */
-const copyStored = (stored: Stored): Stored => ({
+export const stampOf = ({ epoch, id, last }: Head, { turn }: MetaData): Stamp => ({ id, last, epoch, turn })
+
+export const copyStored = (stored: Stored): Stored => ({
   ...stored,
   frame: copyFrame(stored.frame),
   chain: { ...stored.chain, blobs: new Map(stored.chain.blobs) }
@@ -34,26 +35,27 @@ export class ThreadCache {
     this.capacity = capacity
   }
 
-  /**
-   * The thread, unless its log may have changed. `holdsLease` says that the stamp's epoch is the caller's own turn. Any
-   * other lease may have been a prune, which deletes blobs and leaves the head as it was.
-   */
-  get(stamp: Stamp, holdsLease: boolean): Stored | undefined {
-    const found = this.kept.get(stamp.id)
-    if (found === undefined) return undefined
-    const { epoch, last, turn } = found.stamp
-    if (turn !== stamp.turn || last !== stamp.last || epoch + (holdsLease ? 1 : 0) !== stamp.epoch) return undefined
-    this.kept.delete(stamp.id)
-    this.kept.set(stamp.id, { stamp, stored: found.stored })
-    return copyStored(found.stored)
+  /** A copy of the thread, unless a lease has been granted since. A prune deletes blobs and leaves the head as it was. */
+  get(stamp: Stamp): Stored | undefined {
+    const stored = this.find(stamp)
+    if (stored === undefined) return undefined
+    this.put(stamp, stored)
+    return copyStored(stored)
   }
 
-  /** The stamp's lease must be released, or else be a turn's. */
+  /** Hands the thread to the turn that holds the stamp's lease, if no other lease came between. */
+  take(stamp: Stamp): Stored | undefined {
+    const stored = this.find({ ...stamp, epoch: stamp.epoch - 1 })
+    this.remove(stamp.id)
+    return stored
+  }
+
+  /** Nothing more may be written under the stamp's lease, and nobody may change `stored` any more. */
   put(stamp: Stamp, stored: Stored): void {
     this.remove(stamp.id)
     const { size } = stored.chain
     if (stamp.turn === undefined || size < SHORTEST || size > this.capacity) return
-    this.kept.set(stamp.id, { stamp, stored: copyStored(stored) })
+    this.kept.set(stamp.id, { stamp, stored })
     this.size += size
     for (const id of this.kept.keys()) {
       if (this.size <= this.capacity) break
@@ -64,5 +66,10 @@ export class ThreadCache {
   remove(id: string): void {
     this.size -= this.kept.get(id)?.stored.chain.size ?? 0
     this.kept.delete(id)
+  }
+
+  private find({ epoch, id, last, turn }: Stamp): Stored | undefined {
+    const { stamp, stored } = this.kept.get(id) ?? {}
+    return stamp?.epoch === epoch && stamp.last === last && stamp.turn === turn ? stored : undefined
   }
 }

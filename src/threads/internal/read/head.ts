@@ -17,7 +17,7 @@ import { type MetaData, parseMeta } from "../log/format.ts"
 import { replay, type Stored } from "../log/replay.ts"
 import { spentByPathIn, spentIn } from "../log/spend.ts"
 import { keyOf, type Spec } from "../spec.ts"
-import type { ThreadCache } from "./cache.ts"
+import { copyStored, stampOf, type ThreadCache } from "./cache.ts"
 import { reading, readLog } from "./log.ts"
 import { failureOf } from "./steps.ts"
 
@@ -63,22 +63,22 @@ export const replayHead = (store: Store, head: Head): Effect.Effect<Replayed, St
     })
   )
 
-/** As `replayHead`, but from the cache where that has the thread. `holdsLease` is for the turn that `head` was granted to. */
-export const replayCached = Effect.fnUntraced(function* (
-  store: Store,
-  cache: ThreadCache,
-  head: Head,
-  holdsLease: boolean
-): Effect.fn.Return<Replayed, StoreError | ThreadMismatchError> {
-  const meta = yield* metaOf(head)
-  const stamp = { id: head.id, last: head.last, epoch: head.epoch, turn: meta.turn }
-  const stored = cache.get(stamp, holdsLease)
-  if (stored !== undefined) return { head, meta, stored }
-  const replayed = yield* replayHead(store, head)
-  // Under somebody else's lease the log may change without a new epoch.
-  if (holdsLease || head.leasedUntil === undefined) cache.put(stamp, replayed.stored)
-  return replayed
-})
+/** As `replayHead`, for the turn that `head` was granted to. The turn may change what it gets. */
+export const replayLeased = (store: Store, cache: ThreadCache, head: Head): ReturnType<typeof replayHead> =>
+  Effect.flatMap(metaOf(head), (meta) => {
+    const stored = cache.take(stampOf(head, meta))
+    return stored ? Effect.succeed({ head, meta, stored }) : replayHead(store, head)
+  })
+
+const replayCached = (store: Store, cache: ThreadCache, head: Head): ReturnType<typeof replayHead> =>
+  Effect.flatMap(metaOf(head), (meta) => {
+    // Under a lease the log may change without a new epoch.
+    if (head.leasedUntil !== undefined) return replayHead(store, head)
+    const stamp = stampOf(head, meta)
+    const stored = cache.get(stamp)
+    if (stored) return Effect.succeed({ head, meta, stored })
+    return Effect.tap(replayHead(store, head), (read) => Effect.sync(() => cache.put(stamp, copyStored(read.stored))))
+  })
 
 export const headOf = (store: Store, key: Key): Effect.Effect<Head, StoreError | ThreadNotFoundError> =>
   Effect.flatMap(store.head(key), (head) =>
@@ -92,7 +92,7 @@ export const readUnleased = (store: Store, key: Key, cache?: ThreadCache): Effec
   Effect.gen(function* () {
     let head = yield* headOf(store, key)
     for (let reads = 0; reads < MOST_READS; reads++) {
-      const replayed = yield* Effect.exit(cache ? replayCached(store, cache, head, false) : replayHead(store, head))
+      const replayed = yield* Effect.exit(cache ? replayCached(store, cache, head) : replayHead(store, head))
       const now = yield* headOf(store, key)
       if (now.status === head.status && now.meta === head.meta) return yield* replayed
       head = now

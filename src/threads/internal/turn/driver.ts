@@ -8,7 +8,8 @@ import { type Erased, type Outcome, runStateOf } from "../../../graph/internal.t
 import type { Host } from "../host.ts"
 import { checkpointIn, restore, restoreError } from "../log/ending.ts"
 import type { Fingerprint } from "../log/format.ts"
-import { decode, replayCached } from "../read/head.ts"
+import { stampOf } from "../read/cache.ts"
+import { decode, replayLeased } from "../read/head.ts"
 import { report } from "../telemetry.ts"
 import { Appender } from "./appender.ts"
 import { AS_CANCELLED, closeOrphan } from "./close.ts"
@@ -49,13 +50,14 @@ const carryOut = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Outcome | "again", unknown> {
   const { cache, spec, store } = host
   const { head } = writer
-  const loaded =
-    head.status === undefined ? undefined : yield* decode(spec, yield* replayCached(store, cache, head, true))
+  const loaded = head.status === undefined ? undefined : yield* decode(spec, yield* replayLeased(store, cache, head))
   const seen = fingerprint && loaded ? yield* store.findRequest(head, fingerprint.id) : "missing"
   const standing: Standing = { head, loaded, seen }
   const limits = yield* limitsOf(request)
 
   const decision = decideStart(host, standing, { request, fingerprint, limits, turnId: writer.lease.owner })
+  if (loaded && (decision._tag === "Refuse" || decision._tag === "Replay"))
+    cache.put(stampOf(head, loaded.meta), loaded.stored)
   switch (decision._tag) {
     case "Refuse":
       return yield* Effect.fail(decision.error)
