@@ -1,5 +1,6 @@
 /** One agent workload, for each library and any number of turns. */
 import assert from "node:assert/strict"
+import { load, type Release } from "./release.ts"
 import { timed } from "./suite.ts"
 
 export const limitFor = (turns: number) => 2 * turns + 2
@@ -54,16 +55,18 @@ export const effectAi = async (turns: number) => {
   return { toolkit, runtime, checkHistory }
 }
 
-export const ours = (turns: number) => async () => {
-  const { Agent } = await import("./ours.ts")
-  const { toolkit, runtime, checkHistory } = await effectAi(turns)
-  const agent = Agent.make({ toolkit, maxTurns: Infinity })
-  return timed({
-    per: 1000,
-    run: () => runtime.runPromise(agent.invoke({ messages: question }, { recursionLimit: limitFor(turns) })),
-    check: (state) => checkHistory(state.messages)
-  })
-}
+export const ours =
+  (turns: number, release: Release = "ours") =>
+  async () => {
+    const { Agent } = await load(release)
+    const { toolkit, runtime, checkHistory } = await effectAi(turns)
+    const agent = Agent.make({ toolkit, maxTurns: Infinity })
+    return timed({
+      per: 1000,
+      run: () => runtime.runPromise(agent.invoke({ messages: question }, { recursionLimit: limitFor(turns) })),
+      check: (state) => checkHistory(state.messages)
+    })
+  }
 
 export const bare = (turns: number) => async () => {
   const { Effect } = await import("effect")

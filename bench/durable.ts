@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync, statSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { effectAi, langGraphAgent, limitFor, question } from "./agents.ts"
+import { load as loadRelease, type Release } from "./release.ts"
 import type { Subject } from "./suite.ts"
 
 /** One run on a new file. Times are in milliseconds, and the size is in kB once the database is closed. */
@@ -20,22 +21,29 @@ const clocked = async <A>(work: () => Promise<A>): Promise<[A, number]> => {
   return [await work(), performance.now() - start]
 }
 
-export const ours = async (turns: number): Promise<Trial> => {
-  const { Agent, Checkpointer, Effect, Layer, ManagedRuntime, Thread } = await import("./ours.ts")
-  const { SqlCheckpointer } = await import("../dist/sql/index.js")
+export const ours = async (turns: number, release: Release = "ours"): Promise<Trial> => {
+  const { Effect, Layer, ManagedRuntime } = await import("effect")
+  const { Agent, Checkpointer, SqlCheckpointer, Thread } = await loadRelease(release)
   const { toolkit, runtime: services, checkHistory } = await effectAi(turns)
   const Threads = Thread.define("agent", Agent.make({ toolkit, maxTurns: Infinity }))
   const context = await services.context()
   return async (file) => {
     let inStore = 0
-    const metered = Layer.updateService(Thread.layer(Threads), Checkpointer.Checkpointer, (store) => ({
-      ...store,
-      write: (lease, write) =>
-        Effect.suspend(() => {
-          const start = performance.now()
-          return Effect.tap(store.write(lease, write), () => Effect.sync(() => (inStore += performance.now() - start)))
-        })
-    }))
+    // Without the cache, so that a load reads the file.
+    const metered = Layer.updateService(
+      Thread.layer(Threads, { cacheSize: 0 }),
+      Checkpointer.Checkpointer,
+      (store) => ({
+        ...store,
+        write: (lease, write) =>
+          Effect.suspend(() => {
+            const start = performance.now()
+            return Effect.tap(store.write(lease, write), () =>
+              Effect.sync(() => (inStore += performance.now() - start))
+            )
+          })
+      })
+    )
     const runtime = ManagedRuntime.make(
       Layer.provide(metered, [
         SqlCheckpointer.layerSqlite(file, { synchronous: "NORMAL" }),
@@ -87,6 +95,7 @@ export const measuring =
 
 export const beside = (figure: keyof Figures) => ({
   ours: measuring(figure, ours),
+  "first release": measuring(figure, (turns) => ours(turns, "first release")),
   "LangGraph.js": measuring(figure, langGraph(false)),
   "its delta channel": measuring(figure, langGraph(true))
 })
