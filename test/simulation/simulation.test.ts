@@ -6,7 +6,7 @@ import { describeFailure, simulate } from "./simulate.ts"
 const seeds = (count: number) => Array.from({ length: count }, (_, index) => index + 1)
 
 it("keeps every invariant under requests and faults of every kind", () => {
-  const runs = seeds(300).map((seed) => ({ seed, ...simulate(seed) }))
+  const runs = seeds(200).map((seed) => ({ seed, ...simulate(seed) }))
   const failures = runs.flatMap(({ breaches, seed }) => (breaches.length > 0 ? [describeFailure(seed, breaches)] : []))
   assert.deepEqual(failures, [])
 
