@@ -133,8 +133,11 @@ export const Errors = Schema.Union([
  *
  * @example
  * ```ts
+ * import { Schema } from "effect"
+ * import { Agent, State } from "effect-stategraph"
+ *
  * const Shop = State.make({ cart: State.append(Schema.String) })
- * const agent = Agent.make({ state: Shop, toolkit, system: ({ cart }) => `The cart holds ${cart.length} items.` })
+ * const agent = Agent.make({ state: Shop, system: ({ cart }) => `The cart holds ${cart.length} items.` })
  * ```
  */
 export const make = <

@@ -74,6 +74,9 @@ export type NextTool = (request: ToolRequest<unknown>) => Effect.Effect<ToolResp
  *
  * @example
  * ```ts
+ * import { Effect } from "effect"
+ * import type { Agent } from "effect-stategraph"
+ *
  * const retrying: Agent.Middleware = { tool: (request, next) => Effect.retry(next(request), { times: 2 }) }
  * ```
  */

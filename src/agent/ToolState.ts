@@ -26,12 +26,6 @@ export const CurrentState: Context.Service<never, Service<object, object>> = Con
 
 /**
  * For the `dependencies` of a tool whose handler calls `read` or `write`. A test of the handler alone can provide it.
- *
- * @example
- * ```ts
- * const Shop = State.make({ cart: State.append(Schema.String) })
- * const add = Tool.make("add", { parameters: Schema.Struct({ item: Schema.String }), dependencies: [ToolNode.access(Shop)] })
- * ```
  */
 export const access = <F extends State.Fields>(
   _state: State.State<F>
@@ -48,6 +42,13 @@ export const read = <F extends State.Fields>(
  *
  * @example
  * ```ts
+ * import { Schema } from "effect"
+ * import { State, ToolNode } from "effect-stategraph"
+ * import { Tool, Toolkit } from "effect/ai"
+ *
+ * const Shop = State.make({ cart: State.append(Schema.String) })
+ * const parameters = Schema.Struct({ item: Schema.String })
+ * const toolkit = Toolkit.make(Tool.make("add", { parameters, dependencies: [ToolNode.access(Shop)] }))
  * const Handlers = toolkit.toLayer({ add: ({ item }) => ToolNode.write(Shop, { cart: [item] }) })
  * ```
  */
