@@ -6,12 +6,21 @@ import * as Effect from "effect/Effect"
 import * as Formatter from "effect/Formatter"
 import type * as Layer from "effect/Layer"
 import * as Stream from "effect/Stream"
+import type { Call } from "../agent/Call.ts"
+import type { StateAccess } from "../agent/ToolState.ts"
 import type { Question } from "../graph/Checkpoint.ts"
 import type { Command } from "../graph/Command.ts"
-import type { AnswerOf, Compiled, Shape } from "../graph/Compiled.ts"
-import { InvalidGraphError } from "../graph/GraphError.ts"
+import type { AnswerOf, Compiled, IfTrait, Shape } from "../graph/Compiled.ts"
+import {
+  type InvalidAnswerError,
+  InvalidGraphError,
+  type InvalidInputError,
+  type InvalidUpdateError
+} from "../graph/GraphError.ts"
 import { definitionOf, fromDefinition } from "../graph/internal.ts"
+import type * as State from "../graph/State.ts"
 import type { Pause, Task } from "../graph/Task.ts"
+import { runAlone } from "./internal/alone.ts"
 import { compare, crashTrials, orderTrials } from "./internal/trials.ts"
 
 /** A run took other supersteps than expected. */
@@ -84,6 +93,58 @@ export const replaceNode = <D extends Shape, N extends string, E, R, T, E2 = nev
   })
   return fromDefinition({ ...definition, identity: {}, nodes })
 }
+
+/** What a task that ran alone has shown, in order and over all its starts. */
+interface Shown {
+  /** The values that it, and the graphs that it called, gave to `Task.emit`. */
+  readonly emitted: ReadonlyArray<unknown>
+  /** Its questions, answered or not. */
+  readonly questions: ReadonlyArray<Question>
+}
+
+/** A task that ran alone has ended with `value`. `state` has a tool's writes. */
+export interface TaskDone<out A, out S> extends Shown {
+  readonly _tag: "Done"
+  readonly value: A
+  readonly state: S
+}
+
+/** A task that ran alone waits for more answers than it was given. */
+export interface TaskPaused extends Shown {
+  readonly _tag: "Paused"
+}
+
+/**
+ * Runs a node, a router or a tool's handler alone, with a task of its own. As in a graph, it starts again from its top
+ * after each pause, and `Task.once` gives what it recorded.
+ *
+ * @example
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { Task } from "effect-stategraph"
+ * import { TestGraph } from "effect-stategraph/testing"
+ *
+ * const confirm = Effect.map(Task.ask("Ship it?", Schema.Boolean), (approved) => ({ approved }))
+ *
+ * const run = await Effect.runPromise(TestGraph.runTask(confirm, { answers: [true] }))
+ * console.log(run._tag === "Done" && run.value) // => { approved: true }
+ * ```
+ */
+export const runTask = <A, E, R, F extends State.Fields = {}>(
+  task: Effect.Effect<A, E, R>,
+  options?: {
+    /** The answers to its questions, in the order in which they are asked. */
+    readonly answers?: ReadonlyArray<NoInfer<AnswerOf<R>>> | undefined
+    /** The state that a tool reads and writes. */
+    readonly state?: State.State<F> | undefined
+    /** What `state` starts from, as the input of a run. */
+    readonly input?: NoInfer<State.Input<F>> | undefined
+  }
+): Effect.Effect<
+  TaskDone<A, State.Value<F>> | IfTrait<R, Pause, TaskPaused>,
+  E | State.Error<F> | InvalidAnswerError | InvalidInputError | InvalidUpdateError,
+  Exclude<R, Task | Pause | Call | StateAccess<F>> | State.Services<F>
+> => runAlone(task, options as Parameters<typeof runAlone>[1]) as Effect.Effect<never>
 
 /** The options of the drills. */
 export interface DrillOptions<R, Services, E> {

@@ -1,7 +1,9 @@
 import { assert, describe, it } from "@effect/vitest"
 import { Effect, Layer, Schema } from "effect"
-import { Checkpoint, END, GraphError, START, StateGraph, Task, Thread } from "effect-stategraph"
+import { Checkpoint, Checkpointer, END, GraphError, START, StateGraph, Task, Thread } from "effect-stategraph"
+import { ClusterThreads } from "effect-stategraph/cluster"
 import { TestGraph } from "effect-stategraph/testing"
+import { TestRunner } from "effect/cluster"
 import { serve } from "../http/server.ts"
 import { stores } from "../support/stores.ts"
 import { answering, chain, Log, open, says, withStore } from "./fixtures.ts"
@@ -95,6 +97,16 @@ it.effect(
     }
   })
 )
+
+it.live("keeps visits on the cluster, whose client gets the error itself", () => {
+  const Loops = Thread.define("loops", loop(asks))
+  return Effect.gen(function* () {
+    const threads = yield* Loops
+    const error = yield* Effect.flip(finish(Loops, yield* threads.start("t", {})))
+    assert.instanceOf(error, GraphError.VisitLimitError)
+    assert.deepInclude(yield* threads.state("t"), { status: "stopped", state: { log: [1, 1, 1] } })
+  }).pipe(Effect.provide(Layer.provide(ClusterThreads.layer(Loops), [TestRunner.layer, Checkpointer.layerMemory])))
+})
 
 it.live("tells an HTTP client of the stop within the released reasons", () =>
   Effect.gen(function* () {
