@@ -213,7 +213,7 @@ export const make = <
     .addEdge(START, "model")
     .addConditionalEdges("model", ToolNode.route, { tools: "tools", end: END })
     .addConditionalEdges("tools", exits.route, answer ? ["model", END] : ["model"])
-    .compile({ name: options.name })
+    .compile({ name: options.name, steerBefore: ["model"] })
   return Writes.withEachInput(agent, {
     ...(answer && { answer: undefined }),
     ...(options.onTurnLimit === "answer" && { endedByLimit: false })

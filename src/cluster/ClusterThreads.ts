@@ -8,13 +8,11 @@ import type { ShardingConfig } from "effect/cluster/ShardingConfig"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import type { Budget } from "../control/Budget.ts"
-import type { Exact, IfOmitted, Shape } from "../graph/Compiled.ts"
+import type { Exact, Shape } from "../graph/Compiled.ts"
 import type { InvalidInputError, InvalidLimitError } from "../graph/GraphError.ts"
-import type { Pause } from "../graph/Task.ts"
 import type { Checkpointer, StoreError } from "../threads/Checkpointer.ts"
 import { makeHost, makeService, specOf } from "../threads/internal.ts"
-import type { Definition, LayerOptions, Threads } from "../threads/Thread.ts"
+import type { Definition, LayerOptions, LayerServices, Threads } from "../threads/Thread.ts"
 import { makeClient } from "./internal/client.ts"
 import { serve } from "./internal/runner.ts"
 
@@ -38,8 +36,8 @@ export const shardingConfig: Partial<ShardingConfig["Service"]> = {
 }
 
 /** The threads' operations in a process that runs no turns, such as an API server. It needs none of the nodes' services. */
-export const layerClient = <Name extends string, D extends Shape, N extends string, E, R>(
-  threads: Definition<Name, D, N, E, R>
+export const layerClient = <Name extends string, D extends Shape, N extends string, E, R, C = undefined>(
+  threads: Definition<Name, D, N, E, R, C>
 ): Layer.Layer<Threads<Name>, StoreError | InvalidInputError | InvalidLimitError, Checkpointer | Sharding> =>
   Layer.effect(
     threads,
@@ -50,7 +48,7 @@ export const layerClient = <Name extends string, D extends Shape, N extends stri
   )
 
 /** The options of `layer`. Here `lease` is 3 seconds by default. */
-export interface RunnerOptions extends LayerOptions {
+export interface RunnerOptions<C = never> extends LayerOptions<C> {
   /** How long a turn that must move to another runner gets to finish its superstep. 5 seconds by default. */
   readonly drain?: Duration.Input | undefined
   /** How long the cluster keeps a finished turn's message and reply. 10 minutes by default. */
@@ -61,13 +59,21 @@ export interface RunnerOptions extends LayerOptions {
  * Makes this process a runner of the threads, with the services that the Layer is given, and provides their operations.
  * Every runner of the cluster must have it.
  */
-export const layer = <Name extends string, D extends Shape, N extends string, E, R, O extends RunnerOptions = {}>(
-  threads: Definition<Name, D, N, E, R>,
-  options?: Exact<O, RunnerOptions>
+export const layer = <
+  Name extends string,
+  D extends Shape,
+  N extends string,
+  E,
+  R,
+  O extends RunnerOptions<C> = {},
+  C = undefined
+>(
+  threads: Definition<Name, D, N, E, R, C>,
+  options?: Exact<O, RunnerOptions> & NoInfer<RunnerOptions<C>>
 ): Layer.Layer<
   Threads<Name>,
   StoreError | InvalidInputError | InvalidLimitError,
-  Checkpointer | Sharding | MessageStorage | Exclude<R, Pause | Budget> | IfOmitted<O, "budget", Extract<R, Budget>>
+  Checkpointer | Sharding | MessageStorage | LayerServices<R, O>
 > =>
   Layer.effect(
     threads,

@@ -11,9 +11,9 @@ import type { Any, StateOf } from "./Compiled.ts"
 import { belongsTo, catchTagWith, Checkpoints, isCheckpoint as isOne, readAnnotation } from "./internal/checkpoint.ts"
 import { definitionOf } from "./internal/definition.ts"
 import type { CheckpointTypeId } from "./internal/ids.ts"
-import type { Breakpoint, Question } from "./Pause.ts"
+import type { Breakpoint, Question, Wait } from "./Pause.ts"
 
-export type { Breakpoint, Question } from "./Pause.ts"
+export type { Breakpoint, Question, Wait } from "./Pause.ts"
 
 /** Where a run stands. */
 export interface Checkpoint<out S = unknown> {
@@ -27,6 +27,8 @@ export interface Checkpoint<out S = unknown> {
   /** The open questions, from subgraphs too. */
   readonly questions: ReadonlyArray<Question>
   readonly breakpoints: ReadonlyArray<Breakpoint>
+  /** The times and signals that its tasks wait for. */
+  readonly waits: ReadonlyArray<Wait>
 }
 
 /** Says whether a value is a checkpoint, and not an input or a checkpoint's JSON. */

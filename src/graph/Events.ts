@@ -2,7 +2,7 @@
  * How a run ends, and what it reports on the way. `StateGraph` exports these types.
  */
 import type { Checkpoint } from "./Checkpoint.ts"
-import type { Breakpoint, Question } from "./Pause.ts"
+import type { Breakpoint, Question, Wait } from "./Pause.ts"
 
 /** The run reached its end. */
 export interface Done<out S = unknown, out Output = S> {
@@ -20,13 +20,14 @@ export interface Suspended<out S = unknown> {
   readonly checkpoint: Checkpoint<S>
 }
 
-/** The run waits for answers, or stands at a breakpoint. */
+/** The run waits for answers, times or signals, or stands at a breakpoint. */
 export interface Paused<out S = unknown> {
   readonly _tag: "Paused"
   readonly state: S
   readonly next: ReadonlyArray<string>
   readonly questions: ReadonlyArray<Question>
   readonly breakpoints: ReadonlyArray<Breakpoint>
+  readonly waits: ReadonlyArray<Wait>
   readonly checkpoint: Checkpoint<S>
 }
 

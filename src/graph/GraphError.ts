@@ -58,7 +58,9 @@ export class GraphPausedError<out S = unknown> extends Data.TaggedError("GraphPa
   Stopped<S> & { readonly questions: ReadonlyArray<Question> }
 > {
   override get message(): string {
-    const at = [...this.questions, ...this.checkpoint.breakpoints].map(({ path, node }) => [...path, node].join("/"))
+    const at = [...this.questions, ...this.checkpoint.breakpoints, ...this.checkpoint.waits].map(({ path, node }) =>
+      [...path, node].join("/")
+    )
     return `The run paused at ${[...new Set(at)].join(", ")}`
   }
 }

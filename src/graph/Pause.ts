@@ -15,7 +15,15 @@ export interface Question {
   readonly question: Schema.Json
   /** The JSON Schema of a valid answer, for forms. */
   readonly answerSchema: Schema.Json
+  /** Under `Task.timeout`: the time from which an answer is refused, in milliseconds since the epoch. */
+  readonly expiresAt?: number | undefined
 }
+
+/** A time or a signal that a paused task waits for. `until` is in milliseconds since the epoch. */
+export type Wait = { readonly path: ReadonlyArray<string>; readonly node: string } & (
+  | { readonly kind: "timer"; readonly until: number }
+  | { readonly kind: "signal"; readonly name: string }
+)
 
 /** A pause before or after a node, set at `compile`. Going on lifts it. */
 export interface Breakpoint {

@@ -117,6 +117,8 @@ export interface CompileOptions<N extends string = string> {
   readonly pauseBefore?: ReadonlyArray<N> | undefined
   /** Pause after a superstep that had one of these nodes. */
   readonly pauseAfter?: ReadonlyArray<N> | undefined
+  /** On a thread, merge the messages that were sent with `whenBusy: "steer"` before a superstep that has one of these nodes. */
+  readonly steerBefore?: ReadonlyArray<N> | undefined
 }
 
 type Built<D extends Shape, N extends string, E, R, Tr, O> = Compiled<

@@ -3,7 +3,9 @@
  * effects that must not be repeated, and other graphs.
  */
 import * as Context from "effect/Context"
+import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import { dual } from "effect/Function"
 import type * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
 import type { Concurrency } from "effect/Types"
@@ -14,6 +16,7 @@ import { definitionOf } from "./internal/definition.ts"
 import { segment } from "./internal/ids.ts"
 import * as journal from "./internal/journal.ts"
 import { PAUSED, PauseScope, supervise, TaskKey, withScope } from "./internal/pause.ts"
+import * as waiting from "./internal/waiting.ts"
 
 type Codec = Schema.Codec<unknown, unknown>
 
@@ -74,9 +77,69 @@ export const ask = <S extends Codec>(
   options?: { readonly key?: string | undefined }
 ): Effect.Effect<S["Type"], never, Pause<S["Encoded"]>> =>
   withScope((scope) => {
-    const key = options?.key === undefined ? `ask:${scope.nextQuestion()}` : `ask=${segment(options.key)}`
+    const key = options?.key === undefined ? `ask:${scope.nextNumber()}` : `ask=${segment(options.key)}`
     return journal.ask(scope, scope.prefix + key, "ask", question, answer)
   })
+
+/**
+ * Pauses until `duration` has passed, counted from when the task first got here. A thread holds no lease and no memory
+ * meanwhile, and `Thread.layerScheduler` wakes it. Like `ask`, it starts the node again from its top.
+ */
+export const sleep = (duration: Duration.Input): Effect.Effect<void, never, Pause<never>> =>
+  withScope((scope) => waiting.sleep(scope, duration))
+
+/** A named kind of event that is sent to a thread from outside, such as a webhook's. */
+export interface Signal<A> {
+  readonly name: string
+  readonly schema: Schema.Codec<A, unknown>
+}
+
+/** Declares a signal, for `receive` in a node and for `signal` on a thread. */
+export const signal = <A>(name: string, schema: Schema.Codec<A, unknown>): Signal<A> => ({ name, schema })
+
+/**
+ * Gives the oldest signal of this kind in the thread's inbox, and pauses until there is one. Each signal is received once.
+ *
+ * @example
+ * ```ts
+ * import { Effect, Layer, Option, Schema } from "effect"
+ * import { Checkpointer, START, State, StateGraph, Task, Thread } from "effect-stategraph"
+ *
+ * const Paid = Task.signal("paid", Schema.Int)
+ * const graph = StateGraph.make(State.make({ cents: State.last(Schema.Int, { initial: 0 }) }))
+ *   .addNode("wait", () =>
+ *     Task.receive(Paid).pipe(
+ *       Task.timeout("3 days"),
+ *       Effect.map((paid) => ({ cents: Option.getOrElse(paid, () => 0) }))
+ *     )
+ *   )
+ *   .addEdge(START, "wait")
+ *   .compile()
+ * const Orders = Thread.define("orders", graph)
+ *
+ * const program = Effect.gen(function* () {
+ *   const threads = yield* Orders
+ *   yield* threads.start("order-7", {})
+ *   yield* threads.signal("order-7", Paid, 1200)
+ *   console.log((yield* threads.wait("order-7")).checkpoint.state) // => { cents: 1200 }
+ * })
+ * await Effect.runPromise(Effect.provide(program, Layer.provide(Thread.layer(Orders), Checkpointer.layerMemory)))
+ * ```
+ */
+export const receive = <A>(signal: Signal<A>): Effect.Effect<A, never, Pause<never>> =>
+  withScope((scope) => waiting.receive(scope, signal.name, signal.schema)) as Effect.Effect<A>
+
+/**
+ * Gives up on the questions, signals and sleeps of an Effect once `duration` has passed, and then gives `None`. The deadline
+ * is fixed when the task first gets here. An answer that comes after it is refused. Work that is running is not cut short:
+ * use `Effect.timeout` for that.
+ */
+export const timeout: {
+  (duration: Duration.Input): <A, E, R>(self: Effect.Effect<A, E, R>) => Effect.Effect<Option.Option<A>, E, R | Task>
+  <A, E, R>(self: Effect.Effect<A, E, R>, duration: Duration.Input): Effect.Effect<Option.Option<A>, E, R | Task>
+} = dual(2, <A, E, R>(self: Effect.Effect<A, E, R>, duration: Duration.Input) =>
+  withScope((scope) => waiting.timeout(scope, self, duration))
+)
 
 /** The answer to an unknown outcome: what the side effect gave, or an order to run it again. */
 export type Resolution<A> = { readonly result: A } | "rerun"

@@ -11,6 +11,7 @@ export {
   checkpointOf,
   Checkpoints,
   isCheckpoint,
+  pausedAt,
   readAnnotation,
   runStateOf,
   stoppedAt
@@ -24,10 +25,12 @@ export {
   childrenInUse,
   emptyFrame,
   type Frame,
+  isQuestion,
   mapChildren,
   none,
   openBreakpoints,
   openQuestions,
+  openWaits,
   type RunState,
   type TaskState,
   unfinished
@@ -35,6 +38,7 @@ export {
 export { freeze } from "./internal/freeze.ts"
 export { attach, checkLimits, fromDefinition, streamOf } from "./internal/graph.ts"
 export { callName, childPath, childPrefix, GraphTypeId, randomId, renameInJoinKey, SUBGRAPH } from "./internal/ids.ts"
+export type { Inbox } from "./internal/inbox.ts"
 export { changeEntry, isRecordedResult, memo, progressOf, withFirstName } from "./internal/journal.ts"
 export { type Emit, type Level, setSlot } from "./internal/live.ts"
 export { toMermaid } from "./internal/mermaid.ts"
@@ -43,7 +47,15 @@ export { begin, checkAnswers, checkLimit, edit, resume } from "./internal/start.
 export { analyze } from "./internal/topology.ts"
 export { findCycle, label, LENGTH, TOGETHER } from "./internal/trail.ts"
 export { builtInName, checksOf, inPlaceOf, type Parsed, type Parsers, schemaOf } from "./internal/value/ast.ts"
-export { exactCodec, exactParsers, guarded, orThrow, type Substitute, withinDepth } from "./internal/value/exact.ts"
+export {
+  exactCodec,
+  exactParsers,
+  guarded,
+  messageOf,
+  orThrow,
+  type Substitute,
+  withinDepth
+} from "./internal/value/exact.ts"
 export { freezeAndWitness, isUnchanged, type Witness, witnessesOf } from "./internal/value/mutable.ts"
 export { cloneJson, isReference, isTooDeep, TOO_DEEP } from "./internal/value/parts.ts"
 export { decodeUntyped, encodeUntyped } from "./internal/value/untyped.ts"

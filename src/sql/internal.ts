@@ -4,5 +4,5 @@
 export { type Client, postgres, sqlite } from "./internal/clients.ts"
 export { storeError } from "./internal/errors.ts"
 export { tablesVersion } from "./internal/migrations.ts"
-export { type Listed, originOf, type Overview, overview } from "./internal/overview.ts"
+export { type Listed, originOf, overview, type Overview } from "./internal/overview.ts"
 export { makeStore } from "./internal/store.ts"

@@ -15,6 +15,8 @@ export interface Migration {
   readonly answers?: Readonly<Record<string, (answer: Schema.Json, key: string | undefined) => Schema.Json>> | undefined
   /** Changes the results that unfinished tasks have recorded with `Task.once`, by their node's new name. */
   readonly results?: Readonly<Record<string, (result: Schema.Json, key: string) => Schema.Json>> | undefined
+  /** Changes the context. It gets nothing for a thread from before the threads had one. */
+  readonly context?: ((context: Schema.Json | undefined) => Schema.Json) | undefined
   /** The changes inside the graphs that a node has called, by the node's new name and the call's key. */
   readonly calls?: Readonly<Record<string, (key: string) => Migration | undefined>> | undefined
   /** The changes inside subgraphs, by their node's new name. */

@@ -3,18 +3,30 @@
  */
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
+import type * as Layer from "effect/Layer"
 import type * as Schema from "effect/Schema"
 import type * as Stream from "effect/Stream"
 import type { Amounts } from "../control/Budget.ts"
-import type { Breakpoint, Question } from "../graph/Checkpoint.ts"
+import type { Breakpoint, Question, Wait } from "../graph/Checkpoint.ts"
 import type { Shape } from "../graph/Compiled.ts"
 import type { Done, Event as GraphEvent, Paused, Suspended } from "../graph/Events.ts"
+import type { Signal } from "../graph/Task.ts"
+import type { CurrentThread } from "./Current.ts"
+import type { InboxContents, WhenBusy } from "./Sending.ts"
 import type { Status, StoreError } from "./Store.ts"
-import type { RunFailedError, ThreadConflictError, ThreadMismatchError, ThreadNotFoundError } from "./ThreadError.ts"
+import type {
+  InboxFullError,
+  RunFailedError,
+  ThreadConflictError,
+  ThreadMismatchError,
+  ThreadNotFoundError
+} from "./ThreadError.ts"
 import type * as GraphError from "../graph/GraphError.ts"
 
 /** The options of `Thread.layer`. */
-export interface LayerOptions {
+export interface LayerOptions<C = never> {
+  /** Builds services for a turn from its context, each time that the turn runs. If it fails, so does the turn. */
+  readonly provide?: ((current: CurrentThread<C>) => Layer.Layer<never, unknown, unknown>) | undefined
   /** Gives each thread a `Budget` with these limits, for its whole life. It draws on the Layer's own, if there is one. */
   readonly budget?: Amounts | undefined
   /** How long after its owner's death a thread can be taken over. 10 seconds by default. */
@@ -57,6 +69,24 @@ export interface Request<Input = unknown, Answer = unknown> extends TurnOptions 
   readonly answers?: Readonly<Record<string, Answer>> | undefined
 }
 
+/** The options of `send`. The limits are those of the turn that the message starts. */
+export interface SendOptions extends Limits {
+  /** `"queue"` by default. */
+  readonly whenBusy?: WhenBusy | undefined
+  /** Makes the call safe to repeat: a message whose id the thread's inbox has seen is not stored again. */
+  readonly requestId?: string | undefined
+}
+
+/** The options of new input, which must have a `context` if the threads have one. */
+export type WithContext<Options, C> = [C] extends [undefined]
+  ? [options?: Options]
+  : [options: Options & { readonly context: C }]
+
+/** A request whose `input` comes with a context, if the threads have one. With answers, a context says who gave them. */
+export type RequestIn<R, C> = [C] extends [undefined]
+  ? R
+  : R & ({ readonly context: C } | { readonly input?: undefined; readonly context?: undefined })
+
 /** A thread in a list. */
 export interface Summary {
   readonly id: string
@@ -74,6 +104,10 @@ export interface Snapshot<out S = unknown> extends Summary {
   readonly next: ReadonlyArray<string>
   readonly questions: ReadonlyArray<Question>
   readonly breakpoints: ReadonlyArray<Breakpoint>
+  /** The times and signals that it waits for. */
+  readonly waits: ReadonlyArray<Wait>
+  /** That of the input which began its latest work, if the threads have a context. */
+  readonly context?: unknown
   /** What the thread has spent, by unit, counting what is reserved. */
   readonly spent: Readonly<Record<string, number>>
   /** The parts of `spent`, sorted by path. Absent if nothing was spent. */
@@ -141,6 +175,10 @@ export interface Step<out S = unknown> {
   readonly inner?:
     | { readonly path: ReadonlyArray<string>; readonly taskId: string; readonly state: unknown }
     | undefined
+  /** With the `inner` option: it is no step, but an answer, as JSON. `context` is the one that was given with it. */
+  readonly answered?:
+    | { readonly question: Question; readonly answer: Schema.Json; readonly context: unknown }
+    | undefined
   /** With the `inner` option: it is no step, but the failure that ended a turn within the superstep after `parentId`. */
   readonly failure?: Failure | undefined
 }
@@ -158,7 +196,7 @@ export interface HistoryOptions {
   readonly limit?: number | undefined
   /** Include the branches that forks have left behind. */
   readonly branches?: boolean | undefined
-  /** Include what happened within supersteps: the steps of subgraphs and called graphs, and failures. */
+  /** Include what happened within supersteps: the steps of subgraphs and called graphs, answers and failures. */
   readonly inner?: boolean | undefined
   /** Give each step its `tasks`. */
   readonly tasks?: boolean | undefined
@@ -189,30 +227,36 @@ export type TurnError<S = unknown> =
  * The threads of one graph. A turn belongs to the Layer and not to its caller: interrupting the caller only ends the
  * waiting, and `cancel` or a `signal` ends the turn.
  */
-export interface Service<D extends Shape = Shape, N extends string = string, E = unknown, Answer = unknown> {
+export interface Service<
+  D extends Shape = Shape,
+  N extends string = string,
+  E = unknown,
+  Answer = unknown,
+  C = undefined
+> {
   /** Merges the input into the thread's state and runs from the start. A new id makes a new thread. */
   readonly start: (
     id: string,
     input: D["input"],
-    options?: TurnOptions & Pick<Request, "abandon">
+    ...options: WithContext<TurnOptions & Pick<Request, "abandon">, C>
   ) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
   /** Runs the pending work, past any breakpoints that hold it. */
   readonly continue: (id: string, options?: TurnOptions) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
-  /** Answers some or all open questions, by their ids, and continues. */
+  /** Answers some or all open questions, by their ids, and continues. A `context` is recorded as who answered, and the work goes on under its own. */
   readonly answer: (
     id: string,
     answers: Readonly<Record<string, Answer>>,
-    options?: TurnOptions
+    options?: TurnOptions & { readonly context?: C | undefined }
   ) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
   /** Takes a turn as a Stream of its events, ending with its outcome. The turn waits for this reader while it stays. */
   readonly stream: (
     id: string,
-    request?: Request<D["input"], Answer>
+    request?: RequestIn<Request<D["input"], Answer>, C>
   ) => Stream.Stream<Event<D["state"], D["update"]> | Outcome<D>, E | TurnError<D["state"]>>
   /** Starts a turn and returns once the request is stored. It gives the `after` with which `attach` sees the whole turn. */
   readonly submit: (
     id: string,
-    request?: Omit<Request<D["input"], Answer>, "signal">
+    request?: RequestIn<Omit<Request<D["input"], Answer>, "signal">, C>
   ) => Effect.Effect<number, E | TurnError<D["state"]>>
   /** Waits until the thread is not running, and ends as its last turn did. */
   readonly wait: (id: string) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
@@ -226,6 +270,29 @@ export interface Service<D extends Shape = Shape, N extends string = string, E =
   ) => Stream.Stream<Event<D["state"], D["update"]> | Outcome<D>, E | TurnError<D["state"]>>
   /** Stops the running turn, wherever it runs, and waits until it has stopped. A thread that is not running is left alone. */
   readonly cancel: (id: string) => Effect.Effect<Snapshot<D["state"]>, ReadError | ThreadConflictError>
+
+  /**
+   * Puts a signal in the thread's inbox, for `Task.receive`, and gives the item's id. With a `requestId`, a repeat counts once.
+   */
+  readonly signal: <A>(
+    id: string,
+    signal: Signal<A>,
+    value: NoInfer<A>,
+    options?: { readonly requestId?: string | undefined }
+  ) => Effect.Effect<number, Exclude<ReadError, ThreadMismatchError> | InboxFullError>
+  /** Puts input in the thread's inbox, whether or not the thread is busy, and gives the item's id. A new id makes a new thread. */
+  readonly send: (
+    id: string,
+    input: D["input"],
+    ...options: WithContext<SendOptions, C>
+  ) => Effect.Effect<
+    number,
+    ReadError | InboxFullError | ThreadConflictError | GraphError.InvalidLimitError | GraphError.InvalidUpdateError
+  >
+  /** Lists the signals and messages that the thread has not used yet. */
+  readonly inbox: (id: string) => Effect.Effect<InboxContents<D["input"], C>, ReadError>
+  /** Takes an item out of the inbox. It gives `false` if the item has been used, is being used or was never there. */
+  readonly withdraw: (id: string, itemId: number) => Effect.Effect<boolean, StoreError | GraphError.InvalidInputError>
 
   /** Reads where the thread stands. */
   readonly state: (id: string) => Effect.Effect<Snapshot<D["state"]>, ReadError>

@@ -4,6 +4,9 @@
 import type * as Effect from "effect/Effect"
 import type * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import type { InboxOperations, Wake } from "./Inbox.ts"
+
+export type { InboxItem, Wake } from "./Inbox.ts"
 
 /** Names a thread. Both parts are well-formed text without NUL, of at most 255 UTF-16 code units. */
 export interface Key {
@@ -73,6 +76,10 @@ export interface Write {
   readonly blobs?: ReadonlyArray<Blob> | undefined
   /** Deletes every blob of the thread but these. Only a store that has `readBlobs` gets this. */
   readonly keepBlobs?: ReadonlyArray<string> | undefined
+  /** Removes these items from the inbox. Only a store that has `inbox` gets this. */
+  readonly consume?: ReadonlyArray<number> | undefined
+  /** Sets when the thread is next due, after `consume`. Only a store that has `inbox` gets this. */
+  readonly wake?: Wake | undefined
 }
 
 /** The store could not be reached, refused the operation, or holds something that it should not. */
@@ -90,6 +97,9 @@ export class StoreError extends Schema.TaggedError<StoreError>()("StoreError", {
   }
 }
 
+/** A store's inboxes. */
+export interface Inbox extends InboxOperations<Key, Lease, StoreError> {}
+
 /** A store. An operation that takes a `Lease` does nothing once the lease is void, and says so. */
 export interface Service {
   /**
@@ -104,8 +114,11 @@ export interface Service {
   readonly renew: (lease: Lease, millis: number) => Effect.Effect<"renewed" | "cancel-requested" | "void", StoreError>
   /** Applies all of a write or none of it, durably. */
   readonly write: (lease: Lease, write: Write) => Effect.Effect<"written" | "void", StoreError>
-  /** Deletes the thread with its whole log. */
-  readonly delete: (lease: Lease) => Effect.Effect<"deleted" | "void", StoreError>
+  /** Deletes the thread with all that it has. With `unlessInbox`, a thread whose inbox holds an item is left, as `"void"`. */
+  readonly delete: (
+    lease: Lease,
+    options?: { readonly unlessInbox: boolean }
+  ) => Effect.Effect<"deleted" | "void", StoreError>
   /** Sets `cancelRequested` on a thread whose status is `"running"`, and whose epoch is `epoch` if that is given. */
   readonly requestCancel: (key: Key, epoch?: number) => Effect.Effect<void, StoreError>
 
@@ -134,6 +147,9 @@ export interface Service {
     readonly after?: string | undefined
     readonly limit: number
   }) => Effect.Effect<ReadonlyArray<Head>, StoreError>
+
+  /** Needed for signals, sent messages and the scheduler. */
+  readonly inbox?: Inbox | undefined
 
   /** Keeps the latest description of a graph, so that tools can show its threads without its code. */
   readonly describe: (graph: string, description: string) => Effect.Effect<void, StoreError>

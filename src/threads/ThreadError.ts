@@ -50,3 +50,13 @@ export class RunFailedError extends Schema.TaggedError<RunFailedError>()("RunFai
   tag: Schema.String,
   message: Schema.String
 }) {}
+
+/** The thread's inbox holds as many items as it may. Nothing was stored. */
+export class InboxFullError extends Schema.TaggedError<InboxFullError>()("InboxFullError", {
+  thread: Schema.String,
+  limit: Schema.Int
+}) {
+  override get message(): string {
+    return `The inbox of thread "${this.thread}" already holds ${this.limit} items. Let the thread go on, or withdraw some`
+  }
+}

@@ -11,6 +11,7 @@ export { parser, printer, seal } from "./internal/log/envelope.ts"
 export {
   type Description,
   ErrorData,
+  Json,
   LimitsData,
   parseDescription,
   STATUSES,
@@ -21,11 +22,12 @@ export { applyFrame, printFrame } from "./internal/log/frames.ts"
 export type { Moment, Stored } from "./internal/log/replay.ts"
 export { spentIn } from "./internal/log/spend.ts"
 export { makeMemory } from "./internal/memory.ts"
+export type { Backend } from "./internal/operations/backend.ts"
 export { cancel } from "./internal/operations/cancel.ts"
 export { LIVE_BUFFER, type LiveTurn, makeReader, PAGE } from "./internal/operations/follow.ts"
 export { makeLocal, orphans } from "./internal/operations/local.ts"
 export { isStored, latestTurn } from "./internal/operations/repeat.ts"
-export { type Backend, makeService, pageSize } from "./internal/operations/service.ts"
+export { makeService, pageSize } from "./internal/operations/service.ts"
 export { checkId, headOf, isOrphaned, type ReadError, readUnleased, summaryOf } from "./internal/read/head.ts"
 export { between, checkpointAt, history } from "./internal/read/history.ts"
 export { reading } from "./internal/read/log.ts"

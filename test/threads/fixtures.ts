@@ -19,12 +19,12 @@ export const chain = (nodes, options?, state = Log) =>
     .compile(options)
 
 /** A graph's threads on a Layer of their own, as a newly started process would have them. */
-export const open = (graph, { errors, migrations, store, ...options }: any = {}) => {
-  const Threads = Thread.define("graph", graph, { errors, migrations })
+export const open = (graph, { context, errors, migrations, store, ...options }: any = {}) => {
+  const Threads = Thread.define("graph", graph, { context, errors, migrations })
   const layer = store
     ? Layer.provide(Thread.layer(Threads, options), Layer.succeed(Checkpointer.Checkpointer, store))
     : Thread.layer(Threads, options)
-  return Effect.flatMap(Layer.build(layer), (context) => Effect.provideContext(Threads, context))
+  return Effect.flatMap(Layer.build(layer), (built) => Effect.provideContext(Threads, built))
 }
 
 /** A test body that gets an empty store. */
@@ -72,3 +72,11 @@ export const observed = Effect.fnUntraced(function* (effect) {
   const metrics = yield* withRegistry(Metric.snapshot)
   return { logs, count: (name) => metrics.find(({ id }) => id === name)?.state.count ?? 0 }
 })
+
+/** As `open`, with a scheduler. */
+export const scheduled = (graph, { concurrency, context, errors, migrations, store, ...options }: any = {}) => {
+  const Threads = Thread.define("graph", graph, { context, errors, migrations })
+  const layer = Layer.provideMerge(Thread.layerScheduler(Threads, { concurrency }), Thread.layer(Threads, options))
+  const own = store ? Layer.provide(layer, Layer.succeed(Checkpointer.Checkpointer, store)) : layer
+  return Effect.flatMap(Layer.build(own), (built) => Effect.provideContext(Threads, built))
+}

@@ -5,7 +5,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
-import { openBreakpoints, openQuestions, unfinished } from "../../graph/internal.ts"
+import { openBreakpoints, openQuestions, openWaits, unfinished } from "../../graph/internal.ts"
 import { Checkpointer, type Key } from "../../threads/Checkpointer.ts"
 import {
   between,
@@ -83,6 +83,7 @@ export const thread = Effect.fnUntraced(function* (key: Key, after: number) {
     next: distinct(unfinished(frame)),
     questions: openQuestions(frame),
     breakpoints: openBreakpoints(frame),
+    waits: openWaits(frame),
     spent: spentIn(stored.slots),
     error: meta.error && (yield* stopOf(store, key, yield* describe(key.graph), meta.error))
   }

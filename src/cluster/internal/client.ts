@@ -111,7 +111,7 @@ export const makeClient = Effect.fnUntraced(function* (host: Host) {
       return yield* head.status === "running" ? attach(head, listener, after) : local.follow(id, listener, after)
     }),
 
-    cancel: (id) => cancel(host, id, undefined, insist(entity(id).Cancel({ requestId: null }))),
+    cancel: (id, onlyIf) => cancel(host, id, { notifyOwner: insist(entity(id).Cancel({ requestId: null })), onlyIf }),
 
     recover: (concurrency) => {
       const recoverOne = (id: string) =>

@@ -115,14 +115,18 @@ const makeHandlers = ({ drainMillis = 0, leaseMillis, spec, store }: Host, local
       Effect.sync(() => {
         if (event._tag === "Committed") retries = 0
       })
-    const attempt: Erased<Outcome> = local.run(id, request._tag === "Recover" ? request : { ...request, requestId }, {
-      signal: aborted ? AbortSignal.abort(CANCELLED) : undefined,
-      onLease: (turn) => {
-        delivery.turn = turn
-        turn.listeners.add(publish(requestId)).add(resetRetries)
-      },
-      onAccepted: () => Unsafe.complete(delivery.accepted, Effect.void)
-    })
+    const attempt: Erased<Outcome> = local.run(
+      id,
+      request._tag === "Recover" || request._tag === "Wake" ? request : { ...request, requestId },
+      {
+        signal: aborted ? AbortSignal.abort(CANCELLED) : undefined,
+        onLease: (turn) => {
+          delivery.turn = turn
+          turn.listeners.add(publish(requestId)).add(resetRetries)
+        },
+        onAccepted: () => Unsafe.complete(delivery.accepted, Effect.void)
+      }
+    )
     let busyUntil: number | undefined
     for (;;) {
       const exit = yield* Effect.exit(attempt)

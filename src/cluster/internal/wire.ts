@@ -30,6 +30,7 @@ import {
   endingOf,
   ErrorData,
   WholeRun,
+  Json,
   LimitsData,
   type TurnRequest,
   parser,
@@ -50,12 +51,14 @@ const RequestData = Schema.Struct({
   /** The caller's signal had fired before it sent this. */
   aborted: Schema.optional(Schema.Boolean),
   repeatOnly: Schema.optional(Schema.Boolean),
+  context: Schema.optional(Json),
   order: Schema.TaggedUnion({
     Start: { input: JsonValues, abandon: Schema.optional(Schema.Boolean) },
     Answer: { answers: JsonValues },
     Update: { as: Schema.String, values: JsonValues },
     Continue: {},
-    Recover: {}
+    Recover: {},
+    Wake: {}
   })
 })
 
@@ -111,6 +114,7 @@ export const encodeRequest = Effect.fnUntraced(function* (
     limits,
     aborted,
     repeatOnly: order.repeatOnly,
+    context: order.context,
     order: yield* dataOf(definition, order)
   })
 })
@@ -120,7 +124,7 @@ export const decodeRequest = Effect.fnUntraced(function* (
   thread: string,
   text: string
 ): Effect.fn.Return<TurnRequest & { readonly aborted: boolean | undefined }, unknown> {
-  const { aborted, limits, order, repeatOnly } = yield* reading(thread, () =>
+  const { aborted, context, limits, order, repeatOnly } = yield* reading(thread, () =>
     parseRequest(thread, "a turn's message", text)
   )
   const decode = (values: Schema.JsonObject) =>
@@ -130,7 +134,7 @@ export const decodeRequest = Effect.fnUntraced(function* (
         catch: () => new InvalidInputError({ field, message: `The runner's graph cannot take this "${field}"` })
       })
     ).pipe(Effect.map(Object.fromEntries))
-  const common = { ...limits, aborted, repeatOnly }
+  const common = { ...limits, aborted, repeatOnly, context }
   if (order._tag === "Start") return { ...common, ...order, input: yield* decode(order.input) }
   if (order._tag === "Answer")
     return { ...common, ...order, answers: yield* reading(thread, () => Record.map(order.answers, decodeUntyped)) }

@@ -79,7 +79,7 @@ export const call = (scope: PauseScope, name: string, definition: Definition, in
     Effect.suspend(() => openChild(task, key, definition, () => firstFrame(scope, key, name, definition, input))),
     (child) =>
       Effect.matchCauseEffect(
-        Effect.suspend(() => drive(child)),
+        Effect.suspend(() => ((child.deadline = scope.deadline), drive(child))),
         {
           onFailure: (cause) => failed(scope, child, cause),
           onSuccess: (halt) => {

@@ -8,9 +8,10 @@ import * as Inspectable from "effect/Inspectable"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import type { Checkpoint } from "../Checkpoint.ts"
-import type { Breakpoint, Question } from "../Pause.ts"
+import type { Paused } from "../Events.ts"
+import type { Breakpoint, Question, Wait } from "../Pause.ts"
 import type { Definition } from "./definition.ts"
-import { openBreakpoints, openQuestions, type RunState, unfinished } from "./frame.ts"
+import { openBreakpoints, openQuestions, openWaits, type RunState, unfinished } from "./frame.ts"
 import { CheckpointTypeId } from "./ids.ts"
 
 class CheckpointImpl extends Inspectable.Class implements Checkpoint {
@@ -39,6 +40,9 @@ class CheckpointImpl extends Inspectable.Class implements Checkpoint {
   get breakpoints(): ReadonlyArray<Breakpoint> {
     return openBreakpoints(this.runState.frame)
   }
+  get waits(): ReadonlyArray<Wait> {
+    return openWaits(this.runState.frame)
+  }
 
   toJSON(): unknown {
     return { _id: "Checkpoint", step: this.step, state: this.state, next: this.next, questions: this.questions }
@@ -63,6 +67,11 @@ export const stoppedAt = (
   next: checkpoint.next,
   checkpoint
 })
+
+export const pausedAt = (checkpoint: Checkpoint): Paused => {
+  const { breakpoints, questions, waits } = checkpoint
+  return { _tag: "Paused", ...stoppedAt(checkpoint), questions, breakpoints, waits }
+}
 
 /**
  * What each run that an error has passed through left on it, outermost first. It is behind a function because

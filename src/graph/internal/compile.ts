@@ -57,6 +57,7 @@ export interface Options {
   readonly maxRepeats?: number | undefined
   readonly pauseBefore?: ReadonlyArray<string> | undefined
   readonly pauseAfter?: ReadonlyArray<string> | undefined
+  readonly steerBefore?: ReadonlyArray<string> | undefined
 }
 
 type Report = (problem: string) => void
@@ -81,7 +82,7 @@ export const compile = (draft: Draft, options: Options): Result.Result<Definitio
     else nodes.set(part.name, makeNode(part, state, options, report))
   }
   const joins = connect(draft.parts, nodes, report)
-  for (const option of ["pauseBefore", "pauseAfter"] as const) {
+  for (const option of ["pauseBefore", "pauseAfter", "steerBefore"] as const) {
     for (const name of options[option] ?? []) {
       if (name === START || !nodes.has(name)) report(`${option} names the unknown node "${name}"`)
     }
@@ -105,6 +106,7 @@ export const compile = (draft: Draft, options: Options): Result.Result<Definitio
     nodes,
     joins,
     recursionLimit: options.recursionLimit,
+    steerBefore: options.steerBefore ?? [],
     hasBreakpoints: all.some((node) => node.pauseBefore || node.pauseAfter),
     hasSubgraphs: all.some((node) => node.subgraph !== undefined),
     hasVisitLimits: all.some((node) => node.maxVisits !== undefined),

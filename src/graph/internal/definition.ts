@@ -69,6 +69,7 @@ export interface Definition {
   readonly nodes: ReadonlyMap<string, Node>
   readonly joins: ReadonlyArray<Join>
   readonly recursionLimit: number | undefined
+  readonly steerBefore: ReadonlyArray<string>
   readonly hasBreakpoints: boolean
   readonly hasSubgraphs: boolean
   readonly hasVisitLimits: boolean

@@ -13,10 +13,11 @@ import type { Checkpoint } from "../Checkpoint.ts"
 import type { Done, Paused, Suspended } from "../Events.ts"
 import { GraphPausedError, InvalidOutputError, RunAbortedError } from "../GraphError.ts"
 import { mismatch, reduce, type Values } from "./channel.ts"
-import { annotate, checkpointOf, Checkpoints, stoppedAt } from "./checkpoint.ts"
+import { annotate, checkpointOf, Checkpoints, pausedAt, stoppedAt } from "./checkpoint.ts"
 import type { Definition } from "./definition.ts"
 import type { Erased } from "./eager.ts"
-import type { Frame, RunState } from "./frame.ts"
+import { type Frame, isQuestion, type RunState, type TaskWait } from "./frame.ts"
+import type { Inbox } from "./inbox.ts"
 import { type Emit, Fatal, frameOf, type Level, recordTask, type Run } from "./live.ts"
 import { drive, type Halt, open } from "./loop.ts"
 import type { Seam } from "./seam.ts"
@@ -37,8 +38,16 @@ export interface Settings {
 export interface Hooks {
   readonly seam?: Seam | undefined
   readonly emit?: Emit | undefined
+  readonly inbox?: Inbox | undefined
   /** Gets the top level before it runs, to set slots through. */
   readonly onOpen?: ((level: Level) => void) | undefined
+}
+
+const hasCome = (wait: TaskWait, answers: Values, clock: Clock, inbox: Inbox | undefined): boolean => {
+  if (isQuestion(wait)) return Object.hasOwn(answers, wait.id)
+  return wait.kind === "timer"
+    ? wait.until <= Unsafe.now(clock)
+    : wait.kind === "signal" && inbox?.hasSignal(wait.name) === true
 }
 
 export const makeRun = (
@@ -46,7 +55,7 @@ export const makeRun = (
   definition: Definition,
   { runId, slots }: RunState,
   { answers, concurrency, recursionLimit, signal }: Settings,
-  emit?: Emit
+  { emit, inbox }: Hooks = {}
 ): Run => ({
   definition,
   runId,
@@ -56,6 +65,8 @@ export const makeRun = (
   permits: concurrency === undefined ? undefined : Unsafe.makeSemaphore(concurrency),
   signal,
   answers,
+  hasCome: answers && ((wait) => hasCome(wait, answers, Context.get(fiber.context, Clock), inbox)),
+  inbox,
   rejected: undefined,
   emit,
   traced: Unsafe.isTraced(fiber),
@@ -72,7 +83,7 @@ export const execute = (
   hooks?: Hooks
 ): Erased<Outcome> =>
   Unsafe.withFiber((fiber) => {
-    const run = makeRun(fiber, definition, runState, settings, hooks?.emit)
+    const run = makeRun(fiber, definition, runState, settings, hooks)
     Unsafe.increment(run.meters.runs, run.context)
     const opened = open(run, definition, runState.frame, hooks?.seam ? [hooks.seam] : [], settings.maxSupersteps)
     const concluded = Effect.flatMapEager(
@@ -180,7 +191,7 @@ const halted = (run: Run, halt: Halt, checkpoint: Checkpoint): Erased<Outcome> =
     return failAt(Cause.fail(new RunAbortedError({ ...at, reason: run.signal!.reason })), checkpoint)
   if (run.rejected !== undefined) return failAt(Cause.fail(run.rejected), checkpoint)
   if (halt === "suspended") return Effect.succeed({ _tag: "Suspended", ...at })
-  return Effect.succeed({ _tag: "Paused", ...at, questions: checkpoint.questions, breakpoints: checkpoint.breakpoints })
+  return Effect.succeed(pausedAt(checkpoint))
 }
 
 const failAt = (cause: Cause.Cause<unknown>, checkpoint: Checkpoint): Erased<never> =>

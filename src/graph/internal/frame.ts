@@ -3,7 +3,7 @@
  * its own. All of it is immutable data, which a store can encode with the graph's Schemas.
  */
 import type * as Schema from "effect/Schema"
-import type { Breakpoint, Question } from "../Pause.ts"
+import type { Breakpoint, Question, Wait } from "../Pause.ts"
 import type { Values } from "./channel.ts"
 import type { Definition } from "./definition.ts"
 import { childPath, isRouterKey, SUBGRAPH } from "./ids.ts"
@@ -11,8 +11,14 @@ import { childPath, isRouterKey, SUBGRAPH } from "./ids.ts"
 /** A node triggered by name, or a Send. */
 export type Target = string | { readonly node: string; readonly payload: unknown }
 
-/** What a paused task waits for: an answer, or a child run that has paused. */
-export type Wait = Question | { readonly kind: "child" }
+/** What a paused task waits for: an answer, a time, a signal, or a child run that has paused. */
+export type TaskWait =
+  | Question
+  | { readonly kind: "timer"; readonly until: number }
+  | { readonly kind: "signal"; readonly name: string }
+  | { readonly kind: "child" }
+
+export const isQuestion = (wait: TaskWait): wait is Question => "id" in wait
 
 /**
  * A graph that runs inside a task. Only its node knows the graph of a `Task.call`, so such a child comes from a store
@@ -42,7 +48,7 @@ export interface TaskState {
   /** Answers and recorded side effects, by key. */
   readonly journal?: ReadonlyMap<string, Schema.Json> | undefined
   /** What it waited for when it last paused, by journal key or child's key. A question in the journal is answered. */
-  readonly waits?: ReadonlyMap<string, Wait> | undefined
+  readonly waits?: ReadonlyMap<string, TaskWait> | undefined
   readonly children?: ReadonlyMap<string, Child> | undefined
   /** The node's attempts and milliseconds in the call that ran it last. They are kept only for a run with seams. */
   readonly attempt?: number | undefined
@@ -141,9 +147,7 @@ const awaitedChildren = ({ children, waits }: TaskState): ReadonlyArray<readonly
 
 export const openQuestions = (frame: Frame): ReadonlyArray<Question> =>
   unfinished(frame).flatMap((task) => [
-    ...[...(task.waits ?? none)].flatMap(([key, wait]) =>
-      wait.kind === "child" || task.journal?.has(key) ? [] : wait
-    ),
+    ...[...(task.waits ?? none)].flatMap(([key, wait]) => (isQuestion(wait) && !task.journal?.has(key) ? wait : [])),
     ...awaitedChildren(task).flatMap(([, child]) => openQuestions(child.frame))
   ])
 
@@ -154,16 +158,22 @@ export const openBreakpoints = (frame: Frame, path: ReadonlyArray<string> = none
   )
 ]
 
+export const openWaits = (frame: Frame, path: ReadonlyArray<string> = none): ReadonlyArray<Wait> =>
+  unfinished(frame).flatMap((task) => [
+    ...[...(task.waits ?? none)].flatMap(([key, wait]) =>
+      isQuestion(wait) || wait.kind === "child" || task.journal?.has(key) ? [] : { ...wait, path, node: task.node }
+    ),
+    ...awaitedChildren(task).flatMap(([key, child]) => openWaits(child.frame, childPath(path, task.node, key)))
+  ])
+
 /** Says whether a task that has paused would only pause again, because nothing that it waits for has come. */
-export const stillWaits = (task: TaskState, answers: Values): boolean => {
+export const stillWaits = (task: TaskState, hasCome: (wait: TaskWait) => boolean): boolean => {
   const { journal, waits } = task
-  for (const [key, wait] of waits ?? none) {
-    if (wait.kind !== "child" && (journal?.has(key) || Object.hasOwn(answers, wait.id))) return false
-  }
+  for (const [key, wait] of waits ?? none) if (journal?.has(key) || hasCome(wait)) return false
   const children = awaitedChildren(task)
   if (children.length === 0) return waits !== undefined && waits.size > 0
   return children.every(([, { frame }]) => {
     const inner = unfinished(frame)
-    return frame.breakpoints.length > 0 || (inner.length > 0 && inner.every((one) => stillWaits(one, answers)))
+    return frame.breakpoints.length > 0 || (inner.length > 0 && inner.every((one) => stillWaits(one, hasCome)))
   })
 }

@@ -1,6 +1,7 @@
 /**
  * The compiled graph: `invoke`, `run` and `stream` over one definition.
  */
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Pipeable from "effect/Pipeable"
 import * as Queue from "effect/Queue"
@@ -49,8 +50,12 @@ const launch = (definition: Definition, input: unknown, options: Options, hooks?
     const invalid = checkLimits(definition, options)
     if (invalid) return Effect.fail(invalid)
     return Effect.flatMapEager(startOf(definition, input, options.after), (runState) => {
-      const unknown = options.answers && checkAnswers(runState.frame, options.answers)
-      return unknown ? Effect.fail(unknown) : execute(definition, runState, options, hooks)
+      const { answers } = options
+      if (answers === undefined) return execute(definition, runState, options, hooks)
+      return Effect.flatMap(Clock.currentTimeMillis, (now) => {
+        const refused = checkAnswers(runState.frame, answers, now)
+        return refused ? Effect.fail(refused) : execute(definition, runState, options, hooks)
+      })
     })
   })
 

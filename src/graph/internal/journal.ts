@@ -33,7 +33,7 @@ const refuse = (scope: PauseScope, problem: string): Effect.Effect<never> =>
   )
 
 /** Under `Schema.Json` a value is its own JSON, so entries are copied both ways, or a node could change them in place. */
-const decode = (scope: PauseScope, key: string, schema: Codec, entry: Schema.Json): Effect.Effect<unknown> =>
+export const decode = (scope: PauseScope, key: string, schema: Codec, entry: Schema.Json): Effect.Effect<unknown> =>
   Effect.catchEager(Effect.fromResult(exactCodec(schema).decode(cloneJson(entry))), (issue) =>
     refuse(scope, `the record "${key}" no longer fits its Schema: ${messageOf(issue)}`)
   )
@@ -65,7 +65,9 @@ export const ask = (
   if (answers !== undefined && Object.hasOwn(answers, id)) {
     const given = encodeAnswer(schema, answers[id])
     if (Result.isSuccess(given))
-      return Effect.tap(decode(scope, key, schema, given.success), () => scope.write(key, cloneJson(given.success), id))
+      return Effect.tap(decode(scope, key, schema, given.success), () =>
+        scope.write(key, cloneJson(given.success), { answers: id })
+      )
     level.run.rejected ??= new InvalidAnswerError({
       id,
       message: `Invalid answer to "${scope.task.node}": ${messageOf(given.failure)}`
@@ -74,7 +76,18 @@ export const ask = (
   if (isTooDeep(question)) return refuse(scope, `the question cannot be asked: ${TOO_DEEP}`)
   if (!Schema.is(Schema.Json)(question)) return refuse(scope, "a question must be JSON data")
   return scope.pause([
-    [key, { id, kind, path: level.path, node: scope.task.node, question, answerSchema: jsonSchemaOf(schema) }]
+    [
+      key,
+      {
+        id,
+        kind,
+        path: level.path,
+        node: scope.task.node,
+        question,
+        answerSchema: jsonSchemaOf(schema),
+        ...(scope.deadline < Infinity && { expiresAt: scope.deadline })
+      }
+    ]
   ])
 }
 
@@ -213,7 +226,7 @@ export interface JournalChanges {
 }
 
 export const changeEntry = (key: string, entry: Schema.Json, { answer, result }: JournalChanges): Schema.Json => {
-  const [, kind, name] = /(ask|once)(?:=([^/:]*))?[^/]*$/.exec(key) ?? []
+  const [, kind, name] = /(?:^|\/)(ask|once)(?:=([^/:]*))?[^/]*$/.exec(key) ?? []
   const given = name === undefined ? undefined : decodeURIComponent(name)
   if (kind === "ask") return answer ? answer(entry, given) : entry
   // The answer to an unknown outcome holds a result in the same way as the record does.

@@ -13,8 +13,9 @@ import { type InvalidAnswerError, RepeatError } from "../GraphError.ts"
 import type { Values } from "./channel.ts"
 import type { Definition, Node } from "./definition.ts"
 import { type Erased, foldEager } from "./eager.ts"
-import { childrenInUse, type Frame, type Target, type TaskState, type Wait } from "./frame.ts"
+import { childrenInUse, type Frame, type Target, type TaskState, type TaskWait } from "./frame.ts"
 import { childPrefix, taskId } from "./ids.ts"
+import type { Inbox } from "./inbox.ts"
 import type { Progress, Seam } from "./seam.ts"
 import type { Meters } from "./telemetry.ts"
 
@@ -32,6 +33,9 @@ export interface Run {
   readonly signal: AbortSignal | undefined
   /** The caller's answers, by question id. Each is checked and recorded when its question is asked again. */
   readonly answers: Readonly<Record<string, unknown>> | undefined
+  /** Set when the run goes on for what has arrived. A paused task for which nothing has is then not started again. */
+  readonly hasCome: ((wait: TaskWait) => boolean) | undefined
+  readonly inbox: Inbox | undefined
   rejected: InvalidAnswerError | undefined
   readonly emit: Emit | undefined
   /** Spans cost more than a superstep, so they are made only for a tracer that keeps them. */
@@ -56,6 +60,8 @@ export interface Level {
   readonly seams: ReadonlyArray<Seam>
   readonly recursionLimit: number | undefined
   readonly maxSupersteps: number | undefined
+  /** That of the nearest `Task.timeout` around the call that it runs in. */
+  deadline: number
   frame: Frame
   /** The frame's tasks, while its superstep runs. */
   live: ReadonlyArray<LiveTask> | undefined
@@ -90,7 +96,7 @@ export class LiveTask implements TaskState {
   toParent: boolean | undefined
   finished: boolean | undefined
   journal: Map<string, Schema.Json> | undefined
-  waits: ReadonlyMap<string, Wait> | undefined
+  waits: ReadonlyMap<string, TaskWait> | undefined
   /** The children as they were when the task started. */
   readonly children: TaskState["children"]
   /** The children that it has run since. */

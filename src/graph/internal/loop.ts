@@ -11,6 +11,7 @@ import type { Definition } from "./definition.ts"
 import { type Erased, foldEager } from "./eager.ts"
 import { type Frame, none, stillWaits } from "./frame.ts"
 import { childPath, SUBGRAPH } from "./ids.ts"
+import { steer } from "./inbox.ts"
 import { Fatal, frameOf, type Level, LiveTask, type Run, stepLimit, throughSeams } from "./live.ts"
 import { plan } from "./plan.ts"
 import type { Seam } from "./seam.ts"
@@ -68,7 +69,7 @@ const superstep = (level: Level): Erased<Halt | undefined> => {
             path,
             step: frame.step + 1,
             nodes: tasks.flatMap((task) =>
-              task.finished || (run.answers && stillWaits(task, run.answers)) ? [] : task.node
+              task.finished || (run.hasCome && stillWaits(task, run.hasCome)) ? [] : task.node
             )
           }),
           start
@@ -80,17 +81,33 @@ const superstep = (level: Level): Erased<Halt | undefined> => {
     // A lone task's routers have seen the merged state already.
     const { preview } = tasks[0]
     const merged = preview ? Effect.succeed(preview) : reduce(level.definition.channels, frame.state, tasks)
-    return Effect.flatMapEager(merged, (state) => commit(level, { ...frame, tasks }, state))
+    return Effect.flatMapEager(merged, (state) => planNext(level, { ...frame, tasks }, state))
   })
 }
 
-const commit = (level: Level, finished: Frame, state: Values): Erased<undefined> => {
-  const { definition, parent, path, run } = level
+const planNext = (level: Level, finished: Frame, state: Values): Erased<undefined> => {
+  const { definition, parent, run } = level
   const planned = plan(definition, finished, state)
-  const frame = level.key === SUBGRAPH ? collect(level, finished, planned) : planned
+  if (parent !== undefined)
+    return commit(level, finished, level.key === SUBGRAPH ? collect(level, finished, planned) : planned)
+  const { channels, steerBefore } = definition
+  // Input is not stored yet, so a message that is steered in beside it might be the one that started this turn.
+  if (
+    run.inbox === undefined ||
+    finished.tasks[0].injected ||
+    !planned.tasks.some(({ node }) => steerBefore.includes(node))
+  )
+    return commit(level, finished, planned)
+  return Effect.flatMap(steer(channels, state, run.inbox), (steered) =>
+    commit(level, finished, { ...planned, state: steered.state }, steered.consumes)
+  )
+}
+
+const commit = (level: Level, finished: Frame, frame: Frame, consumes?: ReadonlyArray<number>): Erased<undefined> => {
+  const { definition, parent, path, run } = level
   const committed = throughSeams(
     level,
-    (seam) => seam.commit?.(frame, finished),
+    (seam) => seam.commit?.(frame, finished, consumes),
     () => {
       level.frame = frame
       level.live = undefined
@@ -101,7 +118,7 @@ const commit = (level: Level, finished: Frame, state: Values): Erased<undefined>
   )
   const { emit } = run
   if (emit === undefined) return committed as Erased<undefined>
-  const { step } = frame
+  const { state, step } = frame
   return Effect.flatMap(committed, () =>
     emit(
       parent === undefined
@@ -163,6 +180,7 @@ export const open = (
     callDepth,
     recursionLimit: given ?? (own && inherited ? Math.min(own, inherited) : (own ?? inherited)),
     maxSupersteps,
+    deadline: parent?.level.deadline ?? Infinity,
     frame,
     live: undefined,
     unfinished: 0,

@@ -10,7 +10,7 @@ import * as Fiber from "effect/Fiber"
 import type * as Schema from "effect/Schema"
 import * as Unsafe from "../../unsafe.ts"
 import type { Info } from "../Task.ts"
-import type { Wait } from "./frame.ts"
+import type { TaskWait } from "./frame.ts"
 import { type LiveTask, record, stepLimit } from "./live.ts"
 
 export const TaskKey = "effect-stategraph/Task"
@@ -42,16 +42,19 @@ export class PauseScope {
   readonly parent: PauseScope | undefined
   /** What the journal keys of this scope start with. */
   readonly prefix: string
-  /** Questions asked without a key so far, by prefix. Only the outermost scope counts. */
+  /** That of the nearest `Task.timeout` around it. */
+  readonly deadline: number
+  /** How many questions and waits without a key there have been, by prefix. Only the outermost scope counts. */
   private asked: Map<string, number> | undefined = undefined
   /** The keys that have given a result. Only the outermost scope keeps them. */
   private succeeded: Set<string> | undefined = undefined
   /** Set when it pauses. */
-  waits: Map<string, Wait> | undefined = undefined
+  waits: Map<string, TaskWait> | undefined = undefined
   failure: Cause.Cause<unknown> | undefined = undefined
   fiber: Fiber.Fiber<unknown, unknown> | undefined = undefined
 
-  constructor(task: LiveTask, prefix: string, parent?: PauseScope) {
+  constructor(task: LiveTask, prefix: string, parent?: PauseScope, deadline = Infinity) {
+    this.deadline = Math.min(deadline, parent?.deadline ?? task.level.deadline)
     this.task = task
     this.prefix = prefix
     this.parent = parent
@@ -94,16 +97,16 @@ export class PauseScope {
     return `${this.task.level.run.runId}/${this.task.id}/${key}`
   }
 
-  /** Numbers a question that has no key. A child that reuses an earlier child's key counts on from it. */
-  nextQuestion(prefix: string = this.prefix): number {
-    if (this.parent !== undefined) return this.parent.nextQuestion(prefix)
+  /** Numbers a question or a wait that has no key. A child that reuses an earlier child's key counts on from it. */
+  nextNumber(prefix: string = this.prefix): number {
+    if (this.parent !== undefined) return this.parent.nextNumber(prefix)
     const number = this.asked?.get(prefix) ?? 0
     ;(this.asked ??= new Map()).set(prefix, number + 1)
     return number
   }
 
   /** Pauses this scope until these have come. Never returns. */
-  pause(waits: Iterable<readonly [string, Wait]>): Effect.Effect<never> {
+  pause(waits: Iterable<readonly [string, TaskWait]>): Effect.Effect<never> {
     this.waits = new Map([...(this.waits ?? []), ...waits])
     return this.park()
   }
@@ -116,9 +119,13 @@ export class PauseScope {
   }
 
   /** Writes to the task's journal, durably where the run has a store. */
-  write(key: string, value: Schema.Json, answers?: string): Effect.Effect<void> {
+  write(
+    key: string,
+    value: Schema.Json,
+    about?: { readonly answers?: string; readonly consumes?: number }
+  ): Effect.Effect<void> {
     const { task } = this
-    const written = record(task.level, { _tag: "Entry", index: task.index, key, value, answers }, () => {
+    const written = record(task.level, { _tag: "Entry", index: task.index, key, value, ...about }, () => {
       ;(task.journal ??= new Map()).set(key, value)
     })
     return Effect.catchEager(written, (error) => this.fail(Cause.fail(error)))

@@ -15,6 +15,8 @@ export type Progress =
       readonly key: string
       readonly value: Schema.Json
       readonly answers?: string | undefined
+      /** The item of the inbox that it uses up. */
+      readonly consumes?: number | undefined
     }
   /** A task has `updates` or new `waits`, and no commit is about to cover them. */
   | { readonly _tag: "Task"; readonly index: number; readonly task: TaskState }
@@ -29,8 +31,8 @@ export interface Seam {
   readonly wrap?: (<A>(work: Erased<A>, task: TaskState, index: number) => Erased<A>) | undefined
   /** Runs uninterruptibly, and the task waits for it. Parallel tasks call it concurrently. */
   readonly record?: ((progress: Progress) => Erased<void>) | undefined
-  /** Runs uninterruptibly, before the run adopts `next`. `previous` holds the tasks that led to it, all finished. */
-  readonly commit?: ((next: Frame, previous: Frame) => Erased<void>) | undefined
+  /** Runs uninterruptibly, before the run adopts `next`. `previous` holds the tasks that led to it, all finished, and `consumes` the messages that were steered into it. */
+  readonly commit?: ((next: Frame, previous: Frame, consumes?: ReadonlyArray<number>) => Erased<void>) | undefined
   /** Gives the seam of the child that task `index` runs under `key`. Without it, the hooks do not reach into children. */
   readonly nested?: ((index: number, key: string, child: Definition, first: Frame) => Seam) | undefined
 }

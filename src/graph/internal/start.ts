@@ -32,13 +32,19 @@ export const checkOwnLimits = (definition: Definition): InvalidLimitError | unde
   return error
 }
 
+/** Whether an answer came in time is decided here, once, so that it cannot both be accepted and miss its deadline. */
 export const checkAnswers = (
   frame: Frame,
-  answers: Readonly<Record<string, unknown>>
+  answers: Readonly<Record<string, unknown>>,
+  now: number
 ): InvalidAnswerError | undefined => {
-  const open = new Set(openQuestions(frame).map((question) => question.id))
-  const id = Object.keys(answers).find((key) => !open.has(key))
-  return id === undefined ? undefined : new InvalidAnswerError({ id, message: `No open question has the id "${id}"` })
+  const open = new Map(openQuestions(frame).map(({ expiresAt = Infinity, id }) => [id, expiresAt]))
+  const id = Object.keys(answers).find((key) => (open.get(key) ?? -Infinity) <= now)
+  if (id === undefined) return undefined
+  const message = open.has(id)
+    ? `The question "${id}" expired at ${new Date(open.get(id)!).toISOString()}`
+    : `No open question has the id "${id}"`
+  return new InvalidAnswerError({ id, message })
 }
 
 /** A new run, or a new turn on the state of an earlier one that has no pending work. */

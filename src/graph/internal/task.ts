@@ -26,8 +26,8 @@ type RunSubgraph = (task: LiveTask) => Erased<void>
 /** Takes a task as far as it can go. Afterwards it is either `finished` or paused. */
 export const runTask = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
   if (task.finished) return Effect.void
-  const { answers } = task.level.run
-  if (answers !== undefined && stillWaits(task, answers)) return Effect.void
+  const { hasCome } = task.level.run
+  if (hasCome !== undefined && stillWaits(task, hasCome)) return Effect.void
   const worked = task.updates === undefined ? observe(task, subgraph) : Effect.void
   const routed = Effect.flatMapEager(worked, () => (task.updates === undefined ? Effect.void : route(task)))
   const watched =

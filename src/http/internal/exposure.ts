@@ -86,7 +86,14 @@ export const makeView = ({ definition, emitted, output }: Exposed) => {
     return { ...rest, state: stateOf(rest.state) }
   }
 
-  const snapshot = ({ error, spent: _, spentByPath: _byPath, ...rest }: Thread.Snapshot): Wire.Snapshot<Values> => ({
+  const snapshot = ({
+    context: _context,
+    error,
+    waits: _waits,
+    spent: _,
+    spentByPath: _byPath,
+    ...rest
+  }: Thread.Snapshot): Wire.Snapshot<Values> => ({
     ...rest,
     state: stateOf(rest.state),
     ...(rest.status === "stopped" && error && { stoppedBy: stoppedBy(error) })

@@ -61,6 +61,7 @@ export const withDeadline = (store: Store, millis: number): Store => {
       (fiber) => Unsafe.poll(fiber) ?? Effect.clockWith((clock) => join(name, fiber, clock))
     )
 
+  const { inbox } = store
   return {
     acquire: (...args) => bounded("acquire", store.acquire(...args)),
     renew: (...args) => bounded("renew", store.renew(...args)),
@@ -73,6 +74,14 @@ export const withDeadline = (store: Store, millis: number): Store => {
     findRequest: (...args) => bounded("findRequest", store.findRequest(...args)),
     list: (...args) => bounded("list", store.list(...args)),
     describe: (...args) => bounded("describe", store.describe(...args)),
+    inbox: inbox && {
+      add: (...args) => bounded("inbox.add", inbox.add(...args)),
+      items: (...args) => bounded("inbox.items", inbox.items(...args)),
+      claim: (...args) => bounded("inbox.claim", inbox.claim(...args)),
+      withdraw: (...args) => bounded("inbox.withdraw", inbox.withdraw(...args)),
+      due: (...args) => bounded("inbox.due", inbox.due(...args)),
+      watch: (...args) => inbox.watch(...args)
+    },
     descriptions: bounded("descriptions", store.descriptions)
   }
 }

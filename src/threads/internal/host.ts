@@ -4,6 +4,7 @@
 import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import type * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
 import type * as Semaphore from "effect/Semaphore"
@@ -13,6 +14,7 @@ import { type InvalidInputError, InvalidLimitError } from "../../graph/GraphErro
 import { checkLimit } from "../../graph/internal.ts"
 import * as Unsafe from "../../unsafe.ts"
 import { Checkpointer } from "../Checkpointer.ts"
+import type { CurrentThread } from "../Current.ts"
 import type { LayerOptions } from "../Service.ts"
 import type { Service as Store, StoreError } from "../Store.ts"
 import { withDeadline } from "./deadline.ts"
@@ -29,6 +31,7 @@ export interface Host {
   readonly services: Context.Context<never>
   readonly cache: ThreadCache
   readonly watch: Watch
+  readonly provide: ((current: CurrentThread) => Layer.Layer<never, unknown>) | undefined
   readonly leaseMillis: number
   readonly storeMillis: number
   readonly drainMillis: number | undefined
@@ -59,8 +62,9 @@ export const makeHost = Effect.fnUntraced(function* (
     drain,
     lease = "10 seconds",
     maxTakeovers = 10,
-    storeTimeout = "15 seconds"
-  }: LayerOptions
+    storeTimeout = "15 seconds",
+    provide
+  }: LayerOptions<never>
 ): Effect.fn.Return<Host, StoreError | InvalidInputError | InvalidLimitError, Checkpointer> {
   yield* checkId("graph name", spec.name)
   const leaseMillis = yield* millisOf("lease", lease)
@@ -81,6 +85,7 @@ export const makeHost = Effect.fnUntraced(function* (
     spec,
     store,
     services,
+    provide: provide as Host["provide"],
     cache: new ThreadCache(cacheSize),
     watch: new Watch(store, spec.name, services),
     leaseMillis,

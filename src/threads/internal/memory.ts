@@ -3,11 +3,13 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { Mutable } from "effect/Types"
 import type { Entry, Head, Key, Lease, Service } from "../Store.ts"
+import { Mailbox, makeMemoryInbox } from "./memoryInbox.ts"
 
 interface Stored {
   readonly head: Mutable<Omit<Head, "last">>
   owner: string | undefined
   log: Array<Entry>
+  readonly mailbox: Mailbox
   blobs: Map<string, string>
 }
 
@@ -34,12 +36,16 @@ export const makeMemory = (): Service => {
       cancelRequested: false,
       updatedAt
     }
-    const stored = { head, owner: undefined, log: [], blobs: new Map<string, string>() }
+    const stored = { head, owner: undefined, log: [], mailbox: new Mailbox(), blobs: new Map<string, string>() }
     graphs.set(graph, (graphs.get(graph) ?? new Map<string, Stored>()).set(id, stored))
     return stored
   }
 
+  const { changed, inbox } = makeMemoryInbox({ find, create, all: (graph) => graphs.get(graph)?.values() ?? [] })
+
   return {
+    inbox,
+
     acquire: (key, options) =>
       Effect.map(Clock.currentTimeMillis, (now) => {
         const stored = find(key) ?? (options.create ? create(key, now) : undefined)
@@ -57,7 +63,10 @@ export const makeMemory = (): Service => {
         return head.cancelRequested ? "cancel-requested" : "renewed"
       }),
 
-    write: (lease, { blobs = [], dropNotesBefore, entries = [], head, keepBlobs, release, truncateAt }) =>
+    write: (
+      lease,
+      { blobs = [], consume, dropNotesBefore, entries = [], head, keepBlobs, release, truncateAt, wake }
+    ) =>
       leased(lease, (stored, now) => {
         for (const entry of entries) stored.log.push(entry)
         if (dropNotesBefore !== undefined)
@@ -73,11 +82,14 @@ export const makeMemory = (): Service => {
         if (head) Object.assign(stored.head, { status: head.status, meta: head.meta, updatedAt: now })
         if (release) stored.owner = stored.head.leasedUntil = undefined
         if (release && head) stored.head.cancelRequested = false
+        stored.mailbox.write(consume, wake, now)
+        if (wake || release) changed(lease.graph)
         return "written"
       }),
 
-    delete: (lease) =>
-      leased(lease, () => {
+    delete: (lease, options) =>
+      leased(lease, ({ mailbox }) => {
+        if (options?.unlessInbox && mailbox.items.length > 0) return "void"
         graphs.get(lease.graph)!.delete(lease.id)
         return "deleted"
       }),

@@ -30,7 +30,9 @@ export const storeShape = Effect.fnUntraced(function* (
   const known =
     text === undefined ? undefined : Result.getOrUndefined(Result.try(() => parseDescription(name, "its graph", text)))
   const current = outline(analyze(definition))
-  if (known !== undefined && shapeOf(known) === shapeOf(current)) return
-  const earlier = known && Object.entries({ ...known.earlier, [shapeOf(known)]: outline(known) }).slice(-MOST_SHAPES)
-  yield* store.describe(name, seal(JSON.stringify({ ...current, earlier: earlier && Object.fromEntries(earlier) })))
+  const hasChanged = known !== undefined && shapeOf(known) !== shapeOf(current)
+  const earlier = hasChanged
+    ? Object.fromEntries(Object.entries({ ...known.earlier, [shapeOf(known)]: outline(known) }).slice(-MOST_SHAPES))
+    : known?.earlier
+  yield* store.describe(name, seal(JSON.stringify({ ...current, earlier })))
 })

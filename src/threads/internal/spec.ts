@@ -1,3 +1,4 @@
+import type { Codec } from "../../graph/internal.ts"
 import type { Key } from "../Store.ts"
 import type { Versioned } from "./log/decode.ts"
 import type { ErrorCodec } from "./log/ending.ts"
@@ -9,6 +10,7 @@ export interface Spec extends Versioned {
   readonly name: string
   /** A hash of its nodes and edges. */
   readonly shape: string
+  readonly context: Codec | undefined
   readonly errors: ErrorCodec
 }
 

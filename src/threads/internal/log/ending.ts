@@ -20,6 +20,7 @@ import {
   type Outcome,
   failedTask,
   locate,
+  pausedAt,
   project,
   runStateOf,
   readAnnotation,
@@ -147,9 +148,5 @@ export const restore = (
   if (error !== undefined) return restoreError(errors, error, checkpoint)
   if (status === "done")
     return Effect.succeed({ _tag: "Done", output: project(definition, checkpoint.state as Values), checkpoint })
-  const { breakpoints, questions } = checkpoint
-  const at = stoppedAt(checkpoint)
-  return Effect.succeed(
-    status === "paused" ? { _tag: "Paused", ...at, questions, breakpoints } : { _tag: "Suspended", ...at }
-  )
+  return Effect.succeed(status === "paused" ? pausedAt(checkpoint) : { _tag: "Suspended", ...stoppedAt(checkpoint) })
 }

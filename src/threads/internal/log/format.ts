@@ -10,7 +10,7 @@ import { parser, printer } from "./envelope.ts"
 export const STATUSES = ["running", "paused", "stopped", "failed", "done"] as const
 
 /** What `JSON.parse` gave needs no walk to show that it is JSON. */
-const Json = Schema.Unknown as unknown as Schema.Codec<Schema.Json>
+export const Json = Schema.Unknown as unknown as Schema.Codec<Schema.Json>
 const { Int, optional, String: Text } = Schema
 const Names = Schema.Array(Text)
 export const Values = Schema.Record(Text, Json)
@@ -22,8 +22,16 @@ const Question = Schema.Struct({
   path: Names,
   node: Text,
   question: Json,
-  answerSchema: Json
+  answerSchema: Json,
+  expiresAt: optional(Schema.Finite)
 })
+
+const Wait = Schema.Union([
+  Question,
+  Schema.Struct({ kind: Schema.Literal("timer"), until: Schema.Finite }),
+  Schema.Struct({ kind: Schema.Literal("signal"), name: Text }),
+  Schema.Struct({ kind: Schema.Literal("child") })
+])
 
 /**
  * What a task wrote to one field, without repeating what the log holds: the field's new value, a change to its old
@@ -39,9 +47,7 @@ const TaskResult = Schema.Struct({
   toParent: Flag,
   finished: Flag,
   /** What it waits for. */
-  questions: optional(
-    Schema.Array(Schema.Tuple([Text, Schema.Union([Question, Schema.Struct({ kind: Schema.Literal("child") })])]))
-  ),
+  questions: optional(Schema.Array(Schema.Tuple([Text, Wait]))),
   /** Absent for one attempt, and for less than a millisecond. */
   attempts: optional(Int),
   took: optional(Schema.Finite)
@@ -129,13 +135,15 @@ const StepData = Schema.Struct({
   results: optional(Schema.Array(Schema.Tuple([Int, TaskResult])))
 })
 
-/** The fields of a whole run. In a delta, an absent `version`, `runId` or `shape` is unchanged. */
+/** The fields of a whole run. In a delta, an absent `version`, `runId`, `shape` or `context` is unchanged. */
 const RunData = Schema.Struct({
   /** How many of the graph's migrations the data has been through. */
   version: optional(Int),
   runId: optional(Text),
   /** A hash of the graph's nodes and edges. */
   shape: optional(Text),
+  /** That of the input which began the work. */
+  context: optional(Json),
   slots: optional(Values),
   frame: FrameJson
 })
@@ -152,7 +160,12 @@ const SnapshotData = Schema.Struct({ ...RunData.fields, restates: Int })
 const path = Schema.Array(Schema.Union([Int, Text]))
 
 const NoteData = Schema.Union([
-  Schema.Struct({ path, key: Text, value: Json }),
+  Schema.Struct({
+    path,
+    key: Text,
+    value: Json,
+    answered: optional(Schema.Struct({ at: Schema.Finite, context: optional(Json) }))
+  }),
   Schema.Struct({ path, result: TaskResult }),
   Schema.Struct({ path, frame: FrameJson, step: optional(StepData) }),
   Schema.Struct({ slot: Text, value: Json }),

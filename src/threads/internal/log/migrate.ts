@@ -8,6 +8,7 @@ import {
   changeEntry,
   childPath,
   type Frame,
+  isQuestion,
   mapChildren,
   none,
   renameInJoinKey,
@@ -29,7 +30,7 @@ const renameField = (migration: Migration, field: string): string => lookUp(migr
 const through = <A extends Schema.Json>(change: ((value: A) => A) | undefined, value: unknown): A =>
   change === undefined ? (value as A) : change(structuredClone(value as A))
 
-const migrateValues = (migration: Migration, kind: "state" | "update", values: Values): Values =>
+export const migrateValues = (migration: Migration, kind: "state" | "update", values: Values): Values =>
   through(
     migration[kind],
     Record.mapKeys(values, (field) => renameField(migration, field))
@@ -68,7 +69,7 @@ const migrateTask = (
       journal && new Map([...journal].map(([key, entry]) => [key, changeEntry(key, structuredClone(entry), changes)])),
     waits:
       task.waits &&
-      new Map([...task.waits].map(([key, wait]) => [key, wait.kind === "child" ? wait : { ...wait, node, path }]))
+      new Map([...task.waits].map(([key, wait]) => [key, isQuestion(wait) ? { ...wait, node, path } : wait]))
   }
 }
 

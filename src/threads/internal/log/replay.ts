@@ -1,6 +1,7 @@
 /**
  * Rebuilds a thread from its log, as JSON. It needs no graph and runs no reducer. Its functions throw `StoreError`.
  */
+import type * as Schema from "effect/Schema"
 import { type Address, locate, none } from "../../../graph/internal.ts"
 import { type Entry, StoreError } from "../../Store.ts"
 import { ThreadMismatchError } from "../../ThreadError.ts"
@@ -27,6 +28,7 @@ export interface Stored {
   readonly version: number
   readonly runId: string
   readonly shape: string | undefined
+  readonly context: Schema.Json | undefined
   slots: JsonValues
   /** The slots that notes have set since the checkpoint. The next one repeats only these. */
   changedSlots?: JsonValues
@@ -46,7 +48,7 @@ export interface Chain {
   reviewAt: number
 }
 
-/** An entry that the history lists: a checkpoint, a superstep of a child graph, or a failure. */
+/** An entry that the history lists: a checkpoint, a superstep of a child graph, an answer or a failure. */
 export interface Moment extends StepData {
   readonly id: number
   readonly parent: number | undefined
@@ -55,6 +57,10 @@ export interface Moment extends StepData {
   /** The frame before the step, with the results of all its tasks. */
   readonly before?: JsonFrame | undefined
   readonly failure?: ErrorData | undefined
+  /** An answer, by the task and the journal key that it is for. */
+  readonly answered?:
+    | { readonly task: Address; readonly key: string; readonly context: Schema.Json | undefined }
+    | undefined
 }
 
 /** How much a load may read, given what a snapshot would take. With a factor of 6, snapshots add a fifth at most to the log. */
@@ -89,6 +95,7 @@ export const applyCheckpoint = (
     version,
     runId,
     shape: data.shape ?? before?.shape,
+    context: data.context === undefined ? before?.context : data.context,
     slots: data.slots === undefined ? (before?.slots ?? {}) : { ...before?.slots, ...data.slots },
     frame,
     hasUnmergedWrites,
@@ -97,10 +104,11 @@ export const applyCheckpoint = (
 }
 
 /** A thread as an entry that needs no other. */
-export const printRun = ({ frame, hasUnmergedWrites, runId, shape, slots, version }: Stored): RunData => ({
+export const printRun = ({ context, frame, hasUnmergedWrites, runId, shape, slots, version }: Stored): RunData => ({
   version,
   runId,
   shape,
+  context,
   slots,
   frame: printFrame(hasUnmergedWrites ? { ...frame, partialState: undefined } : frame)
 })
@@ -195,6 +203,17 @@ export const replay = (
       step && step.source === "step" ? finishedFrame(frameAt(current, data.path), step, data.frame) : undefined
     applyNote(current, data)
     if (step) visit(current, { ...step, id, parent: current.id, address: data.path, before })
+    if ("key" in data && data.answered) {
+      const { at, context } = data.answered
+      visit?.(current, {
+        source: "step",
+        at,
+        ran: none,
+        id,
+        parent: current.id,
+        answered: { task: data.path, key: data.key, context }
+      })
+    }
     if ("failure" in data) visit?.(current, { source: "step", ran: none, ...data, id, parent: current.id })
   }
 

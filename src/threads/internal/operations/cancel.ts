@@ -15,12 +15,19 @@ import { isBusy, withLease } from "../turn/lease.ts"
 import { CANCELLED } from "../turn/request.ts"
 import type { Turn } from "../turn/running.ts"
 
-/** `here` is the thread's turn in this process. `notifyOwner` makes an owner elsewhere look at the store at once. */
+export interface CancelOptions {
+  /** The thread's turn in this process. */
+  readonly here?: Turn | undefined
+  /** Makes an owner elsewhere look at the store at once. */
+  readonly notifyOwner?: Effect.Effect<void> | undefined
+  /** Asked once the running turn is known. If it says no, nothing is cancelled. */
+  readonly onlyIf?: Erased<boolean> | undefined
+}
+
 export const cancel = (
   host: Host,
   id: string,
-  here: Turn | undefined,
-  notifyOwner: Effect.Effect<void> = Effect.void
+  { here, notifyOwner = Effect.void, onlyIf }: CancelOptions
 ): Erased<void> => {
   const { leaseMillis, spec, store, storeMillis } = host
   const key = keyOf(spec, id)
@@ -28,6 +35,7 @@ export const cancel = (
   const cancelling = Effect.gen(function* () {
     // The turn is named before anything stops it, since the next one may follow at once.
     const found = yield* Effect.exit(store.head(key))
+    if (onlyIf && !(yield* onlyIf)) return
     if (here) {
       here.abort.abort(CANCELLED)
       yield* Effect.exit(here.result)

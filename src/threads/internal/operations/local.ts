@@ -16,11 +16,11 @@ import { keyOf } from "../spec.ts"
 import { isBusy } from "../turn/lease.ts"
 import { checkRepeat, fingerprintOf, type TurnRequest } from "../turn/request.ts"
 import { makeRunningTurns, type Turn } from "../turn/running.ts"
+import type { Backend } from "./backend.ts"
 import { cancel } from "./cancel.ts"
 import { follow, withoutGaps } from "./follow.ts"
-import * as maintain from "./maintain.ts"
 import { isStored, latestTurn } from "./repeat.ts"
-import type { Backend } from "./service.ts"
+import * as maintain from "./maintain.ts"
 
 /** The threads whose owner is gone. Those that have died least often come first, so that a suspect delays nobody. */
 export const orphans = Effect.fnUntraced(function* ({
@@ -39,6 +39,9 @@ export const orphans = Effect.fnUntraced(function* ({
     after = page.at(-1)!.id
   }
 })
+
+/** How long a request waits for a lease whose holder elsewhere may be only a wake. */
+const WAKE_MILLIS = 1000
 
 /** Waits for a turn, and cancels it if the signal fires meanwhile. */
 const awaitTurn = (turn: Turn, signal: AbortSignal | undefined): Turn["result"] => {
@@ -66,7 +69,7 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
     join: (here: Turn | undefined, again: Erased<A>) => Erased<A>,
     undecidedUntil?: number
   ): Erased<A> => {
-    if (request.requestId === undefined) return attempt
+    if (request._tag === "Wake" || (request.requestId === undefined && store.inbox === undefined)) return attempt
     const again = (until?: number) =>
       Effect.delay(
         Effect.suspend(() => orJoin(id, request, attempt, join, until)),
@@ -77,14 +80,18 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
       isBusy,
       Effect.fnUntraced(function* (busy) {
         const here = active.get(id)
-        if (here?.fingerprint?.id === request.requestId) {
-          const misused = checkRepeat(here!.fingerprint, fingerprintOf(spec.definition, request))
+        // A wake often finds nothing to do, and must not make a caller fail for the moment that it holds the lease.
+        if (here?.isWake && !here.isAccepted)
+          return yield* Effect.andThen(Effect.exit(here.accepted), orJoin(id, request, attempt, join, undecidedUntil))
+        if (request.requestId !== undefined && here?.fingerprint?.id === request.requestId) {
+          const misused = checkRepeat(here.fingerprint, fingerprintOf(spec.definition, request))
           return yield* misused ? Effect.fail(misused) : join(here, again())
         }
         const latest = yield* latestTurn(host, id, request)
         if (latest === "this request") return yield* join(undefined, again())
         const now = yield* Clock.currentTimeMillis
-        const until = undecidedUntil ?? now + leaseMillis
+        const until =
+          undecidedUntil ?? now + (request.requestId === undefined ? Math.min(leaseMillis, WAKE_MILLIS) : leaseMillis)
         return yield* latest === "undecided" && here === undefined && now < until ? again(until) : Effect.fail(busy)
       })
     )
@@ -133,7 +140,11 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
     run,
     submit,
     follow: (id, listener, after) => follow(host, active, id, listener, after),
-    cancel: (id) => cancel(host, id, active.get(id)),
+    cancel: (id, onlyIf) => {
+      // A turn that has stored nothing yet may be the one that `onlyIf` is there to spare.
+      const here = active.get(id)
+      return cancel(host, id, { here: onlyIf && !here?.isAccepted ? undefined : here, onlyIf })
+    },
     fork: (id, checkpointId) => maintain.fork(host, id, checkpointId),
     prune: (id, keep) => maintain.prune(host, id, keep),
     delete: (id) => maintain.remove(host, id),

@@ -4,10 +4,11 @@
 import * as Effect from "effect/Effect"
 import { type Erased, type Frame, mapChildren, none, openBreakpoints, randomId } from "../../../graph/internal.ts"
 import type { Host } from "../host.ts"
+import { groupOf } from "../log/context.ts"
 import { decodeRunState } from "../log/decode.ts"
 import { blobIdsOf, printEntry } from "../log/entry.ts"
 import { printRun } from "../log/replay.ts"
-import { replayHead } from "../read/head.ts"
+import { contextOf, replayHead } from "../read/head.ts"
 import { checkpointAt, history } from "../read/history.ts"
 import { Appender } from "../turn/appender.ts"
 import { withLease } from "../turn/lease.ts"
@@ -40,16 +41,27 @@ export const fork = (host: Host, id: string, checkpointId: number): Erased<void>
     id,
     {},
     Effect.fnUntraced(function* (writer) {
-      const { blobs, frame } = yield* checkpointAt(host.store, writer.head, checkpointId, (stored, { source }) => {
-        const { frame } = decodeRunState(id, host.spec, stored)
-        // An earlier fork may have been made at an inner step, and then holds the progress up to that step.
-        const keepsProgress = stored.id !== checkpointId || source === "fork"
-        return { frame: keepsProgress ? unasked(frame) : afresh(frame), blobs: stored.chain.blobs }
-      })
+      const { blobs, context, frame } = yield* checkpointAt(
+        host.store,
+        writer.head,
+        checkpointId,
+        (stored, { source }) => {
+          const { frame } = decodeRunState(id, host.spec, stored)
+          // An earlier fork may have been made at an inner step, and then holds the progress up to that step.
+          const keepsProgress = stored.id !== checkpointId || source === "fork"
+          return {
+            frame: keepsProgress ? unasked(frame) : afresh(frame),
+            blobs: stored.chain.blobs,
+            context: contextOf(host.spec, stored)
+          }
+        }
+      )
       // The slots and limits are the head's, since going back in time refunds nothing.
       const { meta, stored } = yield* replayHead(host.store, writer.head)
       for (const [text, blobId] of blobs) stored.chain.blobs.set(text, blobId)
       const log = new Appender(host.spec, writer, stored)
+      // The work that runs again belongs to whoever began it.
+      log.context = context
       yield* Effect.try({
         try: () =>
           log.full(
@@ -61,7 +73,7 @@ export const fork = (host: Host, id: string, checkpointId: number): Erased<void>
       })
       writer.addRequest(undefined, meta)
       const status = openBreakpoints(frame).length > 0 ? "paused" : frame.tasks.length > 0 ? "stopped" : "done"
-      yield* writer.close({ status }, { limits: meta.limits })
+      yield* writer.close({ status }, { limits: meta.limits }, { at: undefined, group: groupOf(context) })
     })
   )
 

@@ -24,9 +24,12 @@ export const latestTurn = Effect.fnUntraced(function* (
   const misused = checkRepeat(meta.request, fingerprintOf(spec.definition, request))
   if (misused) return yield* misused
   // The first release noted only that there was a request id.
-  const isThis = meta.request
-    ? meta.request.id === request.requestId
-    : meta.requested && (yield* store.findRequest(key, request.requestId!)) === "latest"
+  const isThis =
+    request.requestId === undefined
+      ? false
+      : meta.request
+        ? meta.request.id === request.requestId
+        : meta.requested && (yield* store.findRequest(key, request.requestId)) === "latest"
   if (isThis) return "this request"
   return head.status === "running" && isNamedInHead(head, meta) ? "another" : "undecided"
 })

@@ -5,28 +5,26 @@ import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { InvalidInputError, InvalidLimitError } from "../../../graph/GraphError.ts"
 import { checkLimit, type Erased, type Outcome, streamOf } from "../../../graph/internal.ts"
+import type { Signal } from "../../../graph/Task.ts"
 import type { Event, Request, Service } from "../../Service.ts"
 import { ThreadConflictError, ThreadNotFoundError } from "../../ThreadError.ts"
 import type { Host } from "../host.ts"
+import { encodeContext } from "../log/context.ts"
 import { checkId, readThread, snapshotOf, summaryOf } from "../read/head.ts"
 import { history } from "../read/history.ts"
+import { reading } from "../read/log.ts"
 import { renderStep } from "../read/steps.ts"
-import { keyOf } from "../spec.ts"
+import { keyOf, type Spec } from "../spec.ts"
 import { RepeatOnly, type TurnRequest } from "../turn/request.ts"
-import type { Listener, Waiting } from "../turn/running.ts"
+import type { Listener } from "../turn/running.ts"
+import type { Backend } from "./backend.ts"
+import { makeInboxOperations } from "./inbox.ts"
 
-/** Whatever runs the turns. Thread ids have been checked. */
-export interface Backend {
-  /** Takes a turn and waits for its end. `signal` cancels it. */
-  readonly run: (id: string, request: TurnRequest, waiting: Waiting) => Erased<Outcome>
-  /** Starts a turn, and gives the cursor from before it once the request is stored. */
-  readonly submit: (id: string, request: TurnRequest) => Erased<number>
-  readonly follow: (id: string, listener?: Listener, after?: number) => Erased<Outcome>
-  readonly cancel: (id: string) => Erased<void>
-  readonly fork: (id: string, checkpointId: number) => Erased<void>
-  readonly prune: (id: string, keep: number) => Erased<void>
-  readonly delete: (id: string) => Erased<void>
-  readonly recover: (concurrency: number) => Erased<ReadonlyArray<string>>
+/** Under this key the service has what its scheduler needs. */
+export const Internals: unique symbol = Symbol("internals")
+
+export interface WithInternals {
+  readonly [Internals]: { readonly host: Host; readonly backend: Backend }
 }
 
 const MAX_PAGE = 1000
@@ -43,23 +41,28 @@ const positive = (option: string, value: number): Effect.Effect<void, InvalidLim
   return invalid ? Effect.fail(invalid) : Effect.void
 }
 
-type PublicRequest = Request & { readonly [RepeatOnly]?: boolean }
+type PublicRequest = Request & { readonly context?: unknown; readonly [RepeatOnly]?: boolean }
 
 const optionsOf = (request: PublicRequest = {}) => {
   const { budget, concurrency, maxSupersteps, recursionLimit, requestId } = request
   return { requestId, recursionLimit, maxSupersteps, concurrency, budget, repeatOnly: request[RepeatOnly] }
 }
 
-const turnRequestOf = (request: PublicRequest): Effect.Effect<TurnRequest, InvalidInputError> => {
+const turnRequestOf = Effect.fnUntraced(function* (
+  spec: Spec,
+  request: PublicRequest
+): Effect.fn.Return<TurnRequest, InvalidInputError> {
   const { abandon, answers, input } = request
-  const options = optionsOf(request)
-  if (input === undefined)
-    return Effect.succeed(
-      answers === undefined ? { _tag: "Continue", ...options } : { _tag: "Answer", answers, ...options }
-    )
-  if (answers === undefined) return Effect.succeed({ _tag: "Start", input, abandon, ...options })
-  return Effect.fail(new InvalidInputError({ message: "A request has either input or answers, not both" }))
-}
+  if (input !== undefined && answers !== undefined)
+    return yield* new InvalidInputError({ message: "A request has either input or answers, not both" })
+  const context =
+    input === undefined && request.context === undefined
+      ? undefined
+      : yield* Effect.fromResult(encodeContext(spec, request.context))
+  const options = { ...optionsOf(request), context }
+  if (input !== undefined) return { _tag: "Start", input, abandon, ...options }
+  return answers === undefined ? { _tag: "Continue", ...options } : { _tag: "Answer", answers, ...options }
+})
 
 /** The caller states the service's type, which `Thread.define` has worked out. */
 export const makeService = <S>(host: Host, backend: Backend): S => {
@@ -68,9 +71,12 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
     Effect.flatMap(checkId("thread id", id), operation)
   const run = (id: string, request: Request, listener?: Listener) =>
     on(id, () =>
-      Effect.flatMap(turnRequestOf(request), (turn) => backend.run(id, turn, { signal: request.signal, listener }))
+      Effect.flatMap(turnRequestOf(spec, request), (turn) =>
+        backend.run(id, turn, { signal: request.signal, listener })
+      )
     )
-  const state = (id: string) => on(id, () => Effect.map(readThread(host, id), snapshotOf))
+  const state = (id: string) =>
+    on(id, () => Effect.flatMap(readThread(host, id), (loaded) => reading(id, () => snapshotOf(spec, loaded))))
   // The lease is free before this read. If a delete gets in between, "no such thread" would pass for a refusal.
   const stateAfterChange = (id: string) =>
     Effect.mapError(state(id), (error) => {
@@ -80,6 +86,8 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
     })
   const streamed = (follow: (listener: Listener) => Erased<Outcome>): Stream.Stream<Event | Outcome, unknown> =>
     streamOf<Outcome, Event>(follow)
+
+  const inbox = makeInboxOperations(host, backend)
 
   const service: {
     readonly [K in keyof Service]: Service[K] extends (...args: infer Args) => unknown
@@ -92,7 +100,7 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
     answer: (id, answers, options) => run(id, { ...options, answers: answers ?? {} }),
     stream: (id, request = {}) => streamed((listener) => run(id, request, listener)),
     submit: (id, request = {}) =>
-      on(id, () => Effect.flatMap(turnRequestOf(request), (turn) => backend.submit(id, turn))),
+      on(id, () => Effect.flatMap(turnRequestOf(spec, request), (turn) => backend.submit(id, turn))),
     wait: (id) => on(id, () => backend.follow(id)),
     attach: (id, options) =>
       streamed((listener) =>
@@ -104,6 +112,10 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
         )
       ),
     cancel: (id) => on(id, () => Effect.andThen(backend.cancel(id), state(id))),
+    signal: (id, signal, value, options) => on(id, () => inbox.signal(id, signal as Signal<unknown>, value, options)),
+    send: (id, input, options) => on(id, () => inbox.send(id, input, options)),
+    inbox: (id) => on(id, () => inbox.contents(id)),
+    withdraw: (id, itemId) => on(id, () => inbox.withdraw(id, itemId)),
     state,
     history: (id, options) =>
       on(id, () =>
@@ -124,5 +136,5 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
     recover: ({ concurrency = 16 } = {}) =>
       Effect.andThen(positive("concurrency", concurrency), backend.recover(concurrency))
   }
-  return service as S
+  return { ...service, [Internals]: { host, backend } } as S
 }

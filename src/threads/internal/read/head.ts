@@ -5,15 +5,17 @@ import * as Clock from "effect/Clock"
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import type * as Schema from "effect/Schema"
 import type { Checkpoint } from "../../../graph/Checkpoint.ts"
 import { InvalidInputError } from "../../../graph/GraphError.ts"
 import { checkpointOf, partialStateOf, type RunState } from "../../../graph/internal.ts"
 import type { Snapshot, Summary } from "../../Service.ts"
 import { type Head, type Key, type Service as Store, StoreError } from "../../Store.ts"
 import { type ThreadMismatchError, ThreadNotFoundError } from "../../ThreadError.ts"
+import { decodeContext, migrateContext } from "../log/context.ts"
 import { decodeRunState } from "../log/decode.ts"
 import { damaged } from "../log/envelope.ts"
-import { type MetaData, parseMeta } from "../log/format.ts"
+import { type MetaData, parseMeta, type TurnData } from "../log/format.ts"
 import { replay, type Stored } from "../log/replay.ts"
 import { spentByPathIn, spentIn } from "../log/spend.ts"
 import { keyOf, type Spec } from "../spec.ts"
@@ -133,6 +135,9 @@ interface Reader {
   readonly store: Store
 }
 
+/** A turn that has died twice in one place may have a reducer that kills its process, which nothing but a turn should run. */
+export const mayKill = ({ takeovers }: TurnData): boolean => (takeovers?.count ?? 0) > 1
+
 /** Reads a thread for a caller. A live owner is about to merge its tasks' writes itself. */
 export const readThread = Effect.fnUntraced(function* (
   { cache, services, spec, store }: Reader,
@@ -140,7 +145,7 @@ export const readThread = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Loaded, ReadError> {
   const loaded = yield* decode(spec, yield* readUnleased(store, keyOf(spec, id), cache))
   const isOwned = loaded.head.status === "running" && !isOrphaned(loaded.head, yield* Clock.currentTimeMillis)
-  return isOwned ? loaded : yield* withPartialState(spec, services, loaded)
+  return isOwned || mayKill(loaded.meta) ? loaded : yield* withPartialState(spec, services, loaded)
 })
 
 /** It is running, and its lease has run out or was given up. */
@@ -149,8 +154,14 @@ export const isOrphaned = ({ leasedUntil = 0, status }: Head, now: number): bool
 
 export const summaryOf = ({ id, status, updatedAt }: Head): Summary => ({ id, status: status!, updatedAt })
 
-export const snapshotOf = ({ checkpoint, head, meta, stored }: Loaded): Snapshot => {
-  const { breakpoints, next, questions, state, step } = checkpoint
+/** The thread's context as JSON of today's Schema. */
+export const contextOf = (spec: Spec, { context, version }: Stored): Schema.Json | undefined =>
+  migrateContext(spec, version, context)
+
+/** It throws if the context no longer fits its Schema. */
+export const snapshotOf = (spec: Spec, { checkpoint, head, meta, stored }: Loaded): Snapshot => {
+  const context = contextOf(spec, stored)
+  const { breakpoints, next, questions, state, step, waits } = checkpoint
   const error = meta.error && failureOf(meta.error)
   const spentByPath = spentByPathIn(stored.slots)
   return {
@@ -161,6 +172,8 @@ export const snapshotOf = ({ checkpoint, head, meta, stored }: Loaded): Snapshot
     next,
     questions,
     breakpoints,
+    waits,
+    ...(context !== undefined && { context: decodeContext(head.id, spec, context) }),
     spent: spentIn(stored.slots),
     ...(spentByPath.length > 0 && { spentByPath }),
     error

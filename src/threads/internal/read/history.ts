@@ -13,7 +13,8 @@ import { reading, readLog } from "./log.ts"
 /** Turns a replayed moment into what the caller wants of it, before the replay moves on. It may throw. */
 export type Render<A> = (stored: Stored, moment: Moment) => A
 
-const isWithinSuperstep = ({ address, failure }: Moment): boolean => address !== undefined || failure !== undefined
+const isWithinSuperstep = ({ address, answered, failure }: Moment): boolean =>
+  (address ?? answered ?? failure) !== undefined
 
 const collect = <A>(
   thread: string,

@@ -1,6 +1,7 @@
 /**
  * Shows the moments of a replay as the public `Step`.
  */
+import type { Question } from "../../../graph/Checkpoint.ts"
 import {
   type Address,
   childPath,
@@ -13,6 +14,7 @@ import {
   SUBGRAPH
 } from "../../../graph/internal.ts"
 import type { Failure, Step, TaskRecord } from "../../Service.ts"
+import { decodeContext, migrateContext } from "../log/context.ts"
 import { decodePast } from "../log/decode.ts"
 import type { ErrorData } from "../log/format.ts"
 import { childMigration, renameNode } from "../log/migrate.ts"
@@ -105,10 +107,25 @@ const tasksOf = (
   }))
 }
 
+const answerOf = (
+  thread: string,
+  spec: Spec,
+  { version }: Stored,
+  top: Frame,
+  { context, key, task }: NonNullable<Moment["answered"]>
+): Step["answered"] => {
+  const { journal, waits } = locate(top, task)!.task
+  return {
+    question: waits!.get(key) as Question,
+    answer: journal!.get(key)!,
+    context: context === undefined ? undefined : decodeContext(thread, spec, migrateContext(spec, version, context))
+  }
+}
+
 export const renderStep =
   (spec: Spec, thread: string, options?: { readonly tasks?: boolean | undefined }) =>
   (stored: Stored, moment: Moment): Step => {
-    const { address = none, failure } = moment
+    const { address = none, answered, failure } = moment
     const top = decodePast(thread, spec, stored)
     const { frame, path, taskId } = graphAt(top, address)
     const ran = moment.ran.map((one) => ({ ...one, node: currentName(spec, stored, address, one.node) }))
@@ -116,6 +133,7 @@ export const renderStep =
       ...stepOf({ ...moment, ran }, frame, stored),
       state: top.state,
       ...(address.length > 0 && { inner: { path, taskId, state: frame.state } }),
+      ...(answered && { answered: answerOf(thread, spec, stored, top, answered) }),
       ...(failure && { failure: failureOf(failure) }),
       ...(options?.tasks && { tasks: tasksOf(thread, spec, stored, moment) })
     }

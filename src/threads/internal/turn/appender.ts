@@ -3,6 +3,7 @@
  * are changes to, and what a snapshot is made from.
  */
 import * as Result from "effect/Result"
+import type * as Schema from "effect/Schema"
 import type { Frame, RunState } from "../../../graph/internal.ts"
 import * as Unsafe from "../../../unsafe.ts"
 import type { Entry } from "../../Store.ts"
@@ -11,6 +12,7 @@ import { printEntry, type Printed } from "../log/entry.ts"
 import type { CheckpointData, ErrorData, NoteData, StepData } from "../log/format.ts"
 import { printFrame } from "../log/frames.ts"
 import { applyCheckpoint, applyNote, type Chain, extend, longestChain, printRun, type Stored } from "../log/replay.ts"
+import { contextOf } from "../read/head.ts"
 import type { Spec } from "../spec.ts"
 import type { LogWriter } from "./writer.ts"
 
@@ -20,6 +22,8 @@ const REVIEW_GROWTH = 1.25
 export class Appender {
   /** Absent until a new thread's first checkpoint. */
   stored: Stored | undefined
+  /** The context of the checkpoints to come. */
+  context: Schema.Json | undefined
   private readonly spec: Spec
   private readonly writer: LogWriter
 
@@ -27,6 +31,7 @@ export class Appender {
     this.spec = spec
     this.writer = writer
     this.stored = stored
+    this.context = stored && contextOf(spec, stored)
   }
 
   get now(): number {
@@ -37,7 +42,16 @@ export class Appender {
   full({ frame, runId, slots }: RunState, step: StepData, parent = this.stored?.id): CheckpointData {
     const { migrations, shape } = this.spec
     const printed = printFrame(encodeFrame(this.spec, frame))
-    return this.checkpoint("full", { version: migrations.length, runId, shape, parent, ...step, slots, frame: printed })
+    return this.checkpoint("full", {
+      version: migrations.length,
+      runId,
+      shape,
+      context: this.context,
+      parent,
+      ...step,
+      slots,
+      frame: printed
+    })
   }
 
   /** Queues a checkpoint that is a change to the latest. */
@@ -46,6 +60,7 @@ export class Appender {
     return this.checkpoint("delta", {
       runId: runId === sameRun ? undefined : runId,
       shape: this.spec.shape === sameShape ? undefined : this.spec.shape,
+      context: this.context === this.stored!.context ? undefined : this.context,
       parent: id,
       ...step,
       slots: changedSlots,

@@ -5,15 +5,20 @@
 import * as Cause from "effect/Cause"
 import * as Exit from "effect/Exit"
 import * as Record from "effect/Record"
+import * as Result from "effect/Result"
+import type * as Schema from "effect/Schema"
+import type { Checkpoint } from "../../../graph/Checkpoint.ts"
 import { START } from "../../../graph/Endpoints.ts"
 import { InvalidAnswerError, InvalidUpdateError } from "../../../graph/GraphError.ts"
 import { checkAnswers, checkUpdate, type Outcome, progressOf, type Values } from "../../../graph/internal.ts"
-import { type Head, StoreError } from "../../Store.ts"
+import { type Head, type Status, StoreError, type Wake } from "../../Store.ts"
 import { RunFailedError, ThreadConflictError } from "../../ThreadError.ts"
+import { decodeMessage, groupOf } from "../log/context.ts"
 import { checkpointIn, type Ending, endingOf } from "../log/ending.ts"
 import type { ErrorData, Fingerprint, MetaData, TurnData } from "../log/format.ts"
 import { hash } from "../log/hash.ts"
 import type { Host } from "../host.ts"
+import { isMessage, isSignal, type Item } from "../log/items.ts"
 import type { Loaded } from "../read/head.ts"
 import { checkRepeat, type TurnRequest } from "./request.ts"
 import type { Phase, WriteError } from "./writer.ts"
@@ -27,6 +32,9 @@ export interface Standing {
   readonly loaded: Loaded | undefined
   /** Whether the thread has seen the request's id. */
   readonly seen: "latest" | "earlier" | "missing"
+  /** What the inbox holds. It is read only for a wake. */
+  readonly items: ReadonlyArray<Item>
+  readonly now: number
 }
 
 /** A request, with what the driver has worked out for it. */
@@ -40,9 +48,22 @@ export interface Asked {
 
 /** Where a run starts. */
 export type Origin =
-  | { readonly _tag: "Input"; readonly input: unknown }
+  | {
+      readonly _tag: "Input"
+      readonly input: unknown
+      readonly context: Schema.Json | undefined
+      /** The message in the inbox that it comes from. */
+      readonly item?: number
+      /** Store it before it is merged, so that a reducer that kills the process counts as a takeover. */
+      readonly storeFirst?: boolean
+    }
   | { readonly _tag: "Edit"; readonly as: string; readonly update: Values }
-  | { readonly _tag: "PendingWork"; readonly answers?: Values | undefined; readonly liftsBreakpoints?: boolean }
+  | {
+      readonly _tag: "PendingWork"
+      readonly answers?: Values | undefined
+      readonly answeredBy?: Schema.Json | undefined
+      readonly liftsBreakpoints?: boolean
+    }
 
 export interface Run {
   readonly _tag: "Run"
@@ -66,6 +87,8 @@ export type Decision =
   | { readonly _tag: "Replay" }
   /** The dead owner's turn was cancelled. Store that, and then decide again. */
   | { readonly _tag: "FinishCancel" }
+  /** A wake has found nothing to do. Store when the thread is due next. */
+  | { readonly _tag: "Rest"; readonly wake: Wake }
   /** The turn has been taken over too often. Store it as failed. */
   | { readonly _tag: "GiveUp"; readonly error: ErrorData; readonly turn: TurnData }
 
@@ -86,14 +109,14 @@ export const isRepeatOfLatest = ({ loaded, seen }: Standing, { fingerprint }: Pi
   seen === "latest" || (seen === "earlier" && loaded?.meta.request?.id === fingerprint?.id)
 
 /** An answer's id is stored before the answer is. If all its questions are still open, it was never applied. */
-const answersOpenQuestions = ({ runState }: Loaded, request: TurnRequest): boolean =>
-  request._tag === "Answer" && checkAnswers(runState.frame, request.answers) === undefined
+const answersOpenQuestions = ({ loaded, now }: Standing, request: TurnRequest): boolean =>
+  request._tag === "Answer" && checkAnswers(loaded!.runState.frame, request.answers, now) === undefined
 
 export const decideStart = (rules: Rules, standing: Standing, asked: Asked): Decision => {
   const { head, loaded } = standing
   const { request } = asked
   const isRepeat = isRepeatOfLatest(standing, asked)
-  if (!isRepeat && standing.seen !== "missing" && !answersOpenQuestions(loaded!, request))
+  if (!isRepeat && standing.seen !== "missing" && !answersOpenQuestions(standing, request))
     return refuse(new ThreadConflictError({ thread: head.id, reason: "already-applied" }))
   const misused = isRepeat && checkRepeat(loaded?.meta.request, asked.fingerprint)
   if (misused) return refuse(misused)
@@ -104,23 +127,30 @@ export const decideStart = (rules: Rules, standing: Standing, asked: Asked): Dec
   if (wasCutShort && head.cancelRequested) return { _tag: "FinishCancel" }
 
   const decision =
-    loaded !== undefined && (isRepeat || request._tag === "Recover")
-      ? finishTurn(loaded, asked)
-      : newTurn(rules, standing, asked)
+    request._tag === "Wake"
+      ? wake(rules, standing, asked)
+      : loaded !== undefined && (isRepeat || request._tag === "Recover")
+        ? finishTurn(loaded, asked, standing.now)
+        : newTurn(rules, standing, asked)
   if (decision._tag !== "Run") return decision
   if (decision.origin._tag !== "PendingWork") return countAttempt(rules, standing, decision)
   return wasCutShort ? countTakeover(rules, loaded!, decision) : decision
 }
 
-const finishTurn = ({ checkpoint, head, meta }: Loaded, { fingerprint, limits, request }: Asked): Decision => {
-  const open = new Set(checkpoint.questions.map(({ id }) => id))
+const finishTurn = (
+  { checkpoint, head, meta }: Loaded,
+  { fingerprint, limits, request }: Asked,
+  now: number
+): Decision => {
+  const open = new Set(checkpoint.questions.flatMap(({ expiresAt = Infinity, id }) => (now < expiresAt ? id : [])))
   const answers = Record.filter(request._tag === "Answer" ? request.answers : {}, (_, id) => open.has(id))
   const storeFailed = request._tag !== "Recover" && meta.error?.tag === "StoreError"
-  if (head.status !== "running" && !storeFailed && Record.isEmptyRecord(answers)) return { _tag: "Replay" }
+  const hasWork = head.status === "running" || storeFailed || request._tag === "Wake" || !Record.isEmptyRecord(answers)
+  if (!hasWork) return { _tag: "Replay" }
   const parts = { ...meta.request?.parts, ...fingerprint?.parts }
   return {
     _tag: "Run",
-    origin: { _tag: "PendingWork", answers },
+    origin: { _tag: "PendingWork", answers, answeredBy: request.context },
     turn: {
       turn: meta.turn,
       limits: meta.limits ?? limits,
@@ -131,7 +161,7 @@ const finishTurn = ({ checkpoint, head, meta }: Loaded, { fingerprint, limits, r
   }
 }
 
-const newTurn = ({ spec: { definition } }: Rules, { head, loaded, seen }: Standing, asked: Asked): Decision => {
+const newTurn = ({ spec: { definition } }: Rules, { head, loaded, now, seen }: Standing, asked: Asked): Decision => {
   const { fingerprint, limits, request, turnId } = asked
   const earlier = loaded?.meta.limits?.budget
   const turn: TurnData = {
@@ -147,7 +177,7 @@ const newTurn = ({ spec: { definition } }: Rules, { head, loaded, seen }: Standi
     case "Start":
       return loaded?.runState.frame.tasks.length && !request.abandon
         ? refuse(new ThreadConflictError({ thread: head.id, reason: "pending-work" }))
-        : run({ _tag: "Input", input: request.input })
+        : run({ _tag: "Input", input: request.input, context: request.context })
     case "Update": {
       const { as, values } = request
       if (as === START || !definition.nodes.has(as))
@@ -159,12 +189,44 @@ const newTurn = ({ spec: { definition } }: Rules, { head, loaded, seen }: Standi
       const { answers } = request
       const invalid = Record.isEmptyRecord(answers)
         ? new InvalidAnswerError({ id: "", message: "No answer was given" })
-        : checkAnswers(loaded!.runState.frame, answers)
-      return invalid ? refuse(invalid) : run({ _tag: "PendingWork", answers })
+        : checkAnswers(loaded!.runState.frame, answers, now)
+      return invalid ? refuse(invalid) : run({ _tag: "PendingWork", answers, answeredBy: request.context })
     }
     default:
       return run({ _tag: "PendingWork", liftsBreakpoints: loaded!.checkpoint.breakpoints.length > 0 })
   }
+}
+
+/** The earliest time that a paused thread waits for. */
+export const wakeTimeOf = (status: Status | undefined, checkpoint: Checkpoint | undefined): number | undefined => {
+  const times =
+    status === "paused" ? (checkpoint?.waits ?? []).flatMap((wait) => (wait.kind === "timer" ? wait.until : [])) : []
+  return times.length === 0 ? undefined : times.reduce((a, b) => Math.min(a, b))
+}
+
+/** An interrupting message comes first, then the work that the thread has, and then the oldest message. */
+const wake = (rules: Rules, standing: Standing, asked: Asked): Decision => {
+  const { head, items, loaded, now } = standing
+  const messages = items.filter(isMessage)
+  const hasPendingWork = (loaded?.runState.frame.tasks.length ?? 0) > 0
+  const interrupting = messages.find(({ whenBusy }) => whenBusy === "interrupt")
+
+  const at = wakeTimeOf(head.status, loaded?.checkpoint)
+  const signals = new Set(items.filter(isSignal).map(({ signal }) => signal))
+  const isSignalled =
+    head.status === "paused" &&
+    loaded!.checkpoint.waits.some((wait) => wait.kind === "signal" && signals.has(wait.name))
+  const goesOn = head.status === "running" || isSignalled || (at !== undefined && at <= now)
+  if (goesOn && interrupting === undefined) return finishTurn(loaded!, asked, now)
+
+  const message = interrupting ?? (hasPendingWork ? undefined : messages[0])
+  if (message === undefined)
+    return { _tag: "Rest", wake: { at, seen: items.at(-1)?.id ?? 0, group: groupOf(loaded?.stored.context) } }
+  const decoded = Result.try(() => decodeMessage(head.id, rules.spec, message))
+  if (Result.isFailure(decoded)) return refuse(decoded.failure)
+  const request = { _tag: "Start", ...decoded.success, abandon: true } as const
+  const run = newTurn(rules, standing, { ...asked, request, limits: message.limits }) as Run
+  return { ...run, origin: { _tag: "Input", ...decoded.success, item: message.id } }
 }
 
 /** Counts the takeovers since the turn last made progress. */
@@ -177,7 +239,7 @@ const countTakeover = ({ maxTakeovers }: Rules, loaded: Loaded, run: Run): Decis
     return { ...run, turn: { ...run.turn, takeovers: { count, progress } }, isSuspect }
   }
   const error = tooManyTakeovers(head.id, maxTakeovers, `in ${[...new Set(checkpoint.next)].join(", ")}`)
-  return { _tag: "GiveUp", error, turn: meta }
+  return { _tag: "GiveUp", error, turn: { ...meta, takeovers: { count, progress } } }
 }
 
 /**
@@ -185,12 +247,17 @@ const countTakeover = ({ maxTakeovers }: Rules, loaded: Loaded, run: Run): Decis
  * its only trace is a lease that never wrote the head. Without a request id nothing repeats it unattended.
  */
 const countAttempt = ({ maxTakeovers }: Rules, { head, loaded }: Standing, run: Run): Decision => {
-  const requestId = run.turn.request?.id
+  const { origin } = run
+  const item = origin._tag === "Input" ? origin.item : undefined
+  const requestId = item === undefined ? run.turn.request?.id : `item ${item}`
   const unexplainedLeases = head.epoch - 1 - (loaded?.meta.epoch ?? 0)
   const earlier = loaded?.meta.attempts?.requestId === requestId ? loaded?.meta.attempts : undefined
   if (requestId === undefined || (earlier === undefined && unexplainedLeases === 0)) return run
   // A new thread is deleted when its input is refused, so each of its earlier leases died.
   const count = loaded === undefined ? unexplainedLeases : (earlier?.count ?? 0) + 1
+  // Refusing a message would leave it in the inbox for ever.
+  if (item !== undefined && count >= Math.min(SUSPECT_FROM, maxTakeovers))
+    return { ...run, origin: { ...origin, storeFirst: true } as Origin }
   if (count > maxTakeovers)
     return refuse(new RunFailedError(tooManyTakeovers(head.id, maxTakeovers, "in merging and routing its input")))
   return { ...run, attempts: loaded && { requestId, count }, isSuspect: count >= SUSPECT_FROM }

@@ -1,24 +1,32 @@
 /**
  * The driver of a turn. Under the thread's lease it reads how the thread stands, and does what `decide.ts` says.
  */
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import { exact } from "../../../control/internal.ts"
 import { type Erased, type Outcome, runStateOf } from "../../../graph/internal.ts"
+import * as Unsafe from "../../../unsafe.ts"
+import { StoreError } from "../../Store.ts"
+import { RunFailedError } from "../../ThreadError.ts"
 import type { Host } from "../host.ts"
+import { groupOf } from "../log/context.ts"
 import { checkpointIn, restore, restoreError } from "../log/ending.ts"
 import type { Fingerprint } from "../log/format.ts"
 import { stampOf } from "../read/cache.ts"
 import { decode, replayLeased } from "../read/head.ts"
+import { readItems } from "../read/inbox.ts"
 import { report } from "../telemetry.ts"
 import { Appender } from "./appender.ts"
 import { AS_CANCELLED, closeOrphan } from "./close.ts"
-import { type Asked, decideEnd, decideStart, isRepeatOfLatest, type Run, type Standing } from "./decide.ts"
+import { decideEnd, decideStart, isRepeatOfLatest, type Run, type Standing, wakeTimeOf } from "./decide.ts"
 import { withLease } from "./lease.ts"
-import { CANCELLED, type TurnRequest } from "./request.ts"
+import { CANCELLED, storedLimitsOf, type TurnRequest } from "./request.ts"
 import { type Controls, runGraph, TurnFailure } from "./run.ts"
 import { alone } from "./suspects.ts"
-import type { LogWriter } from "./writer.ts"
+import { ALL_ITEMS, type LogWriter } from "./writer.ts"
+
+/** What a wake fails with when it has nothing to do. Nobody outside sees it. */
+const NOTHING_DUE = new RunFailedError({ tag: "NothingDue", message: "Nothing is due" })
 
 export const takeTurn = (
   host: Host,
@@ -28,13 +36,14 @@ export const takeTurn = (
   controls: Controls
 ): Erased<Outcome> => {
   const lease = {
-    create: request._tag === "Start",
+    create: request._tag === "Start" || request._tag === "Wake",
     onCancel: () => controls.abort.abort(CANCELLED),
     onLost: (error: unknown) => controls.abort.abort(new TurnFailure(error))
   }
   const attempt = withLease(host, id, lease, (writer, renew) => {
     controls.onLease(writer.head, renew)
-    return carryOut(host, writer, request, fingerprint, controls)
+    const work = carryOut(host, writer, request, fingerprint, controls)
+    return request._tag === "Wake" ? Effect.onError(work, (cause) => putOff(writer, cause)) : work
   })
   return Effect.flatMap(attempt, (outcome) =>
     outcome === "again" ? takeTurn(host, id, request, fingerprint, controls) : Effect.succeed(outcome)
@@ -52,12 +61,18 @@ const carryOut = Effect.fnUntraced(function* (
   const { head } = writer
   const loaded = head.status === undefined ? undefined : yield* decode(spec, yield* replayLeased(store, cache, head))
   const seen = fingerprint && loaded ? yield* store.findRequest(head, fingerprint.id) : "missing"
-  const standing: Standing = { head, loaded, seen }
-  const limits = yield* limitsOf(request)
+  // The time is read first, so that whatever arrived by then is among the items.
+  const now = Unsafe.now(writer.clock)
+  const items = request._tag === "Wake" ? yield* readItems(store, head) : []
+  const standing: Standing = { head, loaded, seen, items, now }
+  const limits = yield* storedLimitsOf(request._tag === "Update" ? { ...request, maxSupersteps: 0 } : request)
 
   const decision = decideStart(host, standing, { request, fingerprint, limits, turnId: writer.lease.owner })
-  if (loaded && (decision._tag === "Refuse" || decision._tag === "Replay"))
+  if (loaded && (decision._tag === "Refuse" || decision._tag === "Replay" || decision._tag === "Rest"))
     cache.put(stampOf(head, loaded.meta), loaded.stored)
+  const item = decision._tag === "Run" && decision.origin._tag === "Input" ? decision.origin.item : undefined
+  // It has just been withdrawn, which makes the thread due again.
+  if (item !== undefined && !(yield* store.inbox!.claim(writer.lease, item))) return yield* NOTHING_DUE
   switch (decision._tag) {
     case "Refuse":
       return yield* Effect.fail(decision.error)
@@ -66,6 +81,9 @@ const carryOut = Effect.fnUntraced(function* (
       return yield* restore(spec, { status: head.status!, error: loaded!.meta.error }, loaded!.checkpoint)
     case "FinishCancel":
       return yield* Effect.as(closeOrphan(host, writer, AS_CANCELLED, loaded!.meta), "again" as const)
+    case "Rest":
+      if (loaded !== undefined) yield* writer.write({ release: true, wake: decision.wake })
+      return yield* Effect.fail(NOTHING_DUE)
     case "GiveUp":
       yield* closeOrphan(host, writer, { status: "failed", error: decision.error }, decision.turn)
       yield* Effect.annotateLogs(Effect.logError(decision.error.message), { graph: head.graph, thread: head.id })
@@ -78,11 +96,19 @@ const carryOut = Effect.fnUntraced(function* (
   }
 })
 
-const limitsOf = Effect.fnUntraced(function* (request: TurnRequest): Effect.fn.Return<Asked["limits"], unknown> {
-  const { budget, concurrency, recursionLimit } = request
-  const maxSupersteps = request._tag === "Update" ? 0 : request.maxSupersteps
-  return { recursionLimit, maxSupersteps, concurrency, budget: budget && Object.fromEntries(yield* exact(budget)) }
-})
+/** A wake that cannot start would find its thread due again at once, so the thread is put off for this long. */
+const PUT_OFF_MILLIS = 60_000
+
+const putOff = (writer: LogWriter, cause: Cause.Cause<unknown>): Effect.Effect<void> => {
+  const error = Cause.squash(cause)
+  const mayPass = Cause.hasInterruptsOnly(cause) || (error instanceof StoreError && error.isRetryable)
+  if (mayPass || error === NOTHING_DUE || writer.leaseIs !== "held") return Effect.void
+  const wake = { at: Unsafe.now(writer.clock) + PUT_OFF_MILLIS, seen: ALL_ITEMS, group: "" }
+  return Effect.andThen(
+    Effect.logWarning(`Thread "${writer.head.id}" could not be woken, and is tried again in a minute`, cause),
+    Effect.ignore(writer.write({ release: true, wake }))
+  )
+}
 
 const runAndClose = Effect.fnUntraced(function* (
   host: Host,
@@ -99,7 +125,7 @@ const runAndClose = Effect.fnUntraced(function* (
     yield* report("takeover", head, `The turn is taken over (takeover ${run.turn.takeovers.count} without progress)`)
 
   const log = new Appender(host.spec, writer, loaded?.stored)
-  const exit = yield* Effect.exit(runGraph(host, writer, log, loaded, run, controls))
+  const exit = yield* Effect.exit(runGraph(host, writer, log, standing, run, controls))
 
   const closing = decideEnd(host, standing, run, writer.phase, exit)
   switch (closing._tag) {
@@ -113,8 +139,9 @@ const runAndClose = Effect.fnUntraced(function* (
       const checkpoint = checkpointIn(exit)
       if (checkpoint) log.partialState(runStateOf(checkpoint).frame)
       if (closing.ending.status === "failed") log.failure(closing.ending.error!)
+      const wake = { at: wakeTimeOf(closing.ending.status, checkpoint), group: groupOf(log.context) }
       const closed = Effect.uninterruptible(
-        Effect.map(writer.close(closing.ending, closing.turn), () => {
+        Effect.map(writer.close(closing.ending, closing.turn, wake), () => {
           // After a failed write the log lacks some of what the copy holds.
           if (writer.error !== undefined) return
           const { epoch, id } = writer.lease

@@ -73,7 +73,11 @@ export const withLease = <A, E, R>(
     // A thread whose first input was refused never existed. If this fails, the lease runs out by itself.
     const neverExisted = writer.head.status === undefined && writer.last === 0
     const { lease } = writer
-    return Effect.ignore(neverExisted ? store.delete(lease) : store.write(lease, { release: true }))
+    const letGo = Effect.suspend(() => store.write(lease, { release: true }))
+    if (!neverExisted) return Effect.ignore(letGo)
+    return Effect.ignore(
+      Effect.flatMap(store.delete(lease, { unlessInbox: true }), (result) => (result === "void" ? letGo : Effect.void))
+    )
   }
 
   return Effect.acquireUseRelease(

@@ -3,6 +3,7 @@
  */
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
+import type * as Schema from "effect/Schema"
 import { START } from "../../../graph/Endpoints.ts"
 import type { InvalidUpdateError } from "../../../graph/GraphError.ts"
 import {
@@ -35,6 +36,8 @@ export interface RecorderHooks {
   /** Queues what must be stored together with the first entry, and gives the rest of that write. */
   readonly opening: () => Write
   readonly onStored: (what: Recorded) => void
+  /** The context that came with the turn's answers. */
+  readonly answeredBy: Schema.Json | undefined
 }
 
 /** One graph of the run. */
@@ -65,6 +68,7 @@ export class Recorder {
   private readonly log: Appender
   private readonly hooks: RecorderHooks
   private opened = false
+  private ensureStartStored: () => void = () => undefined
 
   constructor(spec: Spec, writer: LogWriter, log: Appender, hooks: RecorderHooks) {
     this.spec = spec
@@ -73,9 +77,12 @@ export class Recorder {
     this.hooks = hooks
   }
 
-  /** Stores that a turn has begun on the pending work. */
+  /** Stores that a turn has begun, on the pending work or on input that is not merged yet. */
   open(liftsBreakpoints: boolean): Erased<void> {
-    return this.store({ _tag: "Opening" }, () => liftsBreakpoints && this.log.note({ released: true }))
+    return this.store({ _tag: "Opening" }, () => {
+      this.ensureStartStored()
+      if (liftsBreakpoints) this.log.note({ released: true })
+    })
   }
 
   /** The seam of a run that starts from `start`, which is either the `loaded` state or a write injected into it. */
@@ -103,7 +110,7 @@ export class Recorder {
       checkpoint(start.frame, { source: injected ? sourceOf(start.frame.tasks) : "migration", at: log.now, ran: none })
     }
     // An input or an edit is stored once it has been merged. It is stored earlier only if its router makes a note.
-    if (!injected) ensureStored()
+    this.ensureStartStored = ensureStored
     const commit: Level["commit"] = (next, previous, step) => checkpoint(next, step, previous)
     return this.seamOf({ definition: spec.definition, address: none, ensureStored, commit }, start.frame)
   }
@@ -112,12 +119,13 @@ export class Recorder {
     let { state } = first
     let since = this.log.now
     return {
-      commit: (next, previous) =>
+      commit: (next, previous, consumes) =>
         this.store({ _tag: "Commit" }, () => {
           const at = this.log.now
           const source = sourceOf(previous.tasks)
           const took = source === "step" ? at - since || undefined : undefined
           level.commit(next, previous, { source, at, took, ran: ranOf(previous.tasks) })
+          this.writer.consume(consumes)
           state = next.state
           since = at
         }),
@@ -125,6 +133,7 @@ export class Recorder {
         this.store(progress, () => {
           level.ensureStored()
           this.log.note(this.noteOf(level, progress))
+          if (progress._tag === "Entry" && progress.consumes !== undefined) this.writer.consume([progress.consumes])
         }),
       nested: (index, key, definition, frame) =>
         this.seamOf(this.childOf(level, state, childAddress(level.address, index, key), definition, frame), frame)
@@ -184,7 +193,12 @@ export class Recorder {
     if (progress._tag === "Slot") return { slot: progress.name, value: progress.value }
     const path = [...level.address, progress.index]
     return progress._tag === "Entry"
-      ? { path, key: progress.key, value: progress.value }
+      ? {
+          path,
+          key: progress.key,
+          value: progress.value,
+          answered: progress.answers === undefined ? undefined : { at: this.log.now, context: this.hooks.answeredBy }
+        }
       : { path, result: encodeProgress(level, progress.task, frameAt(this.log.stored!, level.address)!.state) }
   }
 

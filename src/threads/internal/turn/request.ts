@@ -1,13 +1,16 @@
 /**
  * What a turn is asked to do, and how a repeat is told from another request with the same id.
  */
+import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Record from "effect/Record"
-import { InvalidInputError } from "../../../graph/GraphError.ts"
+import type * as Schema from "effect/Schema"
+import { exact } from "../../../control/internal.ts"
+import { InvalidInputError, type InvalidLimitError } from "../../../graph/GraphError.ts"
 import type { Definition } from "../../../graph/internal.ts"
 import type { Limits } from "../../Service.ts"
 import { encodeUpdate } from "../log/encode.ts"
-import type { Fingerprint } from "../log/format.ts"
+import type { Fingerprint, TurnData } from "../log/format.ts"
 import { hashJson } from "../log/hash.ts"
 import { toJson } from "../log/json.ts"
 
@@ -15,6 +18,8 @@ export type TurnRequest = Limits & {
   readonly requestId?: string | undefined
   /** Refuse the request unless it repeats the thread's latest. */
   readonly repeatOnly?: boolean | undefined
+  /** As JSON. With input it becomes the thread's, and with answers it is only recorded. */
+  readonly context?: Schema.Json | undefined
 } & (
     | { readonly _tag: "Start"; readonly input: unknown; readonly abandon?: boolean | undefined }
     | { readonly _tag: "Answer"; readonly answers: Readonly<Record<string, unknown>> }
@@ -22,6 +27,8 @@ export type TurnRequest = Limits & {
     | { readonly _tag: "Continue" }
     /** Goes on only if the last owner died in the middle of a run. */
     | { readonly _tag: "Recover" }
+    /** Does whatever is due: a recovery, a time or a signal that has come, or a message in the inbox. */
+    | { readonly _tag: "Wake" }
   )
 
 /** Set on a public request, it becomes `repeatOnly`. */
@@ -40,7 +47,10 @@ export const fingerprintOf = (definition: Definition, request: TurnRequest): Fin
   if (request.requestId === undefined) return undefined
   const parts =
     request._tag === "Start"
-      ? { input: inputAsJson(definition, request.input) }
+      ? {
+          input: inputAsJson(definition, request.input),
+          ...(request.context !== undefined && { context: Option.some(request.context) })
+        }
       : Record.map(request._tag === "Answer" ? request.answers : {}, toJson)
   return { id: request.requestId, parts: Record.map(parts, (json) => hashJson(Option.getOrNull(json))) }
 }
@@ -53,6 +63,24 @@ export const checkRepeat = (
   if (known === undefined || known.id !== given?.id) return undefined
   if (Record.every(given.parts, (part, name) => known.parts[name] === part || known.parts[name] === null))
     return undefined
-  const message = `The request id "${known.id}" was used for a different request. Nothing was done`
-  return new InvalidInputError({ field: "request id", message })
+  return reusedRequestId(known.id)
 }
+
+export const reusedRequestId = (id: string): InvalidInputError =>
+  new InvalidInputError({
+    field: "request id",
+    message: `The request id "${id}" was used for a different request. Nothing was done`
+  })
+
+export const storedLimitsOf = ({
+  budget,
+  concurrency,
+  maxSupersteps,
+  recursionLimit
+}: Limits): Effect.Effect<NonNullable<TurnData["limits"]>, InvalidLimitError> =>
+  Effect.map(exact(budget ?? {}), (amounts) => ({
+    recursionLimit,
+    maxSupersteps,
+    concurrency,
+    budget: budget && Object.fromEntries(amounts)
+  }))

@@ -23,12 +23,15 @@ import {
 import type { Event, Step } from "../../Service.ts"
 import type { Head } from "../../Store.ts"
 import type { Host } from "../host.ts"
+import { groupOf } from "../log/context.ts"
 import { openBudget } from "../log/spend.ts"
 import { type Loaded, withPartialState } from "../read/head.ts"
 import type { Appender } from "./appender.ts"
-import type { Origin, Run } from "./decide.ts"
+import { underContext } from "./context.ts"
+import type { Origin, Run, Standing } from "./decide.ts"
+import { inboxFor } from "./inbox.ts"
 import { Recorder } from "./recorder.ts"
-import type { LogWriter } from "./writer.ts"
+import { ALL_ITEMS, type LogWriter } from "./writer.ts"
 
 /** How a turn is steered and watched. */
 export interface Controls {
@@ -49,13 +52,19 @@ export class TurnFailure {
   }
 }
 
-const startOf = (definition: Definition, stored: RunState | undefined, origin: Origin): Erased<RunState> => {
+/** `asBefore` runs the abandoned work's `onAbandon` under the context that began that work. */
+const startOf = (
+  definition: Definition,
+  stored: RunState | undefined,
+  origin: Origin,
+  asBefore: (work: Erased<RunState>) => Erased<RunState>
+): Erased<RunState> => {
   switch (origin._tag) {
     case "Input":
       if (!stored?.frame.tasks.length) return begin(definition, origin.input, stored)
       // Bad input is refused before any `onAbandon` runs.
       return begin(definition, origin.input).pipe(
-        Effect.andThen(abandon(definition, stored)),
+        Effect.andThen(asBefore(abandon(definition, stored))),
         Effect.flatMap((abandoned) => begin(definition, origin.input, abandoned))
       )
     case "Edit":
@@ -79,8 +88,13 @@ const recorderFor = (
   return new Recorder(spec, writer, log, {
     opening: () => {
       if (isNewTurn) writer.addRequest(run.requestId, loaded?.meta)
-      return { head: writer.headFor("running", turn) }
+      if (origin._tag === "Input" && origin.item !== undefined) writer.consume([origin.item])
+      return {
+        head: writer.headFor("running", turn),
+        ...writer.due({ at: undefined, seen: ALL_ITEMS, group: groupOf(log.context) })
+      }
     },
+    answeredBy: origin._tag === "PendingWork" ? origin.answeredBy : undefined,
     onStored: (what) => {
       if (what._tag === "Entry" && what.answers !== undefined) unstoredAnswers.delete(what.answers)
       if (unstoredAnswers.size === 0) controls.onAccepted()
@@ -93,7 +107,7 @@ export const runGraph = Effect.fnUntraced(function* (
   host: Host,
   writer: LogWriter,
   log: Appender,
-  loaded: Loaded | undefined,
+  { head, items, loaded }: Standing,
   run: Run,
   controls: Controls
 ): Effect.fn.Return<Outcome, unknown> {
@@ -107,7 +121,10 @@ export const runGraph = Effect.fnUntraced(function* (
   const resumes = origin._tag === "PendingWork"
   // A write that replaces the pending work keeps what the finished tasks wrote.
   const stored = resumes || loaded === undefined ? loaded : yield* withPartialState(spec, services, loaded)
-  const start = yield* startOf(spec.definition, stored?.runState, origin)
+  const start = yield* startOf(spec.definition, stored?.runState, origin, (work) =>
+    underContext(host, head.id, log.context, work)
+  )
+  if (origin._tag === "Input") log.context = origin.context
   const seam = yield* Effect.try({
     try: () => recorder.seam(start, loaded?.runState.frame.state, !resumes),
     catch: (error) => error
@@ -122,8 +139,8 @@ export const runGraph = Effect.fnUntraced(function* (
   const emit: Emit = (event) => (event._tag === "State" ? announce() : publish(event))
 
   // New input is stored with its first checkpoint, so that input which a reducer refuses leaves no trace.
-  if (resumes) {
-    yield* Effect.uninterruptible(recorder.open(origin.liftsBreakpoints === true))
+  if (resumes || (origin._tag === "Input" && origin.storeFirst)) {
+    yield* Effect.uninterruptible(recorder.open(resumes && origin.liftsBreakpoints === true))
     yield* announce()
   }
 
@@ -138,9 +155,21 @@ export const runGraph = Effect.fnUntraced(function* (
     defaults !== undefined || limits.budget !== undefined || Option.isSome(yield* Effect.serviceOption(Budget.Budget))
   const budget = budgeted ? yield* openBudget({ ...defaults, ...limits.budget }, start, storeSpend) : undefined
 
+  const inbox = inboxFor(host, writer.lease, log.context, items)
   const settings = { ...limits, answers: resumes ? origin.answers : undefined, signal: abort.signal }
-  const running = execute(spec.definition, start, settings, { seam, emit, onOpen: (opened) => (level = opened) })
-  return yield* (budget ? Effect.provideService(running, Budget.Budget, budget) : running).pipe(
+  const running = execute(spec.definition, start, settings, { seam, emit, inbox, onOpen: (opened) => (level = opened) })
+  // Nobody waits to hear that a message was refused, so it is stored as the input that its thread failed on.
+  const keepMessage = () =>
+    origin._tag === "Input" && origin.item !== undefined && writer.phase._tag === "Leased"
+      ? Effect.ignore(recorder.open(false))
+      : Effect.void
+  return yield* underContext(
+    host,
+    head.id,
+    log.context,
+    budget ? Effect.provideService(running, Budget.Budget, budget) : running
+  ).pipe(
+    Effect.tapCause(keepMessage),
     Effect.catchIf(
       (error) => error instanceof RunAbortedError && error.reason instanceof TurnFailure,
       () => Effect.fail((abort.signal.reason as TurnFailure).error)

@@ -24,6 +24,7 @@ export type Listener = (event: Event) => Effect.Effect<void>
 /** A turn in this process. */
 export class Turn {
   readonly fingerprint: Fingerprint | undefined
+  readonly isWake: boolean
   readonly listeners = new Set<Listener>()
   readonly abort = new AbortController()
   /** Listeners have heard of every checkpoint up to this one. */
@@ -41,13 +42,18 @@ export class Turn {
   readonly accepted: Erased<number> = Deferred.await(this.acceptance)
   readonly result: Erased<Outcome> = Deferred.await(this.ending)
 
-  constructor(fingerprint: Fingerprint | undefined) {
+  constructor(fingerprint: Fingerprint | undefined, isWake: boolean) {
+    this.isWake = isWake
     this.fingerprint = fingerprint
   }
 
   leased({ last }: Head, renew: Effect.Effect<void>): void {
     this.cursor = this.announced = last
     this.renew = renew
+  }
+
+  get isAccepted(): boolean {
+    return Unsafe.isComplete(this.acceptance)
   }
 
   /** Says whether this is the first time. */
@@ -134,7 +140,7 @@ export const makeRunningTurns = Effect.fnUntraced(function* (
     const invalid = checkLimits(spec.definition, request)
     if (invalid) return yield* invalid
 
-    const turn = new Turn(fingerprintOf(spec.definition, request))
+    const turn = new Turn(fingerprintOf(spec.definition, request), request._tag === "Wake")
     if (waiting.listener) turn.listeners.add(waiting.listener)
     if (waiting.signal?.aborted) turn.abort.abort(waiting.signal.reason)
     const onAccepted = () => turn.accept() && waiting.onAccepted?.()

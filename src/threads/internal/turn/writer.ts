@@ -5,7 +5,7 @@ import type { Clock } from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { randomId } from "../../../graph/internal.ts"
 import * as Unsafe from "../../../unsafe.ts"
-import type { Blob, Entry, Head, Lease, Service as Store, Status, StoreError, Write } from "../../Store.ts"
+import type { Blob, Entry, Head, Lease, Service as Store, Status, StoreError, Wake, Write } from "../../Store.ts"
 import { ThreadConflictError } from "../../ThreadError.ts"
 import type { Ending } from "../log/ending.ts"
 import { type MetaData, printMeta, type TurnData } from "../log/format.ts"
@@ -27,6 +27,9 @@ export type Phase =
 /** A store that answers at once never lets a timer fire, so the writer pauses after this many writes or milliseconds. */
 const WRITES_PER_YIELD = 64
 const MILLIS_PER_YIELD = 10
+
+/** As `seen`, it says that no item of the inbox makes the thread due. */
+export const ALL_ITEMS = 2 ** 31 - 1
 
 export class LogWriter {
   readonly lease: Lease
@@ -79,6 +82,16 @@ export class LogWriter {
     if (requestId !== undefined || before?.requested) this.add("request", requestId ?? randomId())
   }
 
+  /** Takes these items out of the inbox with the next write. */
+  consume(ids: ReadonlyArray<number> | undefined): void {
+    if (ids?.length) this.extra = { ...this.extra, consume: [...(this.extra?.consume ?? []), ...ids] }
+  }
+
+  /** The part of a write that says when the thread is due, for a store that keeps that. */
+  due(wake: Wake): Pick<Write, "wake"> {
+    return this.store.inbox === undefined ? {} : { wake }
+  }
+
   /** A head with this status and `meta`, which also records this lease and that the log reaches `last`. */
   headFor(status: Status, meta: Omit<MetaData, "last" | "epoch">, last = this.last): Write["head"] {
     return { status, meta: printMeta({ ...meta, last, epoch: this.lease.epoch }) }
@@ -98,10 +111,12 @@ export class LogWriter {
   }
 
   /** Stores how the turn ended, and releases the lease. After a failed write, only the head is written. */
-  close({ error, status }: Ending, turn: TurnData): Effect.Effect<void, WriteError> {
+  close({ error, status }: Ending, turn: TurnData, { at, group }: Omit<Wake, "seen">): Effect.Effect<void, WriteError> {
+    // Whatever the inbox holds makes the thread due, and the next wake finds out whether it can be used.
+    const last = { release: true, ...this.due({ at, group, seen: 0 }) }
     return this.error
-      ? this.write({ head: this.headFor(status, { ...turn, error }, this.stored), release: true })
-      : this.flush({ head: this.headFor(status, { ...turn, error }), release: true })
+      ? this.write({ head: this.headFor(status, { ...turn, error }, this.stored), ...last })
+      : this.flush({ head: this.headFor(status, { ...turn, error }), ...last })
   }
 
   /** Writes past the queue, and even after a failure. */

@@ -1,0 +1,74 @@
+/**
+ * The optional ability of a store that signals, sent messages and the scheduler need: an inbox for each thread, and a time
+ * at which a thread is due. `Checkpointer` exports these types.
+ */
+import type * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+
+/** A signal or a message that a thread has not used yet. */
+export interface InboxItem {
+  /** Grows with each item of the thread, in the order in which they were stored. */
+  readonly id: number
+  /** When it was stored, in milliseconds on the `Clock`. */
+  readonly at: number
+  /** Well-formed text without NUL, of any length. */
+  readonly data: string
+}
+
+/** What a write says of when its thread is next due. */
+export interface Wake {
+  /** Absent if the thread waits for no time. */
+  readonly at: number | undefined
+  /** If the inbox holds an item above this id, even one added at the same moment, the thread is due now instead. */
+  readonly seen: number
+  /** The threads of one group share one part of the scheduler. It follows the rules of a `Key`'s parts, or is empty. */
+  readonly group: string
+}
+
+/** The operations on inboxes. `Key`, `Lease` and `E` are those of the store. */
+export interface InboxOperations<Key, Lease, E> {
+  /**
+   * Stores an item without a lease, and makes the thread due now. A missing thread is made, without a status and in the
+   * item's `group`, if `create` is set. `"missing"` also covers a thread that has no status yet, unless `create` is set.
+   *
+   * A `request` is remembered until the thread is deleted. If its id is known, nothing is stored, and the result is that
+   * of its first time, whatever the limit.
+   */
+  readonly add: (
+    key: Key,
+    item: {
+      readonly data: string
+      readonly group: string
+      readonly request?: { readonly id: string; readonly fingerprint: string } | undefined
+    },
+    options: { readonly create: boolean; readonly limit: number }
+  ) => Effect.Effect<{ readonly id: number; readonly fingerprint: string | undefined } | "full" | "missing", E>
+  /** The items that are neither consumed nor withdrawn, in order. */
+  readonly items: (key: Key) => Effect.Effect<ReadonlyArray<InboxItem>, E>
+  /** Keeps an item from being withdrawn until this lease is released or replaced. False if it or the lease is gone. */
+  readonly claim: (lease: Lease, id: number) => Effect.Effect<boolean, E>
+  /** Removes an item and makes the thread due now, unless the item is gone or claimed. */
+  readonly withdraw: (key: Key, id: number) => Effect.Effect<boolean, E>
+  /**
+   * Up to `limit` threads that are due and whose lease is free, the longest due first, leaving out the groups in `except`.
+   * A running thread without a wake time is always due. `next` is the earliest later time at which a thread will be due
+   * and free. It may be absent or late for a time that `watch` will report anyway.
+   */
+  readonly due: (options: {
+    readonly graph: string
+    readonly limit: number
+    readonly except: ReadonlyArray<string>
+  }) => Effect.Effect<
+    {
+      readonly threads: ReadonlyArray<{ readonly id: string; readonly group: string }>
+      readonly next: number | undefined
+    },
+    E
+  >
+  /**
+   * Calls `onChange` for as long as the Scope lasts, within half a second of any change that may make one of the graph's
+   * threads due sooner, whichever process made it. It may call more often. It must not use the `Clock` to do so, or a
+   * test that skips three days would poll for all of them.
+   */
+  readonly watch: (graph: string, onChange: () => void) => Effect.Effect<void, never, Scope.Scope>
+}

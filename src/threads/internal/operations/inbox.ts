@@ -1,0 +1,144 @@
+/**
+ * The operations on a thread's inbox. None needs the lease.
+ */
+import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
+import { InvalidInputError } from "../../../graph/GraphError.ts"
+import { checkLimits, type Erased, exactCodec, messageOf } from "../../../graph/internal.ts"
+import type { Signal } from "../../../graph/Task.ts"
+import type { InboxContents } from "../../Sending.ts"
+import type { SendOptions } from "../../Service.ts"
+import { InboxFullError, ThreadNotFoundError } from "../../ThreadError.ts"
+import type { Host } from "../host.ts"
+import { decodeContext, decodeMessage, encodeContext, groupOf } from "../log/context.ts"
+import { encodeUpdate } from "../log/encode.ts"
+import { hashJson } from "../log/hash.ts"
+import { isMessage, isSignal, type ItemData, printItem } from "../log/items.ts"
+import { checkId, readThread } from "../read/head.ts"
+import { inboxOf, readItems } from "../read/inbox.ts"
+import { reading } from "../read/log.ts"
+import { keyOf } from "../spec.ts"
+import { reusedRequestId, storedLimitsOf } from "../turn/request.ts"
+import type { Backend } from "./backend.ts"
+
+/** The most items that one thread's inbox holds. */
+const MOST_ITEMS = 1000
+
+/** How long a sender waits to see its item taken up. The item is stored by then, and the scheduler does the rest. */
+const LONGEST_NUDGE = "2 seconds"
+
+const WHEN_BUSY = ["queue", "steer", "interrupt"]
+
+export const makeInboxOperations = (host: Host, backend: Backend) => {
+  const { spec, store } = host
+
+  const add = Effect.fnUntraced(function* (id: string, item: ItemData, requestId: string | undefined, user: string) {
+    const inbox = yield* inboxOf(store, user)
+    if (requestId !== undefined) yield* checkId("request id", requestId)
+    const isSent = "input" in item
+    const fingerprint = hashJson(isSent ? [item.input, item.context ?? null] : item)
+    const added = yield* inbox.add(
+      keyOf(spec, id),
+      {
+        data: printItem(item),
+        group: groupOf(isSent ? item.context : undefined),
+        request: requestId === undefined ? undefined : { id: requestId, fingerprint }
+      },
+      { create: isSent, limit: MOST_ITEMS }
+    )
+    if (added === "missing") return yield* new ThreadNotFoundError({ thread: id })
+    if (added === "full") return yield* new InboxFullError({ thread: id, limit: MOST_ITEMS })
+    if (requestId !== undefined && added.fingerprint !== fingerprint) return yield* reusedRequestId(requestId)
+    return added.id
+  })
+
+  /** Starts the turn at once if the thread is idle, so that `wait` and `attach` can follow. */
+  const nudge = (id: string): Effect.Effect<void> =>
+    Effect.ignore(Effect.timeout(backend.submit(id, { _tag: "Wake" }), LONGEST_NUDGE))
+
+  const signal = Effect.fnUntraced(function* (
+    id: string,
+    { name, schema }: Signal<unknown>,
+    given: unknown,
+    options?: { readonly requestId?: string | undefined }
+  ) {
+    const value = yield* Effect.fromResult(
+      Result.mapError(
+        exactCodec(schema).encode(given),
+        (issue) => new InvalidInputError({ field: name, message: `Invalid signal "${name}": ${messageOf(issue)}` })
+      )
+    )
+    const itemId = yield* add(id, { signal: name, value }, options?.requestId, "A signal")
+    return yield* Effect.as(nudge(id), itemId)
+  })
+
+  const send = Effect.fnUntraced(function* (
+    id: string,
+    given: unknown,
+    options: SendOptions & { readonly context?: unknown } = {}
+  ): Effect.fn.Return<number, unknown> {
+    const { requestId, whenBusy = "queue" } = options
+    if (!WHEN_BUSY.includes(whenBusy))
+      return yield* new InvalidInputError({
+        field: "whenBusy",
+        message: `whenBusy must be one of ${WHEN_BUSY.join(", ")}`
+      })
+    const invalid = checkLimits(spec.definition, options)
+    if (invalid) return yield* invalid
+    const update = spec.definition.decodeInput(given)
+    if (typeof update === "string") return yield* new InvalidInputError({ message: `Invalid input: ${update}` })
+    const item: ItemData = {
+      input: yield* Effect.try({ try: () => encodeUpdate(spec.definition, update, []), catch: (error) => error }),
+      whenBusy,
+      context: yield* Effect.fromResult(encodeContext(spec, options.context)),
+      limits: yield* storedLimitsOf(options),
+      version: spec.migrations.length
+    }
+    const itemId = yield* add(id, item, requestId, "Sending a message")
+    // Only while the item waits is the running turn certain not to be its own, or a later one.
+    const stillWaits: Erased<boolean> = Effect.map(readItems(store, keyOf(spec, id)), (items) =>
+      items.some((one) => one.id === itemId)
+    )
+    if (whenBusy === "interrupt") yield* backend.cancel(id, stillWaits)
+    return yield* Effect.as(nudge(id), itemId)
+  })
+
+  const contents = Effect.fnUntraced(function* (id: string): Effect.fn.Return<InboxContents, unknown> {
+    yield* inboxOf(store, "Listing an inbox")
+    const stored = yield* readItems(store, keyOf(spec, id))
+    const thread = yield* Effect.catchTag(readThread(host, id), "ThreadNotFoundError", (error) =>
+      stored.length > 0 ? Effect.undefined : Effect.fail(error)
+    )
+    const items = yield* reading(id, () =>
+      stored.map((item) => {
+        if (isSignal(item))
+          return { _tag: "Signal" as const, id: item.id, at: item.at, name: item.signal, value: item.value }
+        // One that no longer fits is still listed, so that it can be withdrawn.
+        const message = Result.getOrUndefined(
+          Result.try(() => {
+            const { context, input } = decodeMessage(id, spec, item)
+            return { input, context: decodeContext(id, spec, context) }
+          })
+        )
+        return {
+          _tag: "Message" as const,
+          id: item.id,
+          at: item.at,
+          whenBusy: item.whenBusy,
+          input: message?.input,
+          context: message?.context
+        }
+      })
+    )
+    const status = thread?.head.status
+    const isBlocked = stored.some(isMessage) && (status === "running" || (thread?.runState.frame.tasks.length ?? 0) > 0)
+    return { items, blockedBy: isBlocked && status !== "done" ? status : undefined }
+  })
+
+  const withdraw = (id: string, itemId: number): Erased<boolean> =>
+    Effect.flatMap(inboxOf(store, "Withdrawing an item"), (inbox) =>
+      Number.isSafeInteger(itemId) ? inbox.withdraw(keyOf(spec, id), itemId) : Effect.succeed(false)
+    )
+
+  return { signal, send, contents, withdraw }
+}
