@@ -97,6 +97,17 @@ export class StoreError extends Schema.TaggedError<StoreError>()("StoreError", {
   }
 }
 
+/** Small named texts that belong to no thread, changed by compare-and-set. Names follow the rules of a `Key`'s parts. */
+export interface Records {
+  /** `version` starts at 1, and grows by one with each `set`. */
+  readonly get: (
+    kind: string,
+    name: string
+  ) => Effect.Effect<Option.Option<{ readonly version: number; readonly data: string }>, StoreError>
+  /** Stores `data` durably if the record still has `version`, which is 0 for one that is missing, and says whether it did. */
+  readonly set: (kind: string, name: string, version: number, data: string) => Effect.Effect<boolean, StoreError>
+}
+
 /** A store's inboxes. */
 export interface Inbox extends InboxOperations<Key, Lease, StoreError> {}
 
@@ -150,6 +161,8 @@ export interface Service {
 
   /** Needed for signals, sent messages and the scheduler. */
   readonly inbox?: Inbox | undefined
+  /** Needed for accounts. */
+  readonly records?: Records | undefined
 
   /** Keeps the latest description of a graph, so that tools can show its threads without its code. */
   readonly describe: (graph: string, description: string) => Effect.Effect<void, StoreError>

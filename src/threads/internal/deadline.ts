@@ -61,7 +61,7 @@ export const withDeadline = (store: Store, millis: number): Store => {
       (fiber) => Unsafe.poll(fiber) ?? Effect.clockWith((clock) => join(name, fiber, clock))
     )
 
-  const { inbox } = store
+  const { inbox, records } = store
   return {
     acquire: (...args) => bounded("acquire", store.acquire(...args)),
     renew: (...args) => bounded("renew", store.renew(...args)),
@@ -81,6 +81,10 @@ export const withDeadline = (store: Store, millis: number): Store => {
       withdraw: (...args) => bounded("inbox.withdraw", inbox.withdraw(...args)),
       due: (...args) => bounded("inbox.due", inbox.due(...args)),
       watch: (...args) => inbox.watch(...args)
+    },
+    records: records && {
+      get: (...args) => bounded("records.get", records.get(...args)),
+      set: (...args) => bounded("records.set", records.set(...args))
     },
     descriptions: bounded("descriptions", store.descriptions)
   }

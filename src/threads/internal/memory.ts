@@ -2,7 +2,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { Mutable } from "effect/Types"
-import type { Entry, Head, Key, Lease, Service } from "../Store.ts"
+import type { Entry, Head, Key, Lease, Records, Service } from "../Store.ts"
 import { Mailbox, makeMemoryInbox } from "./memoryInbox.ts"
 
 interface Stored {
@@ -11,6 +11,20 @@ interface Stored {
   log: Array<Entry>
   readonly mailbox: Mailbox
   blobs: Map<string, string>
+}
+
+const makeRecords = (): Records => {
+  const records = new Map<string, { readonly version: number; readonly data: string }>()
+  const keyOf = (kind: string, name: string) => JSON.stringify([kind, name])
+  return {
+    get: (kind, name) => Effect.sync(() => Option.fromUndefinedOr(records.get(keyOf(kind, name)))),
+    set: (kind, name, version, data) =>
+      Effect.sync(() => {
+        if ((records.get(keyOf(kind, name))?.version ?? 0) !== version) return false
+        records.set(keyOf(kind, name), { version: version + 1, data })
+        return true
+      })
+  }
 }
 
 export const makeMemory = (): Service => {
@@ -45,6 +59,7 @@ export const makeMemory = (): Service => {
 
   return {
     inbox,
+    records: makeRecords(),
 
     acquire: (key, options) =>
       Effect.map(Clock.currentTimeMillis, (now) => {
