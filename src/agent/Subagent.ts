@@ -17,11 +17,10 @@ import {
   type InvalidUpdateError
 } from "../graph/GraphError.ts"
 import * as Task from "../graph/Task.ts"
-import { ANSWER } from "./internal/exits.ts"
-import { callsOf } from "./internal/rounds.ts"
+import { answerOf } from "./internal/answer.ts"
 import { IsSubagent } from "./internal/subagentMark.ts"
 import { isToolName } from "./internal/toolNames.ts"
-import * as Messages from "./Messages.ts"
+import type * as Messages from "./Messages.ts"
 
 /** The options of `subagent`. */
 export interface SubagentOptions<Name extends string> {
@@ -76,23 +75,6 @@ const stopped = ({ message }: Error) =>
 
 const gaveUp = (error: unknown): error is Error => GIVING_UP.some((tag) => Predicate.isTagged(error, tag))
 
-/** A typed answer goes back as the model wrote it, which is JSON, or else as `JSON.stringify` writes it. */
-const resultOf = ({ answer, messages }: Messages.WithHistory & { readonly answer?: unknown }) => {
-  if (answer === undefined) {
-    const text = Messages.answer(messages)
-    return text === undefined ? failure("The agent ended without an answer") : success(text)
-  }
-  const [call] = callsOf(messages.at(-2))
-  if (call?.name === ANSWER) return success((call.params as { readonly answer: unknown }).answer)
-  return Result.match(
-    Result.try(() => JSON.parse(JSON.stringify(answer))),
-    {
-      onSuccess: success,
-      onFailure: (error) => failure(`The agent's answer has no JSON form: ${String(error)}`)
-    }
-  )
-}
-
 const checkOptions = ({ budget = {}, name }: SubagentOptions<string>): void => {
   const limits = Effect.runSync(Effect.result(Budget.make(budget)))
   const problems = [
@@ -144,7 +126,8 @@ export const subagent = <
 
   const handle = (_name: string, { task }: typeof Parameters.Type) => {
     const answered = Task.call(name, agent as Compiled<D, N, unknown, R, T>, { messages: task }).pipe(
-      Effect.map(resultOf),
+      Effect.map((output) => answerOf(agent, output)),
+      Effect.map((answer) => (answer === undefined ? failure("The agent ended without an answer") : success(answer))),
       Effect.catchIf(gaveUp, (error) => Effect.succeed(stopped(error)))
     )
     const bounded =

@@ -58,9 +58,11 @@ const reply = ({ messages, tools }) =>
 it.live("runs on the server that the MODEL_ variables name, and prices each agent's tokens", () =>
   Effect.gen(function* () {
     const usage = { prompt_tokens: 1000, completion_tokens: 100, total_tokens: 1100 }
-    const server = createServer(async (request, response) => {
-      const body = { id: "r", model: "m", created: 1, usage, choices: [{ index: 0, ...reply(await json(request)) }] }
-      response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(body))
+    const server = createServer((request, response) => {
+      void json(request).then((sent) => {
+        const body = { id: "r", model: "m", created: 1, usage, choices: [{ index: 0, ...reply(sent) }] }
+        response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(body))
+      })
     })
     yield* Effect.acquireRelease(
       Effect.promise(() => once(server.listen(0, "127.0.0.1"), "listening")),
