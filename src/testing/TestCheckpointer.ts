@@ -274,6 +274,30 @@ export const contract: ReadonlyArray<Rule> = [
     yield* same("the blobs of a new thread with the same id", yield* blobs(["a"]), [])
   }),
 
+  rule("sets a record only from its current version", function* ({ key: { graph: kind }, store: { records } }) {
+    if (records === undefined) return
+    const [name, text] = [`'; -- "%_\\ é😀`, `${JSON.stringify("\0")} \r\n${"x".repeat(100_000)}`]
+    const get = (kind: string, name: string) =>
+      Effect.map(records.get(kind, name), (found) =>
+        Option.toArray(found).flatMap(({ data, version }) => [version, data])
+      )
+    const set = (version: number) => records.set(kind, name, version, `${version}${text}`)
+    yield* same("the answers", yield* Effect.forEach([1, 0, 0, 2, 1, 1], set), [false, true, false, false, true, false])
+    yield* same("the record", yield* get(kind, name), [2, `1${text}`])
+    yield* same("another name and kind", [yield* get(kind, "other"), yield* get(`${kind}!`, name)], [[], []])
+  }),
+
+  rule("lets one of many writers set each version of a record", function* ({ key, store: { records } }) {
+    if (records === undefined) return
+    const texts = ["a", "b", "c", "d", "e", "f", "g", "h"]
+    for (let version = 0; version < 5; version++) {
+      const set = (text: string) => records.set(key.graph, "name", version, text)
+      const winners = yield* Effect.filter(texts, set, { concurrency: "unbounded" })
+      const stored = Option.toArray(yield* records.get(key.graph, "name")).map(({ data }) => data)
+      yield* same("the winners", winners, stored)
+    }
+  }),
+
   rule("lists a graph's threads by status, in pages", function* ({ acquire, key: { graph }, store }) {
     for (const id of ["b", "A", "c", "a"])
       yield* store.write(yield* acquire(MINUTE, id), { head: { status: id === "c" ? "done" : "paused", meta: "" } })

@@ -45,7 +45,8 @@ for (const { added, fresh, name, open, query, skip } of databases) {
     /** Version 2 only adds, so taking that away leaves the tables of version 1, here with one thread. */
     const atVersion1 = Effect.tap(Effect.tap(fresh, turn), (place) =>
       Effect.sync(() => {
-        for (const thing of ["table stategraph_blobs", ...added]) query(place, `drop ${thing}`)
+        for (const thing of ["table stategraph_blobs", "table stategraph_records", ...added])
+          query(place, `drop ${thing}`)
         query(place, "delete from stategraph_migrations where migration_id = 2")
       })
     )

@@ -2,7 +2,9 @@
  * Turns a driver's error into a `StoreError` that says whether trying again can help. It goes by the databases' own
  * codes, because the drivers call most errors unknown, and a message can quote a user's text.
  */
+import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
+import type { SqlError } from "effect/sql/SqlError"
 import { StoreError } from "../../threads/Checkpointer.ts"
 
 type Kind = "passing" | "permanent" | "damaged"
@@ -84,3 +86,6 @@ export const storeError = (error: unknown): StoreError => {
     ...(kind === "permanent" && { permanent: true })
   })
 }
+
+export const guarded = <A>(work: Effect.Effect<A, SqlError>): Effect.Effect<A, StoreError> =>
+  Effect.mapError(work, storeError)

@@ -3,18 +3,16 @@
  */
 import * as Effect from "effect/Effect"
 import type { SqlClient } from "effect/sql/SqlClient"
-import type { SqlError } from "effect/sql/SqlError"
-import type { Blob, Entry, Service, StoreError } from "../../threads/Checkpointer.ts"
+import type { Blob, Entry, Service } from "../../threads/Checkpointer.ts"
 import * as Unsafe from "../../unsafe.ts"
 import { appendOf, type Change } from "./changes.ts"
-import { storeError } from "./errors.ts"
+import { guarded } from "./errors.ts"
 import { makeGroups } from "./groups.ts"
 import { COLUMNS, END_OF_LOG, headOf, isThread, makeHeads, pkOf } from "./heads.ts"
 import { makePostgres } from "./postgres.ts"
+import { makeRecords } from "./records.ts"
 import { makeSqlite } from "./sqlite.ts"
 import { isPostgres, makeRun } from "./transactions.ts"
-
-const guarded = <A>(work: Effect.Effect<A, SqlError>): Effect.Effect<A, StoreError> => Effect.mapError(work, storeError)
 
 export const makeStore = (client: SqlClient): Service => {
   const sql = client.withoutTransforms()
@@ -80,6 +78,8 @@ export const makeStore = (client: SqlClient): Service => {
       ),
 
     list: (options) => guarded(heads.list(options)),
+
+    records: makeRecords(sql, run),
 
     describe: Effect.fnUntraced(function* (graph, description) {
       // Read first, so that opening a busy SQLite file needs no write lock.

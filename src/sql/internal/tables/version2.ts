@@ -15,6 +15,8 @@ export const version2: Effect.Effect<unknown, SqlError, SqlClient> = SqlClient.u
   // One statement each, since SQLite silently drops a second.
   const statements = [
     `create table stategraph_blobs (${THREAD}, id ${name} not null, data text not null, primary key (thread, id))`,
+    `create table stategraph_records (
+      kind ${name} not null, name ${name} not null, version bigint not null, data text not null, primary key (kind, name))`,
     ...(isPostgres(sql) ? [APPLY_FUNCTION] : [])
   ]
   return Effect.forEach(statements, (statement) => sql.unsafe(statement).unprepared)
