@@ -175,7 +175,7 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
   ): Builder<
     D,
     N | K,
-    string extends N ? P : P | ([In] extends [never] ? never : Send<K, In["Type"]>),
+    P | T.UnlessWidened<N, [In] extends [never] ? never : Send<K, In["Type"]>>,
     E | T.Settled<E2 | E3> | T.RouteErrorIn<Effect.Success<Run> | A2> | T.VisitErrorIn<Max, Otherwise>,
     R | Exclude<Effect.Services<Run> | RetryR | R2 | R3, Task>,
     Tr | T.Wants<N, Effect.Success<Run> | A2, Ends, Otherwise>
@@ -205,7 +205,7 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
   ): Builder<
     D,
     N | K,
-    string extends N ? P : P | T.SubgraphSend<D["state"], K, Types<G>["shape"]["input"]>,
+    P | T.UnlessWidened<N, T.SubgraphSend<D["state"], K, Types<G>["shape"]["input"]>>,
     | E
     | T.Settled<E2>
     | Extract<Types<G>["error"], InvalidRouteError | IncompleteJoinError | VisitLimitError>

@@ -56,11 +56,15 @@ export interface Wanted<out Target, out Declared> {
   readonly "~declared": Declared
 }
 
+/** `A`, unless any string names a node. It looks at `A` first, so that most nodes add nothing where `N` is generic. */
+export type UnlessWidened<N, A> = [A] extends [never] ? never : string extends N ? never : A
+
 /** What a node's result, `ends` and `otherwise` add to the builder's traits. */
-export type Wants<N, A, Ends, Otherwise = never> = string extends N
-  ? never
-  : | ([GotoIn<A> | Ends | Otherwise] extends [never] ? never : Wanted<GotoIn<A> | Otherwise, Ends | Otherwise>)
-    | Extract<A, Command<unknown, unknown, "parent">>
+export type Wants<N, A, Ends, Otherwise = never> = UnlessWidened<
+  N,
+  | ([GotoIn<A> | Ends | Otherwise] extends [never] ? never : Wanted<GotoIn<A> | Otherwise, Ends | Otherwise>)
+  | Extract<A, Command<unknown, unknown, "parent">>
+>
 
 export type RouteErrorIn<A> = [Extract<A, AnyCommand>] extends [never] ? never : InvalidRouteError
 

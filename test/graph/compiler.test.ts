@@ -1,7 +1,7 @@
 // What the compiler says of a builder, and how much work it takes, against the declarations that are published.
 import { afterAll, beforeAll, expect, it } from "@effect/vitest"
 import { spawnSync } from "node:child_process"
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 
 const tsc = (...args) =>
@@ -21,7 +21,7 @@ afterAll(() => rmSync(folder, { recursive: true }))
 
 const check = (code, ...flags) => {
   const head = `import { Data, Effect, Schema } from "effect"
-    import { Agent, END, START, State, StateGraph } from "effect-stategraph"
+    import { Agent, END, type Send, START, State, StateGraph } from "effect-stategraph"
     const builder = StateGraph.make(State.make({ n: Schema.Int }))\n`
   writeFileSync(join(folder, "case.ts"), head + code)
   return tsc("-p", folder, "--pretty", "false", ...flags)
@@ -31,6 +31,15 @@ it("says in one line that a compiled graph needs addSubgraph", () => {
   expect(check(`builder.addNode("agent", Agent.make({}))`).trim().split("\n")).toEqual([
     expect.stringMatching(/^.{0,200}addSubgraph.{0,20}$/)
   ])
+})
+
+it("writes a short declaration for a long function that is generic in the builder", () => {
+  const nodes = Array.from({ length: 20 }, (_, at) => `.addNode("n${at}", () => Effect.void)`).join("")
+  const part = `export const part = <D extends StateGraph.Shape, N extends string, P extends Send.Send, E, R, T>(
+    builder: StateGraph.Builder<D, N, P, E, R, T>) => builder${nodes}.addEdge("n0", "n19")`
+  const out = join(folder, "out")
+  expect(check(part, "--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--outDir", out)).toBe("")
+  expect(readFileSync(join(out, "case.d.ts"), "utf8").length).toBeLessThan(1000)
 })
 
 /** Each node has an error class of its own and an edge, and every fifth a router and a limit. */

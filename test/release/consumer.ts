@@ -1,6 +1,6 @@
 // What a library built on ours may export. `npm run check:package` checks that its declarations can be used.
 import { Effect, Schema } from "effect"
-import { Agent, Command, END, Sandbox, START, State, StateGraph, Thread, ToolNode } from "effect-stategraph"
+import { Agent, Command, END, Sandbox, type Send, START, State, StateGraph, Thread, ToolNode } from "effect-stategraph"
 import { ThreadApi } from "effect-stategraph/http"
 import { Tool, Toolkit } from "effect/ai"
 
@@ -22,6 +22,15 @@ export const builder = StateGraph.make(Log)
   .addSubgraph("inner", inner)
   .addNode("choose", () => Effect.succeed(Command.make({ goto: "inner" })), { ends: ["inner", END] })
   .addEdge(START, "choose")
+
+export const part = <N extends string, P extends Send.Send, E, R, T>(
+  earlier: StateGraph.Builder<StateGraph.ShapeOf<typeof builder>, N, P, E, R, T>
+) =>
+  earlier
+    .addNode("draft", () => Effect.succeed({ log: ["draft"] }), { maxVisits: 3, otherwise: END })
+    .addSubgraph("check", inner, { maxVisits: 3 })
+    .addEdge("draft", "check")
+    .addConditionalEdges("check", ({ log }) => Effect.succeed(log.length > 1 ? END : "draft"))
 
 export const Logs = Thread.define("logs", builder.compile())
 export const group = ThreadApi.make(Logs)
