@@ -334,3 +334,18 @@ describe("a checkpoint as data", () => {
     })
   )
 })
+
+it.effect(
+  "keeps a credential out of the message of a plain object that is used as an error, and cuts a huge message",
+  withStore(function* () {
+    const errors = [{ _tag: "Refused", headers: { Authorization: "Bearer KEY" } }, new Error("x".repeat(50_000))]
+    const threads = yield* open(chain({ a: ({ log }) => Effect.fail(errors[log[0]]) }))
+    const [plain, huge] = yield* Effect.forEach([0, 1], (n) =>
+      Effect.andThen(Effect.flip(threads.start(`${n}`, { log: [n] })), threads.state(`${n}`))
+    )
+    assert.deepEqual(
+      [plain.error.message, huge.error.message.length],
+      ['{"_tag":"Refused","headers":{"Authorization":"<redacted>"}}', 20_001]
+    )
+  })
+)

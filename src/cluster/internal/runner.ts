@@ -113,7 +113,7 @@ const makeHandlers = ({ drainMillis = 0, leaseMillis, spec, store }: Host, local
     let retries = 0
     const resetRetries: Listener = (event) =>
       Effect.sync(() => {
-        if (event._tag === "Committed") retries = 0
+        if (event._tag === "Committed" || event._tag === "SubgraphState") retries = 0
       })
     const attempt: Erased<Outcome> = local.run(
       id,

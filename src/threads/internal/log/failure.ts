@@ -13,13 +13,18 @@ import type { ErrorData } from "./format.ts"
 const MOST_CHARACTERS = 2000
 const MOST_FIELDS = 32
 const MOST_CAUSES = 5
+const MOST_MESSAGE = 20_000
 
-const cut = (text: string): string => (text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}…` : text)
+const cut = (text: string, most = MOST_CHARACTERS): string => (text.length > most ? `${text.slice(0, most)}…` : text)
 
 const textOf = (value: unknown): string => (Predicate.isString(value) ? value : Formatter.format(value))
 
 /** An error's `message` can be anything, since the fields of a `Data.TaggedError` replace it. */
-export const messageOf = (value: unknown): string => textOf(value instanceof Error ? (value.message ?? "") : value)
+export const messageOf = (value: unknown): string => {
+  const message = value instanceof Error ? (value.message ?? "") : value
+  const text = textOf(Predicate.isObject(message) ? fieldOf({ message }, "message") : message)
+  return cut(text, MOST_MESSAGE)
+}
 
 export const tagOf = (error: unknown): string =>
   Predicate.hasProperty(error, "_tag") ? String(error._tag) : error instanceof Error ? textOf(error.name) : "Error"

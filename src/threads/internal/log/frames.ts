@@ -4,7 +4,7 @@
 import type * as Schema from "effect/Schema"
 import type { Mutable } from "effect/Types"
 import { childrenInUse, type Frame, none, SUBGRAPH, type TaskState } from "../../../graph/internal.ts"
-import { applyChanges, type Changes, copyOf } from "./change.ts"
+import { applyChanges, type Changes, copyOf, type Owned } from "./change.ts"
 import { diffJson } from "./diff.ts"
 import type { FrameData, JsonValues, Plan, TaskData, TaskResult } from "./format.ts"
 import { type Around, readPayload, readWrites } from "./writes.ts"
@@ -55,12 +55,12 @@ export const withResult = (task: JsonTask, result: TaskResult, around: Around): 
 }
 
 /** The frame that `data` makes of the one before it, or of its parent's state if it is a child's first. */
-export const applyFrame = (data: FrameData, before?: JsonFrame, parent?: JsonValues): JsonFrame => {
+export const applyFrame = (data: FrameData, before?: JsonFrame, parent?: JsonValues, owned?: Owned): JsonFrame => {
   const base = data.inherit === undefined ? before : undefined
   const old = base?.state ?? copyOf(parent ?? {}, data.inherit ?? none)
   // Payloads build on the old state, which the changes then alter in place.
   const sends = data.tasks.map(({ send, shared }) => send && { payload: readPayload(old, send[0], shared) })
-  const state = applyChanges(old, data.changes)
+  const state = applyChanges(old, data.changes, owned)
   const parentUpdates = base?.parentUpdates ?? []
   for (const update of data.outbox ?? none) parentUpdates.push(update)
 

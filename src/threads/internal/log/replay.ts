@@ -5,6 +5,7 @@ import type * as Schema from "effect/Schema"
 import { type Address, locate, none } from "../../../graph/internal.ts"
 import { type Entry, StoreError } from "../../Store.ts"
 import { ThreadMismatchError } from "../../ThreadError.ts"
+import type { Owned } from "./change.ts"
 import { blobIdsOf, type Log, parseEntry } from "./entry.ts"
 import { damaged } from "./envelope.ts"
 import {
@@ -82,12 +83,13 @@ export const applyCheckpoint = (
   before: Stored | undefined,
   id: number,
   data: RunData & { readonly parent?: number | undefined },
-  chain: Chain
+  chain: Chain,
+  owned?: Owned
 ): Stored => {
   const version = data.version ?? before?.version
   const runId = data.runId ?? before?.runId
   if (version === undefined || runId === undefined) throw new Error("it is not a full checkpoint")
-  const frame = applyFrame(data.frame, before?.frame)
+  const frame = applyFrame(data.frame, before?.frame, undefined, owned)
   const hasUnmergedWrites =
     frame.partialState === undefined && frame.tasks.some((task) => task.finished ?? task.injected)
   return {
@@ -183,6 +185,9 @@ export const replay = (
 ): Stored | undefined => {
   const notesFrom = notes === "all" ? 0 : notes === "none" ? Infinity : entries.findLastIndex(isCheckpoint)
   let stored: Stored | undefined
+  // Where nobody sees the steps on the way, a nested value is copied once and not at each of them.
+  const owned: Owned | undefined = visit === undefined && notes !== "all" ? new Set() : undefined
+  const lastCheckpoint = entries.findLast(isCheckpoint)?.seq ?? 0
   let missing: number | undefined
 
   const checkpoint = (entry: Entry, data: CheckpointData | SnapshotData, chain: Chain): void => {
@@ -193,7 +198,7 @@ export const replay = (
     if (entry.kind === "delta" && data.parent !== base?.id)
       throw damaged(thread, `entry ${data.parent}, which entry ${entry.seq} builds on, is missing`)
     const before = notes === "all" && data.source === "step" ? finishedFrame(base?.frame, data, data.frame) : undefined
-    stored = applyCheckpoint(base, entry.seq, data, chain)
+    stored = applyCheckpoint(base, entry.seq, data, chain, entry.seq < lastCheckpoint ? owned : undefined)
     visit?.(stored, { ...data, id: entry.seq, parent: data.parent, before })
   }
 
