@@ -17,6 +17,7 @@ import {
 } from "../../../control/internal.ts"
 import type { InvalidLimitError } from "../../../graph/GraphError.ts"
 import { none, type RunState } from "../../../graph/internal.ts"
+import * as Unsafe from "../../../unsafe.ts"
 import type { PathSpend } from "../../Service.ts"
 import type { JsonValues } from "./format.ts"
 
@@ -36,7 +37,7 @@ const totalOf = (spends: ReadonlyArray<Spend>): Readonly<Record<string, number>>
   const totals = new Map<string, BigDecimal.BigDecimal>()
   for (const [unit, { spent }] of spends.flatMap((spend) => Object.entries(spend)))
     totals.set(unit, totals.has(unit) ? BigDecimal.sum(totals.get(unit)!, spent) : spent)
-  return Record.map(Object.fromEntries(totals), BigDecimal.toNumberUnsafe)
+  return Record.map(Object.fromEntries(totals), Unsafe.toNumber)
 }
 
 /** Throws if a slot is damaged. */
