@@ -11,7 +11,7 @@ it("uses Effect's unsafe and internal API in one file", () => {
 })
 
 it("imports down the layers of threads, and never up", () => {
-  const layers = ["operations", "turn", "read", "log"]
+  const layers = ["scheduler", "operations", "turn", "read", "log"]
   for (const [index, layer] of layers.entries()) {
     const importing = (other) => matching(`src/threads/internal/${layer}/*.ts`, new RegExp(`from "\\.\\./${other}/`))
     expect(layers.slice(0, index).flatMap(importing)).toEqual([])

@@ -69,7 +69,9 @@ export class BudgetExceededError extends Schema.TaggedError<BudgetExceededError>
   limit: Schema.Finite,
   spent: Schema.Finite,
   reserved: Schema.Finite,
-  asked: Schema.Finite
+  asked: Schema.Finite,
+  /** The key of the account that fell short, if it was one. An account counts what is reserved as spent. */
+  account: Schema.optional(Schema.String)
 }) {
   override get message(): string {
     return `The budget of ${this.limit} ${this.unit} cannot cover ${this.asked} more: ${this.spent} spent, ${this.reserved} reserved`
@@ -163,7 +165,14 @@ export const usage = (unit: string): Effect.Effect<Usage, never, Budget> =>
 
 /** Says whether a reservation would be granted now. It spends and reserves nothing. */
 export const canAfford = (cost: Amounts): Effect.Effect<boolean, never, Budget> =>
-  withLedger((ledger) => Effect.map(costOf(cost), (asked) => shortfall(ledger, asked) === undefined))
+  withLedger(
+    Effect.fnUntraced(function* (ledger) {
+      const asked = yield* costOf(cost)
+      if (shortfall(ledger, asked) !== undefined) return false
+      for (const { shared } of ledger.chain) if (shared && !(yield* shared.canAfford(asked))) return false
+      return true
+    })
+  )
 
 /** An amount that has been set aside. Only its first ending counts: `settle`, or else the closing of its Scope. */
 export interface Reservation {
@@ -193,6 +202,7 @@ export const reserve = (cost: Amounts): Effect.Effect<Reservation, BudgetExceede
       const charged = chargedFor(ledger, task)
       post(charged, "reserved", held)
 
+      const settlements: Array<(spent: Exact) => Effect.Effect<void>> = []
       let state: "held" | "started" | "ended" = "held"
       const end = (spent: Exact, estimated: Exact): Effect.Effect<void> => {
         if (state === "ended") return Effect.void
@@ -200,9 +210,18 @@ export const reserve = (cost: Amounts): Effect.Effect<Reservation, BudgetExceede
         post(charged, "reserved", held, -1)
         post(charged, "spent", spent)
         post(charged, "estimated", estimated)
-        return save(charged)
+        if (settlements.length === 0) return save(charged)
+        return Effect.uninterruptible(
+          Effect.andThen(
+            Effect.forEach(settlements, (settle) => settle(spent)),
+            save(charged)
+          )
+        )
       }
       yield* Effect.addFinalizer(() => (state === "started" ? end(held, held) : end(new Map(), new Map())))
+      for (const { shared } of ledger.chain) {
+        if (shared) settlements.push(yield* Effect.tapError(shared.reserve(held), () => end(new Map(), new Map())))
+      }
       yield* save(charged)
 
       const settle = (actual: Amounts = {}) =>

@@ -11,6 +11,7 @@ import type { Breakpoint, Question, Wait } from "../graph/Checkpoint.ts"
 import type { Shape } from "../graph/Compiled.ts"
 import type { Done, Event as GraphEvent, Paused, Suspended } from "../graph/Events.ts"
 import type { Signal } from "../graph/Task.ts"
+import type { AccountOptions, AccountState } from "./Account.ts"
 import type { CurrentThread } from "./Current.ts"
 import type { InboxContents, WhenBusy } from "./Sending.ts"
 import type { Status, StoreError } from "./Store.ts"
@@ -25,6 +26,8 @@ import type * as GraphError from "../graph/GraphError.ts"
 
 /** The options of `Thread.layer`. */
 export interface LayerOptions<C = never> {
+  /** Names the account that a turn draws on, besides its thread's own budget. */
+  readonly account?: ((current: CurrentThread<C>) => AccountOptions | undefined) | undefined
   /** Builds services for a turn from its context, each time that the turn runs. If it fails, so does the turn. */
   readonly provide?: ((current: CurrentThread<C>) => Layer.Layer<never, unknown, unknown>) | undefined
   /** Gives each thread a `Budget` with these limits, for its whole life. It draws on the Layer's own, if there is one. */
@@ -293,6 +296,14 @@ export interface Service<
   readonly inbox: (id: string) => Effect.Effect<InboxContents<D["input"], C>, ReadError>
   /** Takes an item out of the inbox. It gives `false` if the item has been used, is being used or was never there. */
   readonly withdraw: (id: string, itemId: number) => Effect.Effect<boolean, StoreError | GraphError.InvalidInputError>
+
+  /** Reads where an account stands. One that nothing has used has no spend and no limits. */
+  readonly account: (key: string) => Effect.Effect<AccountState, StoreError | GraphError.InvalidInputError>
+  /** Replaces an account's limits in these units, in every process and period. `undefined` puts the Layer's limit back. */
+  readonly setAccountLimits: (
+    key: string,
+    limits: Amounts
+  ) => Effect.Effect<AccountState, StoreError | GraphError.InvalidInputError | GraphError.InvalidLimitError>
 
   /** Reads where the thread stands. */
   readonly state: (id: string) => Effect.Effect<Snapshot<D["state"]>, ReadError>

@@ -26,6 +26,7 @@ import type { LayerOptions, Service } from "./Service.ts"
 import type { StoreError } from "./Store.ts"
 
 export type { Status } from "./Checkpointer.ts"
+export type * from "./Account.ts"
 export { Current, type CurrentThread } from "./Current.ts"
 export type * from "./Sending.ts"
 export type { Migration } from "./Migration.ts"
@@ -82,7 +83,7 @@ export type LayerServices<R, O> =
       R | Layer.Services<Extract<Provided<O>, Layer.Any>>,
       Pause | Budget | Current | Layer.Success<Extract<Provided<O>, Layer.Any>>
     >
-  | IfOmitted<O, "budget", Extract<R, Budget>>
+  | IfOmitted<O, "budget", IfOmitted<O, "account", Extract<R, Budget>>>
 
 /**
  * Runs the threads in this process, with the services that the Layer is given. When the Layer closes, running turns are

@@ -8,6 +8,7 @@ import * as Option from "effect/Option"
 import { InvalidLimitError } from "../../graph/GraphError.ts"
 import type { Info } from "../../graph/Task.ts"
 import * as Unsafe from "../../unsafe.ts"
+import type { BudgetExceededError } from "../Budget.ts"
 
 export type Decimal = BigDecimal.BigDecimal
 
@@ -22,6 +23,13 @@ export interface Account {
   estimated: Decimal
 }
 
+/** A budget that other processes draw on too, so that asking it takes time. */
+export interface SharedBudget {
+  /** Sets a cost aside, and gives the way to settle it at what was spent. */
+  readonly reserve: (cost: Exact) => Effect.Effect<(spent: Exact) => Effect.Effect<void>, BudgetExceededError>
+  readonly canAfford: (cost: Exact) => Effect.Effect<boolean>
+}
+
 export interface Ledger {
   readonly accounts: Map<string, Account>
   /** This ledger and all that it draws on. */
@@ -30,6 +38,7 @@ export interface Ledger {
   save: Effect.Effect<void>
   /** Gives the ledger that counts this task's part of the spend, where the spend is kept by path. */
   shareOf?: (task: Info | undefined) => Ledger
+  shared?: SharedBudget | undefined
   /** One of its own limits has refused a reservation. */
   hasRefused: boolean
 }

@@ -13,10 +13,12 @@ import { exact } from "../../control/internal.ts"
 import { type InvalidInputError, InvalidLimitError } from "../../graph/GraphError.ts"
 import { checkLimit } from "../../graph/internal.ts"
 import * as Unsafe from "../../unsafe.ts"
+import type { AccountOptions } from "../Account.ts"
 import { Checkpointer } from "../Checkpointer.ts"
 import type { CurrentThread } from "../Current.ts"
 import type { LayerOptions } from "../Service.ts"
 import type { Service as Store, StoreError } from "../Store.ts"
+import { type Accounts, makeAccounts, recordsOf } from "./accounts.ts"
 import { withDeadline } from "./deadline.ts"
 import { ThreadCache } from "./read/cache.ts"
 import { checkId } from "./read/head.ts"
@@ -32,6 +34,8 @@ export interface Host {
   readonly cache: ThreadCache
   readonly watch: Watch
   readonly provide: ((current: CurrentThread) => Layer.Layer<never, unknown>) | undefined
+  readonly account: ((current: CurrentThread) => AccountOptions | undefined) | undefined
+  readonly accounts: Accounts
   readonly leaseMillis: number
   readonly storeMillis: number
   readonly drainMillis: number | undefined
@@ -57,6 +61,7 @@ const suspectsByStore = new WeakMap<Store, Semaphore.Semaphore>()
 export const makeHost = Effect.fnUntraced(function* (
   spec: Spec,
   {
+    account,
     budget,
     cacheSize = 32_000_000,
     drain,
@@ -79,12 +84,15 @@ export const makeHost = Effect.fnUntraced(function* (
   const suspects = suspectsByStore.get(given) ?? Unsafe.makeSemaphore(1)
   suspectsByStore.set(given, suspects)
   const store = withDeadline(given, storeMillis)
+  if (account !== undefined) yield* recordsOf(store)
   yield* storeShape(store, spec.name, spec.definition)
   const services = Context.omit(Scope.Scope)(yield* Effect.context<never>())
   return {
     spec,
     store,
     services,
+    account: account as Host["account"],
+    accounts: makeAccounts(store),
     provide: provide as Host["provide"],
     cache: new ThreadCache(cacheSize),
     watch: new Watch(store, spec.name, services),

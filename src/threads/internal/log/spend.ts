@@ -12,6 +12,7 @@ import {
   makeLedger,
   parseSpend,
   restoreSpend,
+  type SharedBudget,
   type Spend,
   spendOf
 } from "../../../control/internal.ts"
@@ -53,10 +54,12 @@ export const spentByPathIn = (slots: JsonValues): ReadonlyArray<PathSpend> =>
 export const openBudget = Effect.fnUntraced(function* (
   limits: Budget.Amounts,
   { runId, slots }: RunState,
-  store: (slot: string, spend: Schema.Json) => Effect.Effect<void>
+  store: (slot: string, spend: Schema.Json) => Effect.Effect<void>,
+  account: SharedBudget | undefined
 ): Effect.fn.Return<Budget.Service, InvalidLimitError> {
   const budget = yield* Budget.make(limits)
   const ledger = ledgerOf(budget)
+  ledger.shared = account
   const shares = new Map<string, Ledger>()
   const addShare = (slot: string): Ledger => {
     const share = makeLedger(undefined)

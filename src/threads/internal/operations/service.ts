@@ -116,6 +116,8 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
     send: (id, input, options) => on(id, () => inbox.send(id, input, options)),
     inbox: (id) => on(id, () => inbox.contents(id)),
     withdraw: (id, itemId) => on(id, () => inbox.withdraw(id, itemId)),
+    account: host.accounts.read,
+    setAccountLimits: host.accounts.setLimits,
     state,
     history: (id, options) =>
       on(id, () =>

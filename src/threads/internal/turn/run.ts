@@ -20,6 +20,7 @@ import {
   type RunState,
   setSlot
 } from "../../../graph/internal.ts"
+import type { CurrentThread } from "../../Current.ts"
 import type { Event, Step } from "../../Service.ts"
 import type { Head } from "../../Store.ts"
 import type { Host } from "../host.ts"
@@ -122,7 +123,7 @@ export const runGraph = Effect.fnUntraced(function* (
   // A write that replaces the pending work keeps what the finished tasks wrote.
   const stored = resumes || loaded === undefined ? loaded : yield* withPartialState(spec, services, loaded)
   const start = yield* startOf(spec.definition, stored?.runState, origin, (work) =>
-    underContext(host, head.id, log.context, work)
+    underContext(host, head.id, log.context, () => work)
   )
   if (origin._tag === "Input") log.context = origin.context
   const seam = yield* Effect.try({
@@ -151,9 +152,17 @@ export const runGraph = Effect.fnUntraced(function* (
       abort.abort(new TurnFailure(error))
       return Effect.interruptible(Effect.never)
     })
-  const budgeted =
-    defaults !== undefined || limits.budget !== undefined || Option.isSome(yield* Effect.serviceOption(Budget.Budget))
-  const budget = budgeted ? yield* openBudget({ ...defaults, ...limits.budget }, start, storeSpend) : undefined
+  // It runs among the context's services, so a Budget that they provide lies above the thread's own.
+  const onBudget = Effect.fnUntraced(function* (current: CurrentThread) {
+    const named = host.account?.(current)
+    const account = named && (yield* host.accounts.open(named, (error) => abort.abort(new TurnFailure(error))))
+    const isBudgeted =
+      (defaults ?? limits.budget ?? host.account) !== undefined ||
+      Option.isSome(yield* Effect.serviceOption(Budget.Budget))
+    if (!isBudgeted) return yield* running
+    const budget = yield* openBudget({ ...defaults, ...limits.budget }, start, storeSpend, account)
+    return yield* Effect.provideService(running, Budget.Budget, budget)
+  })
 
   const inbox = inboxFor(host, writer.lease, log.context, items)
   const settings = { ...limits, answers: resumes ? origin.answers : undefined, signal: abort.signal }
@@ -163,12 +172,7 @@ export const runGraph = Effect.fnUntraced(function* (
     origin._tag === "Input" && origin.item !== undefined && writer.phase._tag === "Leased"
       ? Effect.ignore(recorder.open(false))
       : Effect.void
-  return yield* underContext(
-    host,
-    head.id,
-    log.context,
-    budget ? Effect.provideService(running, Budget.Budget, budget) : running
-  ).pipe(
+  return yield* underContext(host, head.id, log.context, onBudget).pipe(
     Effect.tapCause(keepMessage),
     Effect.catchIf(
       (error) => error instanceof RunAbortedError && error.reason instanceof TurnFailure,
