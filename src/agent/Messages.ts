@@ -29,7 +29,12 @@ export const Update: Schema.Codec<Update, unknown> = Schema.Union([
   Schema.Array(
     Schema.Union([
       Prompt.Message,
-      Schema.Struct({ remove: Schema.String, ifPresent: Schema.optionalKey(Schema.Literal(true)) })
+      Schema.Struct({
+        remove: Schema.String,
+        ifPresent: Schema.optionalKey(Schema.Literal(true)),
+        // With this no message can pass for a removal, so storing one needs no check that it reads back as a message.
+        role: Schema.optionalKey(Schema.Never)
+      })
     ])
   )
 ])

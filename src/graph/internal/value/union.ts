@@ -43,10 +43,24 @@ const haveOtherTags = (a: AST, b: AST): boolean =>
     return type.literal !== other.literal && !SchemaAST.isOptional(type) && !SchemaAST.isOptional(other)
   })
 
+/** One needs a key that the other forbids. */
+const forbidsKeyOf = (a: AST, b: AST): boolean =>
+  a._tag === "Objects" &&
+  b._tag === "Objects" &&
+  a.propertySignatures.some(
+    ({ name, type }) =>
+      type._tag === "Never" &&
+      b.propertySignatures.some((other) => other.name === name && !SchemaAST.isOptional(other.type))
+  )
+
 const areApart = (a: AST, b: AST): boolean => {
   if (a._tag === "Literal" && b._tag === "Literal") return a.literal !== b.literal
   const [left, right] = [kindOf(a), kindOf(b)]
-  return left !== undefined && right !== undefined && (left !== right || haveOtherTags(a, b))
+  return (
+    left !== undefined &&
+    right !== undefined &&
+    (left !== right || haveOtherTags(a, b) || forbidsKeyOf(a, b) || forbidsKeyOf(b, a))
+  )
 }
 
 const isPrimitive = (ast: AST): boolean => !["object", "array", undefined].includes(kindOf(ast))

@@ -99,8 +99,8 @@ const decodeFrame = (thread: string | undefined, top: Definition, stored: Frame)
         if (typeof target === "string") return target === END ? END : nodeOf(owner, target).name
         return { node: target.node, payload: payload(owner, target.node, target.payload) }
       }),
-      // Nodes and callers may change what they are given, and the JSON may be kept for the next turn.
-      journal: task.journal && structuredClone(task.journal),
+      journal: task.journal && new Map(task.journal),
+      // A caller may change a question that it is given, and the JSON may be kept for the next turn.
       waits: task.waits && structuredClone(task.waits),
       children:
         task.children && new Map([...task.children].map(([key, child]) => [key, childOf(definition, node, key, child)]))

@@ -40,8 +40,9 @@ export const printEntry = (
   known: ReadonlyMap<string, string> | undefined
 ): Printed => {
   const entryOf = (json: string): Entry => ({ seq: at.seq, kind: at.kind, data: seal(json, placeOf(at)) })
-  if (known === undefined || !hasLongString(data))
-    return { entry: entryOf(JSON.stringify(data)), holds: NONE, blobs: [] }
+  const whole = JSON.stringify(data)
+  if (known === undefined || whole.length < LONG || !hasLongString(data))
+    return { entry: entryOf(whole), holds: NONE, blobs: [] }
 
   const indexes = new Map<string, number>()
   const json = JSON.stringify(data, (_, value: unknown) => {

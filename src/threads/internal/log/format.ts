@@ -244,8 +244,8 @@ export type Fingerprint = typeof Fingerprint.Type
 export type TurnData = typeof TurnData.Type
 export type MetaData = typeof MetaData.Type
 
-export const parseCheckpoint = parser(Schema.Union([SnapshotData, CheckpointData]))
-export const parseNote = parser(NoteData)
+export const parseCheckpoint = parser(Schema.Union([SnapshotData, CheckpointData]), { plain: true })
+export const parseNote = parser(NoteData, { plain: true })
 export const parseMeta = parser(MetaData)
 export const parseDescription = parser(
   Schema.Struct({ ...structure, earlier: optional(Schema.Record(Text, Schema.Struct(structure))) })

@@ -70,9 +70,8 @@ export class Appender {
 
   note(note: NoteData): void {
     this.add(this.print("note", note))
-    // A recorded value or a question may be the node's own object, which the node or a caller can go on to change.
-    const isShared = "key" in note || ("result" in note && note.result.questions !== undefined)
-    applyNote(this.stored!, isShared ? structuredClone(note) : note)
+    // A question is the node's own object, which the node or a caller can go on to change.
+    applyNote(this.stored!, "result" in note && note.result.questions ? structuredClone(note) : note)
     this.snapshotIfDue()
   }
 
