@@ -75,8 +75,8 @@ for (const [name, copy] of Object.entries(databases))
       // The superstep began in one format and ended in the other.
       const steps = yield* threads.history("paused", { inner: true, tasks: true })
       assert.deepEqual(
-        steps.map(({ ran }) => ran.join()),
-        ["charge", "pack,review", "sign", "price,price", "__start__"]
+        steps.map(({ answered, ran }) => (answered ? "an answer" : ran.join())),
+        ["charge", "pack,review", "sign", "an answer", "price,price", "__start__"]
       )
       assert.deepEqual(steps[1].tasks[0].updates, [{ log: ["packed"] }])
       yield* threads.fork("paused", steps[2].checkpointId)
