@@ -8,8 +8,16 @@ export const SendTypeId = "~effect-stategraph/Send"
 /** One segment of an id. Ids end up in headers and URLs, and a name must not pass for a separator. */
 export const segment = (name: string): string => encodeURIComponent(name.toWellFormed())
 
-/** `crypto.randomUUID` is missing on a page served over plain HTTP. */
-export const randomId = (): string => Hex.encode(crypto.getRandomValues(new Uint8Array(16)))
+const ID_BYTES = 16
+let unusedBytes = new Uint8Array(0)
+
+/** `crypto.randomUUID` is missing on a page served over plain HTTP. Like it, this draws the bytes for many ids at once. */
+export const randomId = (): string => {
+  if (unusedBytes.length === 0) unusedBytes = crypto.getRandomValues(new Uint8Array(128 * ID_BYTES))
+  const id = Hex.encode(unusedBytes.subarray(0, ID_BYTES))
+  unusedBytes = unusedBytes.subarray(ID_BYTES)
+  return id
+}
 
 /** The key of the child that a subgraph's task runs. */
 export const SUBGRAPH = ""

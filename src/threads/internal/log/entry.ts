@@ -28,7 +28,9 @@ const placeOf = ({ kind, seq }: Omit<Entry, "data">): string => `${seq}${kind}`
 const hasLongString = (value: unknown): boolean => {
   if (typeof value === "string") return value.length >= LONG
   if (typeof value !== "object" || value === null) return false
-  return (Array.isArray(value) ? value : Object.values(value)).some(hasLongString)
+  if (Array.isArray(value)) return value.some(hasLongString)
+  for (const key in value) if (hasLongString((value as Record<string, unknown>)[key])) return true
+  return false
 }
 
 const NONE: ReadonlyMap<string, string> = new Map()

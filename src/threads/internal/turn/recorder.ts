@@ -32,6 +32,12 @@ import type { LogWriter } from "./writer.ts"
 /** What one write of a recorder holds. */
 export type Recorded = Progress | { readonly _tag: "Opening" | "Commit" }
 
+/** A stored checkpoint. Its step is made only if somebody is listening. */
+export interface Commit {
+  readonly id: number
+  readonly step: () => Step
+}
+
 export interface RecorderHooks {
   /** Queues what must be stored together with the first entry, and gives the rest of that write. */
   readonly opening: () => Write
@@ -61,8 +67,8 @@ const sourceOf = ([first]: ReadonlyArray<TaskState>): StepData["source"] =>
   !first.injected ? "step" : first.node === START ? "input" : "update"
 
 export class Recorder {
-  /** Gives the public `Step` for the newest checkpoint that this recorder stored. */
-  latest: (() => Step) | undefined
+  /** The newest checkpoint that this recorder stored. */
+  latest: Commit | undefined
   private readonly spec: Spec
   private readonly writer: LogWriter
   private readonly log: Appender
@@ -103,7 +109,7 @@ export class Recorder {
       base = frame.state
       isStored = true
       const { id, shape, slots } = log.stored!
-      this.latest = () => stepOf({ ...data, id, parent: data.parent }, frame, { shape, slots })
+      this.latest = { id, step: () => stepOf({ ...data, id, parent: data.parent }, frame, { shape, slots }) }
     }
     const ensureStored = (): void => {
       if (isStored) return

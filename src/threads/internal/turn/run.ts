@@ -21,7 +21,7 @@ import {
   setSlot
 } from "../../../graph/internal.ts"
 import type { CurrentThread } from "../../Current.ts"
-import type { Event, Step } from "../../Service.ts"
+import type { Event } from "../../Service.ts"
 import type { Head } from "../../Store.ts"
 import type { Host } from "../host.ts"
 import { groupOf } from "../log/context.ts"
@@ -31,13 +31,14 @@ import type { Appender } from "./appender.ts"
 import { underContext } from "./context.ts"
 import type { Origin, Run, Standing } from "./decide.ts"
 import { inboxFor } from "./inbox.ts"
-import { Recorder } from "./recorder.ts"
+import { type Commit, Recorder } from "./recorder.ts"
 import { ALL_ITEMS, type LogWriter } from "./writer.ts"
 
 /** How a turn is steered and watched. */
 export interface Controls {
   readonly abort: AbortController
   readonly publish: (event: Event) => Effect.Effect<void>
+  readonly publishCommit: (commit: Commit) => Effect.Effect<void>
   readonly onLease: (head: Head, renew: Effect.Effect<void>) => void
   /** The request is stored: the turn now ends even if this process does not. */
   readonly onAccepted: () => void
@@ -131,11 +132,11 @@ export const runGraph = Effect.fnUntraced(function* (
     catch: (error) => error
   })
 
-  let announced: (() => Step) | undefined
+  let announced: Recorder["latest"]
   const announce = (): Effect.Effect<void> => {
     if (recorder.latest === announced) return Effect.void
     announced = recorder.latest
-    return publish({ _tag: "Committed", ...announced!() })
+    return controls.publishCommit(announced!)
   }
   const emit: Emit = (event) => (event._tag === "State" ? announce() : publish(event))
 

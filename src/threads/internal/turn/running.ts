@@ -17,6 +17,7 @@ import type { Host } from "../host.ts"
 import type { Fingerprint } from "../log/format.ts"
 import { checkId } from "../read/head.ts"
 import { takeTurn } from "./driver.ts"
+import type { Commit } from "./recorder.ts"
 import { fingerprintOf, type TurnRequest } from "./request.ts"
 
 export type Listener = (event: Event) => Effect.Effect<void>
@@ -70,9 +71,13 @@ export class Turn {
     Unsafe.complete(this.ending, exit)
   }
 
+  publishCommit({ id, step }: Commit): Effect.Effect<void> {
+    this.announced = id
+    return this.listeners.size === 0 ? Effect.void : this.publish({ _tag: "Committed", ...step() })
+  }
+
   publish(event: Event): Effect.Effect<void> {
-    if (event._tag === "Committed") this.announced = event.checkpointId
-    else if (event._tag === "StepStart") {
+    if (event._tag === "StepStart") {
       this.widths.length = event.path.length
       this.widths.push(event.nodes.length)
     }
@@ -147,6 +152,7 @@ export const makeRunningTurns = Effect.fnUntraced(function* (
     const work = takeTurn(host, id, request, turn.fingerprint, {
       abort: turn.abort,
       publish: (event) => turn.publish(event),
+      publishCommit: (commit) => turn.publishCommit(commit),
       onLease: (head, renew) => {
         turn.leased(head, renew)
         if (active.get(id) === turn) return
