@@ -7,7 +7,6 @@ import * as Toolkit from "effect/ai/Toolkit"
 import * as Effect from "effect/Effect"
 import * as Formatter from "effect/Formatter"
 import * as Schema from "effect/Schema"
-import * as Struct from "effect/Struct"
 import type * as Command from "../graph/Command.ts"
 import { END, START } from "../graph/Endpoints.ts"
 import type { InvalidOutputError, InvalidRouteError } from "../graph/GraphError.ts"
@@ -184,10 +183,10 @@ export const make = <
 > => {
   const { answer, rememberIn } = options
   const { added, input, output, state } = makeAgentState(options.state?.fields ?? {}, answer)
-  const exits = makeExits(answer, options.handoffs ?? {}, (to, written) =>
+  const exits = makeExits(answer, options.handoffs ?? {}, (to, { messages: _, ...last }) =>
     Effect.zipWith(
       Writes.overwritingParent({ endedByLimit: false, ...(answer && { answer: undefined }) }),
-      Writes.forParent(added, Struct.omit(written, ["messages"])),
+      Writes.forParent(added, last),
       (cleared, writes) => ({ ...cleared, ...writes, ...(rememberIn !== undefined && { [rememberIn]: to }) })
     )
   )

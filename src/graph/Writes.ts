@@ -3,15 +3,13 @@
  * on it. An application that knows its own state has no need of it.
  */
 import * as Effect from "effect/Effect"
-import * as Equal from "effect/Equal"
 import * as Result from "effect/Result"
 import type * as Schema from "effect/Schema"
 import type { Any } from "./Compiled.ts"
 import { START } from "./Endpoints.ts"
 import { InvalidGraphError, InvalidUpdateError } from "./GraphError.ts"
-import { type Channel, channelOf, checkUpdate, reduce } from "./internal/channel.ts"
+import { channelOf, checkUpdate, EARLIER, earlierOf, reduce } from "./internal/channel.ts"
 import { definitionOf } from "./internal/definition.ts"
-import type { Erased } from "./internal/eager.ts"
 import { fromDefinition } from "./internal/graph.ts"
 import { SUBGRAPH } from "./internal/ids.ts"
 import type { Level, LiveTask } from "./internal/live.ts"
@@ -54,7 +52,7 @@ export const withEachInput = <G extends Any>(graph: G, write: Values): G => {
   })
 }
 
-const withTask = <A, E>(use: (task: LiveTask) => Effect.Effect<A, E>): Effect.Effect<A, E> =>
+const withTask = <A, E, R>(use: (task: LiveTask) => Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
   withScope(({ task }) => use(task))
 
 const refusal = (node: string, field: string, problem: string): InvalidUpdateError =>
@@ -89,54 +87,27 @@ export const decode = (encoded: EncodedWrite): Effect.Effect<Values, InvalidUpda
     return Effect.succeed(update)
   })
 
-/** A node gives each field one write, so this looks for one that the reducer turns into what all of them would give. */
-const joinField = Effect.fnUntraced(function* (
-  { accepts, fold }: Channel,
-  current: unknown,
-  writes: ReadonlyArray<unknown>,
-  refuse: () => InvalidUpdateError
-): Effect.fn.Return<unknown, unknown> {
-  if (fold === undefined || writes.length === 1) return writes.at(-1)
-  const wanted = yield* fold(current, writes)
-  const candidates: ReadonlyArray<Erased<unknown>> = [
-    ...(writes.every(Array.isArray) ? [Effect.succeed(writes.flat())] : []),
-    Effect.suspend(() => fold(writes[0], writes.slice(1))),
-    Effect.succeed(writes.at(-1))
-  ]
-  for (const candidate of candidates) {
-    const tried = Effect.flatMap(candidate, (write) =>
-      accepts(write)
-        ? Effect.map(fold(current, [write]), (value) => (Equal.equals(value, wanted) ? [write] : []))
-        : Effect.succeed([])
-    )
-    // A reducer may throw when it is given a write in place of its value.
-    const found = yield* Effect.exit(tried)
-    if (found._tag === "Success" && found.value.length > 0) return found.value[0]
-  }
-  return yield* refuse()
-})
+const inOrder = (update: Values): ReadonlyArray<Values> => [...(earlierOf(update) ?? []), update]
 
-const joinAt = Effect.fnUntraced(function* (
-  { definition, frame }: Level,
-  node: string,
-  updates: ReadonlyArray<Values>
-) {
+const joinAt = ({ definition }: Level, updates: ReadonlyArray<Values>): Values => {
   const joined: Record<string, unknown> = {}
-  for (const [field, entries] of Map.groupBy(updates.flatMap(Object.entries), ([key]) => key)) {
-    const writes = entries.map(([, write]): unknown => write)
-    const problem = `has ${writes.length} writes to "${field}" that cannot be joined into one. Let its reducer take a list of changes`
-    const channel = definition.channels.get(field)!
-    joined[field] = yield* joinField(channel, frame.state[field], writes, () => refusal(node, field, problem))
+  const earlier: Array<Values> = []
+  for (const [field, write] of updates.flatMap(inOrder).flatMap(Object.entries)) {
+    if (Object.hasOwn(joined, field) && definition.channels.get(field)!.fold) earlier.push({ [field]: joined[field] })
+    joined[field] = write
   }
-  return joined
-})
+  return earlier.length === 0 ? joined : { ...joined, [EARLIER]: earlier }
+}
 
-/**
- * One update that does what these would do in order. The last write to a last-value field wins. It fails with a
- * reducer's error, or with `InvalidUpdateError` if no one write to a field does the same as its several.
- */
-export const join = (updates: ReadonlyArray<Values>): Effect.Effect<Values, unknown, Task> =>
-  withTask(({ level, node }) => joinAt(level, node, updates))
+/** One update for a node to give, which does what these would do in order. The last write to a last-value field wins. */
+export const join = (updates: ReadonlyArray<Values>): Effect.Effect<Values, never, Task> =>
+  withTask(({ level }) => Effect.succeed(joinAt(level, updates)))
+
+/** The running graph's state with this update merged. It fails with the error of a reducer that refuses it. */
+export const preview = (update: Values): Effect.Effect<Values, unknown, Task> =>
+  withTask(({ level: { definition, frame }, node }) =>
+    reduce(definition.channels, frame.state, [{ node, updates: inOrder(update) }])
+  )
 
 const parentOf = ({ key, parent }: Level): Level | undefined => (key === SUBGRAPH ? parent?.level : undefined)
 
@@ -145,21 +116,21 @@ const parentOf = ({ key, parent }: Level): Level | undefined => (key === SUBGRAP
  * it is given as the Command's update.
  */
 export const forParent = (fields: ReadonlyArray<string>, last: Values): Effect.Effect<Values, unknown, Task> =>
-  withTask(({ level, node }) => {
+  withTask(({ level }) => {
     const parent = parentOf(level)
     if (parent === undefined) return Effect.succeed({})
     const { definition, frame } = level
-    return Effect.flatMap(reduce(definition.channels, frame.state, [{ node, updates: [last] }]), (state) => {
+    return Effect.map(preview(last), (state) => {
       const updates = fields.flatMap((field) => {
         const outer = parent.definition.channels.get(field)
         if (outer?.fold && definition.channels.get(field)!.fold) {
-          const written = [...frame.parentUpdates, last].filter((update) => Object.hasOwn(update, field))
+          const written = [...frame.parentUpdates, ...inOrder(last)].filter((update) => Object.hasOwn(update, field))
           return written.map((update) => ({ [field]: update[field] }))
         }
         const isWritten = frame.parentFields.includes(field) || Object.hasOwn(last, field)
         return outer && isWritten ? [{ [field]: state[field] }] : []
       })
-      return joinAt(parent, node, updates)
+      return joinAt(parent, updates)
     })
   })
 

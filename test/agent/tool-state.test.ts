@@ -230,11 +230,75 @@ describe("several writes to one reducer", () => {
     )
   )
 
-  it.effect("are refused if no one write does the same", () =>
+  it.effect("each pass through a reducer that takes one change at a time", () =>
     twice(
       State.reduce(List, { initial: [], update: Schema.Int, combine: (old, n) => [...old, n] }),
       (n) => n,
-      ({ failure }) => assert.match(failure.message, /2 writes to "field" that cannot be joined/)
+      ({ success }) => assert.deepEqual(success.field, [1, 2])
+    )
+  )
+})
+
+describe("a reducer that takes one change at a time", () => {
+  const Log = State.make({
+    messages: Messages.field,
+    log: State.reduce(Schema.Array(Schema.Int), {
+      initial: [],
+      update: Schema.Int,
+      combine: (old, n) => (n < 0 ? Effect.fail(new Boom()) : [...old, n])
+    })
+  })
+  const note = ({ n }) => Effect.as(ToolNode.write(Log, { log: n }), n)
+  const noting = { look: note, refund: note }
+  const alone = Agent.make({ state: Log, toolkit, approval: { refund: true } })
+  const nested = StateGraph.make(Log).addSubgraph("agent", alone).addEdge(START, "agent").compile()
+
+  for (const [name, graph] of Object.entries({ "an agent": alone, "a subgraph": nested })) {
+    it.effect(`in ${name}, gets each finished call's write when the work is abandoned`, () =>
+      scenario(
+        pausing,
+        function* () {
+          const { checkpoint } = yield* graph.run(question)
+          assert.deepEqual((yield* graph.invoke({ messages: "Never mind." }, { after: checkpoint })).log, [1, 3])
+        },
+        noting
+      )
+    )
+
+    it.effect(`in ${name}, fails the run by refusing a write, and new input keeps the others`, () =>
+      scenario(
+        [calls(call("look", 1), call("look", -1), call("look", 3)), "Done."],
+        function* () {
+          const threads = yield* open(graph, { errors: Boom })
+          assert.instanceOf(yield* Effect.flip(threads.start("t", question)), Boom)
+          assert.deepEqual(
+            (yield* threads.start("t", { messages: "Never mind." }, { abandon: true })).output.log,
+            [1, 3]
+          )
+        },
+        noting
+      )
+    )
+  }
+
+  it.effect("gets each write of a turn at a hand-over, across a pause and a restart", () =>
+    scenario(
+      [
+        calls(call("look", 1), call("look", 2)),
+        calls(call("refund", 3), call("look", 4), { name: "transfer_to_till" })
+      ],
+      function* () {
+        const seller = Agent.make({ state: Log, toolkit, approval: { refund: true }, handoffs: { till: "To pay" } })
+        const graph = StateGraph.make(Log)
+          .addSubgraph("agent", seller, { ends: ["till"] })
+          .addNode("till", () => Effect.succeed({ log: 5 }))
+          .addEdge(START, "agent")
+          .compile()
+        const paused = yield* (yield* open(graph)).start("t", { ...question, log: 0 })
+        const { output } = yield* (yield* open(graph)).answer("t", answering(paused, approve))
+        assert.deepEqual(output.log, [0, 1, 2, 3, 4, 5])
+      },
+      noting
     )
   )
 })

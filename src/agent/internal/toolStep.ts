@@ -115,7 +115,10 @@ export const makeToolStep = (options: ToolStepOptions, builtin?: Builtin) => {
     const results = messagesToWrite(messages.at(-1), outcomes)
     const writes = writesOf(outcomes)
     if (writes.length === 0) return results
-    return { ...(yield* Writes.join(yield* Effect.forEach(writes, Writes.decode))), ...results }
+    const update = yield* Writes.join(yield* Effect.forEach(writes, Writes.decode))
+    // A reducer that refuses a write must fail this node. As a finished node's write it would refuse new input too.
+    yield* Writes.preview(update)
+    return { ...update, ...results }
   })
 }
 
@@ -127,6 +130,7 @@ export const abandonToolStep: (state: Messages.WithHistory) => Effect.Effect<Mes
     for (const write of writesOf(outcomes)) {
       kept = yield* Writes.decode(write).pipe(
         Effect.flatMap((update) => Writes.join([kept, update])),
+        Effect.tap(Writes.preview),
         Effect.catch((error) => Effect.as(Effect.logWarning("A write of an abandoned tool call is lost", error), kept))
       )
     }

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Unsafe from "../../unsafe.ts"
 import { START } from "../Endpoints.ts"
 import { InvalidUpdateError } from "../GraphError.ts"
-import { type Channels, checkUpdate, reduce, type Values } from "./channel.ts"
+import { type Channels, checkUpdates, reduce, type Values } from "./channel.ts"
 import { checkpointOf } from "./checkpoint.ts"
 import type { Definition } from "./definition.ts"
 import { type Erased, lift } from "./eager.ts"
@@ -48,9 +48,9 @@ const close = Effect.fnUntraced(function* (level: Level): Effect.fn.Return<Reado
     }
     for (const update of task.updates ?? none) updates.push(update)
     if (!unfinished || onAbandon === undefined) continue
-    const update = checkUpdate(channels, task.node, yield* runUserCode(task, "", lift(onAbandon(task.input))))
-    if (update instanceof InvalidUpdateError) return yield* update
-    updates.push(update)
+    const last = checkUpdates(channels, task.node, yield* runUserCode(task, "", lift(onAbandon(task.input))))
+    if (last instanceof InvalidUpdateError) return yield* last
+    updates.push(...last)
   }
   const kept = lastWins(channels, updates)
   level.frame = { ...frame, state: yield* reduce(channels, frame.state, [{ node: START, updates: kept }]) }

@@ -101,6 +101,25 @@ export const checkUpdate = (channels: Channels, node: string, written: unknown):
   return Object.freeze(update)
 }
 
+/** On a node's update: the updates to merge before it. It is a symbol, so it survives a spread and names no field. */
+export const EARLIER: unique symbol = Symbol("earlier")
+
+export const earlierOf = (written: unknown): ReadonlyArray<Values> | undefined =>
+  (written as { readonly [EARLIER]?: ReadonlyArray<Values> } | undefined)?.[EARLIER]
+
+/** Checks a node's update and those that come before it. */
+export const checkUpdates = (
+  channels: Channels,
+  node: string,
+  written: unknown
+): ReadonlyArray<Values> | InvalidUpdateError => {
+  const update = checkUpdate(channels, node, written)
+  if (update instanceof InvalidUpdateError) return update
+  const earlier = earlierOf(written)?.map((one) => checkUpdate(channels, node, one))
+  if (earlier === undefined) return [update]
+  return earlier.find((one) => one instanceof InvalidUpdateError) ?? [...(earlier as Array<Values>), update]
+}
+
 /** Checked updates, with the node that made them. */
 export interface NodeWrites {
   readonly node: string

@@ -11,7 +11,7 @@ import * as Predicate from "effect/Predicate"
 import * as Unsafe from "../../unsafe.ts"
 import type { Command } from "../Command.ts"
 import { InvalidRouteError, InvalidUpdateError, NodeTimeoutError } from "../GraphError.ts"
-import { checkUpdate, mismatch, reduce } from "./channel.ts"
+import { checkUpdates, mismatch, reduce } from "./channel.ts"
 import { type Erased, foldEager, lift } from "./eager.ts"
 import { none, stillWaits, type Target } from "./frame.ts"
 import { CommandTypeId, routerPrefix, SUBGRAPH } from "./ids.ts"
@@ -154,15 +154,15 @@ const accept = (task: LiveTask, result: unknown): Erased<void> => {
     return fatal(new InvalidRouteError({ node: task.node, target: "parent", message }))
   }
   const { definition } = owner.level
-  const update = checkUpdate(definition.channels, task.node, command ? command.update : result)
-  if (update instanceof InvalidUpdateError) return fatal(update)
+  const updates = checkUpdates(definition.channels, task.node, command ? command.update : result)
+  if (updates instanceof InvalidUpdateError) return fatal(updates)
   if (command?.goto !== undefined) {
     const targets: Array<Target> = []
     const error = resolve(definition, owner.node, "Command", { targets: owner.nodeSpec.ends }, command.goto, targets)
     if (error) return fatal(error)
     task.targets = targets
   }
-  task.updates = [update]
+  task.updates = updates
   task.toParent = toParent
   task.unrecorded = true
   return Effect.void
