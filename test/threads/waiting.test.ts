@@ -2,7 +2,7 @@ import { assert, it } from "@effect/vitest"
 import { Effect, Option, Schema } from "effect"
 import { Send, START, StateGraph, Task } from "effect-stategraph"
 import { TestClock } from "effect/testing"
-import { answering, chain, Log, mortal, open, outage, says, scheduled, withStore } from "./fixtures.ts"
+import { answering, chain, Log, mortal, open, outage, passing, says, scheduled, withStore } from "./fixtures.ts"
 
 const DAY = 86_400_000
 const Paid = Task.signal("paid", Schema.Int)
@@ -267,3 +267,33 @@ it.effect(
     assert.isBelow(ended.indexOf("quiet"), 8)
   })
 )
+
+for (const [when, recovery] of Object.entries({
+  "before the thread is recovered": () => Effect.void,
+  "while the thread is being recovered": (threads) => passing(1, Effect.asVoid(Effect.forkDetach(threads.recover()))),
+  "after the thread is recovered": (threads) => passing("1 second", threads.recover())
+}))
+  it.effect(
+    `refuses the repeat of an answer that was lost with its process and has expired, ${when}`,
+    withStore(function* (store) {
+      let hangs = false
+      const ask = Task.timeout(Task.ask("Ship?", Schema.String), "1 day")
+      const graph = chain({
+        ask: logged(Effect.suspend(() => (hangs ? Effect.never : ask))),
+        slow: () => Effect.sleep(500)
+      })
+      const { kill, threads: dying } = yield* mortal(graph, store)
+      const request = { answers: answering(yield* dying.start("t", {}), "yes"), requestId: "click" }
+      hangs = true
+      yield* Effect.forkChild(dying.submit("t", request))
+      yield* Effect.andThen(TestClock.adjust(1), kill)
+      hangs = false
+      yield* TestClock.adjust(DAY)
+
+      const threads = yield* open(graph)
+      yield* recovery(threads)
+      assert.equal((yield* passing("1 second", Effect.flip(threads.submit("t", request))))._tag, "InvalidAnswerError")
+      yield* passing("1 second", threads.recover())
+      assert.deepEqual(yield* logOf(threads), ["expired"])
+    })
+  )

@@ -43,6 +43,7 @@ export const isStored = Effect.fnUntraced(function* (
   if ((yield* latestTurn(host, id, request)) !== "this request") return false
   if (request._tag !== "Answer") return true
   const { spec, store } = host
-  const { questions } = (yield* decode(spec, yield* readUnleased(store, keyOf(spec, id)))).checkpoint
-  return !questions.some((question) => Object.hasOwn(request.answers, question.id))
+  const { checkpoint, meta } = yield* decode(spec, yield* readUnleased(store, keyOf(spec, id)))
+  const open = new Set(checkpoint.questions.map((question) => question.id))
+  return !Object.keys(request.answers).some((question) => open.has(question) || meta.request?.parts[question] === null)
 })

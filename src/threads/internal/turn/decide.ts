@@ -143,11 +143,21 @@ const finishTurn = (
   now: number
 ): Decision => {
   const open = new Set(checkpoint.questions.flatMap(({ expiresAt = Infinity, id }) => (now < expiresAt ? id : [])))
-  const answers = Record.filter(request._tag === "Answer" ? request.answers : {}, (_, id) => open.has(id))
+  const given = request._tag === "Answer" ? request.answers : {}
+  const answers = Record.filter(given, (_, id) => open.has(id))
+  // An answer can be lost with its process after its id was stored. If the deadline then wins, a repeat must hear of it,
+  // so an answer that is still missing under a deadline is marked as not accepted.
+  const missing = new Set(checkpoint.questions.flatMap(({ expiresAt, id }) => (expiresAt === undefined ? [] : id)))
+  const known = Record.map(meta.request?.parts ?? {}, (part, id) => (missing.has(id) ? null : part))
+  const late = Object.keys(given).find((id) => known[id] === null && !open.has(id))
+  if (late !== undefined)
+    return refuse(
+      new InvalidAnswerError({ id: late, message: `The question "${late}" expired before its answer was stored` })
+    )
   const storeFailed = request._tag !== "Recover" && meta.error?.tag === "StoreError"
   const hasWork = head.status === "running" || storeFailed || request._tag === "Wake" || !Record.isEmptyRecord(answers)
   if (!hasWork) return { _tag: "Replay" }
-  const parts = { ...meta.request?.parts, ...fingerprint?.parts }
+  const parts = { ...known, ...fingerprint?.parts }
   return {
     _tag: "Run",
     origin: { _tag: "PendingWork", answers, answeredBy: request.context },
