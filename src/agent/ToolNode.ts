@@ -3,6 +3,7 @@
  */
 import type * as AiError from "effect/ai/AiError"
 import type * as Tool from "effect/ai/Tool"
+import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { Concurrency } from "effect/Types"
@@ -43,6 +44,8 @@ export interface Options<K extends Kits, A = NoInfer<Approval<K>>> {
   readonly toolkit: K
   /** Adds to the tools' own `needsApproval`, and cannot lift it. A rule's context also has the `state`. */
   readonly approval?: A | undefined
+  /** How long an approval stays open. After that the call is not run, and the model is told why. For ever by default. */
+  readonly approvalTimeout?: Duration.Input | undefined
   /** The most calls of one reply that run at once. All of them by default. */
   readonly concurrency?: Concurrency | undefined
 }

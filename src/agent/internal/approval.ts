@@ -3,6 +3,7 @@
  */
 import type * as Prompt from "effect/ai/Prompt"
 import type * as Tool from "effect/ai/Tool"
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
@@ -18,6 +19,7 @@ type Rules = ReadonlyArray<ApprovalRule | undefined>
 
 const VERDICT_KEY = "needs-approval"
 const REQUIRED_KEY = "approval-required"
+const TIMEOUT_KEY = "approval-timeout"
 
 /** Whether any of the rules asks for approval now. */
 export const verdictOf = (rules: Rules, params: unknown, context: Context): AnyEffect<boolean> => {
@@ -42,6 +44,25 @@ export const needsApproval = Effect.fnUntraced(function* (
     return yield* Task.once(REQUIRED_KEY, Schema.Boolean, () => Effect.succeed(true), { repeatable: true })
   if (!rules.some(Boolean) && Option.isNone(yield* Task.recorded(VERDICT_KEY, Schema.Boolean))) return false
   return yield* Task.once(VERDICT_KEY, Schema.Boolean, () => verdictOf(rules, params, context), { repeatable: true })
+})
+
+/** The `approvalTimeout` option in milliseconds, or `NaN` if it is not a positive, finite duration. */
+export const timeoutMillisOf = (input: Duration.Input): number => {
+  const millis = Option.match(Duration.fromInput(input), { onNone: () => NaN, onSome: Duration.toMillis })
+  return millis > 0 && millis < Infinity ? millis : NaN
+}
+
+/**
+ * The milliseconds that this call's approval may take. A deadline is part of a question's id, so it is recorded before the
+ * verdict is: an open question can then still be answered after the option has been added, changed or removed.
+ */
+export const timeoutFor = Effect.fnUntraced(function* (rules: Rules, option: number | undefined) {
+  const known = Option.getOrUndefined(yield* Task.recorded(TIMEOUT_KEY, Schema.Finite))
+  if (typeof known === "object") return known.result
+  if (option === undefined || !rules.some(Boolean)) return undefined
+  for (const key of [REQUIRED_KEY, VERDICT_KEY])
+    if (typeof Option.getOrUndefined(yield* Task.recorded(key, Schema.Boolean)) === "object") return undefined
+  return yield* Task.once(TIMEOUT_KEY, Schema.Finite, () => Effect.succeed(option), { repeatable: true })
 })
 
 /** Pauses for a decision. Edited arguments must fit the tool, or the answer is refused. */

@@ -14,7 +14,7 @@ import * as Task from "../../graph/Task.ts"
 import type * as Messages from "../Messages.ts"
 import { Call } from "../Call.ts"
 import { annotationsOf } from "./annotations.ts"
-import { type ApprovalRule, askForDecision, needsApproval, verdictOf } from "./approval.ts"
+import { type ApprovalRule, askForDecision, needsApproval, timeoutFor, verdictOf } from "./approval.ts"
 import { failure, inSandbox, makeHandler, Recorded } from "./handler.ts"
 import { UNKNOWN_OUTCOME } from "./rounds.ts"
 import { IsSubagent } from "./subagentMark.ts"
@@ -64,6 +64,7 @@ export const argumentsOf = (
 export interface Round {
   readonly tools: ReadonlyMap<string, BoundTool>
   readonly rules: ReadonlyMap<string, ApprovalRule | undefined>
+  readonly approvalMillis: number | undefined
   readonly links: ReadonlyArray<ToolLink>
   readonly state: Messages.WithHistory
 }
@@ -169,10 +170,13 @@ export const resolveCall = Effect.fnUntraced(function* (
   if (Result.isFailure(params)) return params.failure
 
   const { context, rules } = rulesFor(round, tool, call)
+  const millis = yield* timeoutFor(rules, round.approvalMillis)
   if (!(yield* needsApproval(rules, params.success, context))) {
     return yield* runOnce(round, bound, call, call.params as Schema.Json, false)
   }
-  const answer = yield* askForDecision(call, parametersOf(tool))
+  const asking = askForDecision(call, parametersOf(tool))
+  const answer = yield* millis === undefined ? asking : Effect.map(Task.timeout(asking, millis), Option.getOrUndefined)
+  if (answer === undefined) return failure("The call was not run: nobody approved it in time")
   if (answer.decision === "reject")
     return failure(`The call was not run: a reviewer rejected it${answer.reason ? `. Reason: ${answer.reason}` : ""}`)
   if (answer.decision === "approve") return yield* runOnce(round, bound, call, call.params as Schema.Json, true)

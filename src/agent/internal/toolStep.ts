@@ -10,7 +10,7 @@ import type { Middlewares } from "../Dynamic.ts"
 import type { Kits } from "../Kits.ts"
 import type { Options } from "../ToolNode.ts"
 import { annotate, annotationsOf } from "./annotations.ts"
-import type { ApprovalRule } from "./approval.ts"
+import { type ApprovalRule, timeoutMillisOf } from "./approval.ts"
 import { abandonedResult, type CallResult, noSuchTool, recordedResult, resolveCall, withEdit } from "./call.ts"
 import { emit } from "./reply.ts"
 import { callsOf, resultFor } from "./rounds.ts"
@@ -89,6 +89,8 @@ export const makeToolStep = (options: ToolStepOptions, builtin?: Builtin) => {
   const problems = [...rules.keys()]
     .filter((name) => !tools.has(name))
     .map((name) => `The approval rule for "${name}" names no tool`)
+  const approvalMillis = options.approvalTimeout === undefined ? undefined : timeoutMillisOf(options.approvalTimeout)
+  if (Number.isNaN(approvalMillis)) problems.push("approvalTimeout must be a positive, finite duration")
   if (problems.length > 0) throw new InvalidGraphError({ problems })
   const links = options.middleware?.flatMap(({ tool }) => tool ?? []) ?? []
 
@@ -100,7 +102,7 @@ export const makeToolStep = (options: ToolStepOptions, builtin?: Builtin) => {
     const resolve = (call: Prompt.ToolCallPart): AnyEffect<CallResult> => {
       const { offered } = annotationsOf(call)
       if (Array.isArray(offered)) return Effect.succeed(noSuchTool(call.name, offered))
-      return builtin?.(call, calls) ?? resolveCall({ tools, rules, links, state }, call)
+      return builtin?.(call, calls) ?? resolveCall({ tools, rules, approvalMillis, links, state }, call)
     }
     const announced = (call: Prompt.ToolCallPart) =>
       Effect.tap(resolve(call), ({ isFailure, result }) =>
