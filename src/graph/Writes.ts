@@ -3,17 +3,19 @@
  * on it. An application that knows its own state has no need of it.
  */
 import * as Effect from "effect/Effect"
+import * as Record from "effect/Record"
 import * as Result from "effect/Result"
 import type * as Schema from "effect/Schema"
 import type { Any } from "./Compiled.ts"
 import { START } from "./Endpoints.ts"
 import { InvalidGraphError, InvalidUpdateError } from "./GraphError.ts"
-import { channelOf, checkUpdate, EARLIER, earlierOf, reduce } from "./internal/channel.ts"
+import { channelOf, checkUpdate, EARLIER, earlierOf, reduce, UNSET } from "./internal/channel.ts"
 import { definitionOf } from "./internal/definition.ts"
 import { fromDefinition } from "./internal/graph.ts"
 import { SUBGRAPH } from "./internal/ids.ts"
 import type { Level, LiveTask } from "./internal/live.ts"
 import { withScope } from "./internal/pause.ts"
+import { overwriting } from "./internal/stale.ts"
 import { exactCodec, messageOf } from "./internal/value/exact.ts"
 import type * as State from "./State.ts"
 import type { Task } from "./Task.ts"
@@ -45,6 +47,7 @@ export const withEachInput = <G extends Any>(graph: G, write: Values): G => {
   if (checked instanceof InvalidUpdateError) throw checked
   return fromDefinition({
     ...definition,
+    eachInput: checked,
     decodeInput: (input, options) => {
       const update = definition.decodeInput(input, options)
       return typeof update === "string" || options?.withoutDefaults ? update : Object.freeze({ ...update, ...checked })
@@ -138,10 +141,7 @@ export const forParent = (fields: ReadonlyArray<string>, last: Values): Effect.E
 export const overwritingParent = (update: Values): Effect.Effect<Values, never, Task> =>
   withTask(({ level }) => {
     const parent = parentOf(level)
-    const changes = Object.entries(update).filter(([field, value]) => {
-      const channel = parent?.definition.channels.get(field)
-      const held = parent?.frame.state[field]
-      return channel && !channel.fold && channel.accepts(value) && held !== undefined && held !== value
-    })
-    return Effect.succeed(Object.fromEntries(changes))
+    if (parent === undefined) return Effect.succeed({})
+    const changes = overwriting(parent.definition.channels, parent.frame.state, update)
+    return Effect.succeed(Record.map(changes, (value) => (value === undefined ? UNSET : value)))
   })

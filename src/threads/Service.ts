@@ -143,7 +143,7 @@ export interface TaskRecord {
   readonly node: string
   /** What its Send carried, if a Send started it. */
   readonly payload?: unknown
-  /** What it wrote: one update, or any number for a subgraph. Absent if its write has no JSON form, or was not kept. */
+  /** What it wrote: one update, or any number for a subgraph or a tool node. Absent if its write has no JSON form, or was not kept. */
   readonly updates: ReadonlyArray<Readonly<Record<string, unknown>>> | undefined
   /** The node's attempts and milliseconds in the turn that finished it. */
   readonly attempts: number

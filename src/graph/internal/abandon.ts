@@ -14,6 +14,7 @@ import { none, type RunState } from "./frame.ts"
 import { SUBGRAPH } from "./ids.ts"
 import { type Level, LiveTask } from "./live.ts"
 import { open } from "./loop.ts"
+import { staleIn } from "./stale.ts"
 import { collect, returnToParent } from "./subgraph.ts"
 import { runUserCode } from "./task.ts"
 
@@ -33,7 +34,7 @@ const closesItself = ({ nodes }: Definition): boolean =>
 const close = Effect.fnUntraced(function* (level: Level): Effect.fn.Return<ReadonlyArray<Values>, unknown> {
   const { definition, frame } = level
   const { channels } = definition
-  const updates: Array<Values> = []
+  const updates: Array<Values> = [staleIn(definition, frame)]
   level.live = frame.tasks.map((pending, index) => new LiveTask(level, pending, index))
   for (const task of level.live) {
     // Pending input without a partial state is input that a reducer refused. Keeping it would fail every later turn too.

@@ -36,6 +36,8 @@ export interface Channel {
   readonly makeDefault: (() => unknown) | undefined
   /** The input must give it. */
   readonly required: boolean
+  /** It may be absent but cannot hold `undefined`. In a checked update, `undefined` makes it absent. */
+  readonly canUnset: boolean
 }
 
 export type Channels = ReadonlyMap<string, Channel>
@@ -53,17 +55,21 @@ export const guardOf = (schema: Codec): ((value: unknown) => boolean) => {
   }
 }
 
-export const makeChannel = (options: Omit<Channel, "accepts" | "makeDefault" | "required">): Channel => {
+export const makeChannel = (options: Omit<Channel, "accepts" | "makeDefault" | "required" | "canUnset">): Channel => {
   const makeDefault = options.initial === undefined ? defaultOf(options.schema) : undefined
+  const accepts = guardOf(options.update)
+  const startsAbsent = options.initial === undefined && makeDefault === undefined
+  const isOptional = SchemaAST.isOptional(options.schema.ast)
   return {
     schema: options.schema,
     update: options.update,
     initial: freeze(options.initial),
     fold: options.fold,
     fromSubgraph: options.fromSubgraph,
-    accepts: guardOf(options.update),
+    accepts,
     makeDefault,
-    required: options.initial === undefined && makeDefault === undefined && !SchemaAST.isOptional(options.schema.ast)
+    required: startsAbsent && !isOptional,
+    canUnset: startsAbsent && isOptional && !accepts(undefined)
   }
 }
 
@@ -84,6 +90,9 @@ const isUpdate = (written: unknown): written is Values =>
   Predicate.isObject(written) &&
   !(Symbol.iterator in written || Effect.isEffect(written) || Predicate.isPromise(written))
 
+/** The library's own write that makes a field absent. Users have none: their `undefined` is no write to such a field. */
+export const UNSET: unique symbol = Symbol("unset")
+
 /** Checks what a node wrote, and gives it frozen. `undefined` is no write, unless the field can hold it. */
 export const checkUpdate = (channels: Channels, node: string, written: unknown): Values | InvalidUpdateError => {
   const refuse = (problem: string, field?: string) =>
@@ -95,7 +104,8 @@ export const checkUpdate = (channels: Channels, node: string, written: unknown):
     const channel = channels.get(key)
     const value = written[key]
     if (channel === undefined) return refuse(`wrote "${key}", which is not a state field`, key)
-    if (channel.accepts(value)) update[key] = freeze(value)
+    if (value === UNSET) update[key] = undefined
+    else if (channel.accepts(value)) update[key] = freeze(value)
     else if (value !== undefined) return refuse(`wrote a bad "${key}": ${mismatch(channel.update, value)}`, key)
   }
   return Object.freeze(update)
@@ -130,7 +140,7 @@ export interface NodeWrites {
 const onlyReplaces = (channels: Channels, update: Values): boolean => {
   let replaces = false
   for (const key in update) {
-    if (channels.get(key)!.fold !== undefined) return false
+    if (channels.get(key)!.fold !== undefined || update[key] === undefined) return false
     replaces = true
   }
   return replaces
@@ -162,10 +172,11 @@ export const reduce = (channels: Channels, state: Values, writers: ReadonlyArray
 
   const next = { ...state }
   const merged = foldEager(keys, next, (_, key, index) => {
-    const { fold } = channels.get(key)!
+    const { canUnset, fold } = channels.get(key)!
     if (fold === undefined && writes[index].length > 1) return Effect.fail(conflict(key, writers))
     return Effect.mapEager(fold?.(state[key], writes[index]) ?? Effect.succeed(writes[index][0]), (value) => {
-      next[key] = value
+      if (canUnset && value === undefined) delete next[key]
+      else next[key] = value
       return next
     })
   })

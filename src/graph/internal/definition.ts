@@ -63,6 +63,8 @@ export interface Definition {
   readonly input: Struct
   /** A default can differ each time, so it is left out of what tells one request from another. */
   readonly decodeInput: (input: unknown, options?: { readonly withoutDefaults: boolean }) => Values | string
+  /** The write that every input makes too, which resets the fields that belong to one turn. */
+  readonly eachInput?: Values | undefined
   /** The fields that a caller gets back, where they are not the whole state. */
   readonly output: Struct | undefined
   /** `START` is a node too: its write is the input. */

@@ -11,6 +11,7 @@ import * as Predicate from "effect/Predicate"
 import * as Unsafe from "../../unsafe.ts"
 import type { Checkpoint } from "../Checkpoint.ts"
 import type { Done, Paused, Suspended } from "../Events.ts"
+import { START } from "../Endpoints.ts"
 import { GraphPausedError, InvalidOutputError, RunAbortedError } from "../GraphError.ts"
 import { mismatch, reduce, type Values } from "./channel.ts"
 import { annotate, checkpointOf, Checkpoints, pausedAt, stoppedAt } from "./checkpoint.ts"
@@ -21,6 +22,7 @@ import type { Inbox } from "./inbox.ts"
 import { type Emit, Fatal, frameOf, type Level, recordTask, type Run } from "./live.ts"
 import { drive, type Halt, open } from "./loop.ts"
 import type { Seam } from "./seam.ts"
+import { staleIn } from "./stale.ts"
 import { type OutcomeLabel, metersOf, runSpan } from "./telemetry.ts"
 
 export type Outcome = Done | Suspended | Paused
@@ -97,7 +99,7 @@ export const execute = (
           {
             onSuccess: (halt) =>
               halt === "done" ? done(level) : Effect.flatMap(stop(level), (at) => halted(run, halt, at)),
-            onFailure: (cause) => Effect.flatMap(stop(level), (at) => failAt(cause, at))
+            onFailure: (cause) => Effect.flatMap(stop(level, true), (at) => failAt(cause, at))
           }
         )
     )
@@ -160,17 +162,33 @@ export const partialStateOf = (
   )
 }
 
+/** A failed run does not show as its own what a subgraph's earlier turn left. What a sibling has written stays. */
+const withoutStale = (
+  definition: Definition,
+  frame: Frame,
+  partial: Values | undefined
+): Erased<Values | undefined> => {
+  const stale = Object.entries(staleIn(definition, frame)).filter(
+    ([key]) => !partial || partial[key] === frame.state[key]
+  )
+  if (stale.length === 0) return Effect.succeed(partial)
+  return reduce(definition.channels, partial ?? frame.state, [{ node: START, updates: [Object.fromEntries(stale)] }])
+}
+
 /** The checkpoint of a run that stopped early. */
-const stop = (level: Level): Effect.Effect<Checkpoint> => {
+const stop = (level: Level, failed = false): Effect.Effect<Checkpoint> => {
   const frame = frameOf(level)
   // Input that has reached its routers is merged already, and input that has not failed in its reducer.
   const partial =
     frame.tasks[0]?.injected && level.live !== undefined
       ? Effect.succeed(level.live[0].preview)
       : partialStateOf(level.definition, frame)
+  const shown = failed
+    ? Effect.orDie(Effect.flatMap(partial, (state) => withoutStale(level.definition, frame, state)))
+    : partial
   return Effect.andThen(
     Effect.exit(flush(level)),
-    Effect.map(partial, (partialState) => checkpointAt(level, { ...frame, partialState }))
+    Effect.map(shown, (partialState) => checkpointAt(level, { ...frame, partialState }))
   )
 }
 

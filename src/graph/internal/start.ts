@@ -112,7 +112,9 @@ export const misfit = (definition: Definition, frame: Frame, parent?: Definition
     const owner = task.toParent ? parent : definition
     if (task.send && !node.takesPayload(task.send.payload)) return `the payload for "${node.name}" is of another type`
     for (const [key, write] of (task.updates ?? []).flatMap((update) => Object.entries(update))) {
-      if (!owner?.channels.get(key)?.accepts(write)) return `field "${key}" cannot take what "${node.name}" wrote`
+      const channel = owner?.channels.get(key)
+      if (write === undefined && channel?.canUnset) continue
+      if (!channel?.accepts(write)) return `field "${key}" cannot take what "${node.name}" wrote`
     }
     for (const target of task.targets ?? []) {
       const name = typeof target === "string" ? target : target.node

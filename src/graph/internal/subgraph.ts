@@ -85,6 +85,12 @@ const restate = (
   return updates
 }
 
+/** A field that the subgraph has unset keeps its value in a parent that cannot be without one. */
+const canHandBack = ({ definition }: Level, { state }: Frame, key: string): boolean => {
+  const { accepts, canUnset } = definition.channels.get(key)!
+  return Object.hasOwn(state, key) || canUnset || accepts(undefined)
+}
+
 /** Makes an ended subgraph's writes, or its Commands to the parent, the result of the task that ran it. */
 export const returnToParent = (task: LiveTask, child: Level): Erased<void> => {
   const { frame, live } = child
@@ -92,8 +98,9 @@ export const returnToParent = (task: LiveTask, child: Level): Erased<void> => {
   const byCommand = commands.length > 0
   const written = byCommand ? commands.flatMap(({ updates }) => updates!) : frame.parentUpdates
   let updates = restate(task, child, written, byCommand)
-  if (!byCommand && frame.parentFields.length > 0)
-    updates = [...updates, Object.freeze(Object.fromEntries(frame.parentFields.map((key) => [key, frame.state[key]])))]
+  const fields = byCommand ? none : frame.parentFields.filter((key) => canHandBack(task.level, frame, key))
+  if (fields.length > 0)
+    updates = [...updates, Object.freeze(Object.fromEntries(fields.map((key) => [key, frame.state[key]])))]
   for (const update of updates) {
     const checked = checkUpdate(task.level.definition.channels, task.node, update)
     if (checked instanceof InvalidUpdateError) return fatal(checked)

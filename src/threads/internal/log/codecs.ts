@@ -17,6 +17,15 @@ const values = memo(jsonCodec)
 
 export const stateField = ({ channels }: Definition, key: string): FieldCodec => fields(channels.get(key)!.schema)
 
-export const updateField = ({ channels }: Definition, key: string): JsonCodec => values(channels.get(key)!.update)
+/** The write that unsets a field has no JSON form. It stays `undefined` until `printWrite` stores it. */
+const valuesOrUnset = memo((schema): JsonCodec => {
+  const { decode, encode } = values(schema)
+  return { decode, encode: (value) => (value === undefined ? undefined! : encode(value)) }
+})
+
+export const updateField = ({ channels }: Definition, key: string): JsonCodec => {
+  const { canUnset, update } = channels.get(key)!
+  return canUnset ? valuesOrUnset(update) : values(update)
+}
 
 export const payloadOf = ({ nodes }: Definition, node: string): JsonCodec => values(nodes.get(node)!.payload)

@@ -54,12 +54,13 @@ const decodeFrame = (thread: string | undefined, top: Definition, stored: Frame)
 
   const valuesOf = (definition: Definition, values: Values, codec: typeof stateField | typeof updateField): Values =>
     Object.fromEntries(
-      Object.entries(values).map(([field, json]) => {
+      Object.entries(values).flatMap(([field, json]) => {
+        // No migration sees the write that unsets a field, so it is dropped if the field can no longer take it.
+        const channel = definition.channels.get(field)
+        if (json === undefined) return channel?.canUnset || channel?.accepts(undefined) ? [[field, undefined]] : []
         checkField(definition, field)
-        return [
-          field,
-          fitting(`field "${field}"`, { field }, () => codec(definition, field).decode(json as Schema.Json))
-        ]
+        const value = fitting(`field "${field}"`, { field }, () => codec(definition, field).decode(json as Schema.Json))
+        return [[field, value]]
       })
     )
 

@@ -115,9 +115,11 @@ export const encodeNextFrame = (
 
 /** The result of a task whose superstep goes on. `old` is the stored state of its frame. */
 export const encodeProgress = (place: Place, task: TaskState, old: JsonValues): TaskResult => {
-  const { updates, ...rest } = printResult(encodeResult(place, task))
-  const writes = updates?.map((update) => Record.map(update, (json, field) => printWrite({ old }, field, json, false)))
-  return { ...rest, writes }
+  const { updates, ...rest } = encodeResult(place, task)
+  const writes = updates?.map((update) =>
+    Record.map(update as JsonValues, (json, field) => printWrite({ old }, field, json, false))
+  )
+  return { ...printResult(rest), writes }
 }
 
 /** For the history, the results of a superstep's tasks that no note holds. `stored` is the frame that they ran in. */

@@ -35,7 +35,7 @@ const Wait = Schema.Union([
 
 /**
  * What a task wrote to one field, without repeating what the log holds: the field's new value, a change to its old
- * value, or a change to the items that the superstep added to it.
+ * value, which may unset it, or a change to the items that the superstep added to it.
  */
 const FieldWrite = Schema.Union([Schema.Literal("new"), Schema.Tuple([Schema.Literals(["old", "added"]), Change])])
 

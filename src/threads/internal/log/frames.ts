@@ -1,13 +1,14 @@
 /**
  * Between the stored form of a frame and a frame whose values are still JSON. Neither direction needs the graph.
  */
+import * as Record from "effect/Record"
 import type * as Schema from "effect/Schema"
 import type { Mutable } from "effect/Types"
 import { childrenInUse, type Frame, none, SUBGRAPH, type TaskState } from "../../../graph/internal.ts"
 import { applyChanges, type Changes, copyOf, type Owned } from "./change.ts"
 import { diffJson } from "./diff.ts"
 import type { FrameData, JsonValues, Plan, TaskData, TaskResult } from "./format.ts"
-import { type Around, readPayload, readWrites } from "./writes.ts"
+import { type Around, printWrite, readPayload, readWrites } from "./writes.ts"
 
 export interface JsonTask extends Mutable<TaskState> {
   journal?: Map<string, Schema.Json> | undefined
@@ -109,8 +110,14 @@ export const printTiming = ({ attempt = 1, took }: TaskState): TaskResult => ({
   took: took || undefined
 })
 
+/** Whole updates cannot say that a field is unset. */
+const printUpdates = (updates: ReadonlyArray<JsonValues> | undefined): TaskResult =>
+  updates?.some((update) => Object.values<unknown>(update).includes(undefined))
+    ? { writes: updates.map(Record.map((json, field) => printWrite({ old: {} }, field, json, false))) }
+    : { updates }
+
 export const printResult = (task: TaskState): TaskResult => ({
-  updates: task.updates as TaskResult["updates"],
+  ...printUpdates(task.updates as TaskResult["updates"]),
   targets: task.targets as TaskResult["targets"],
   toParent: task.toParent || undefined,
   finished: task.finished || undefined,

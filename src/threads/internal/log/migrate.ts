@@ -30,11 +30,15 @@ const renameField = (migration: Migration, field: string): string => lookUp(migr
 const through = <A extends Schema.Json>(change: ((value: A) => A) | undefined, value: unknown): A =>
   change === undefined ? (value as A) : change(structuredClone(value as A))
 
-export const migrateValues = (migration: Migration, kind: "state" | "update", values: Values): Values =>
-  through(
-    migration[kind],
-    Record.mapKeys(values, (field) => renameField(migration, field))
-  )
+export const migrateValues = (migration: Migration, kind: "state" | "update", values: Values): Values => {
+  const renamed = Record.mapKeys(values, (field) => renameField(migration, field))
+  // A migration is given JSON, and the write that unsets a field is none.
+  const unset = Record.filter(renamed, (json) => json === undefined)
+  if (Record.isEmptyRecord(unset)) return through(migration[kind], renamed)
+  const given = Record.filter(renamed, (json) => json !== undefined)
+  const migrated: Values = through(migration[kind], given)
+  return { ...unset, ...migrated }
+}
 
 /** The migration of a task's child. `node` is its new name. */
 export const childMigration = (migration: Migration, node: string, key: string): Migration =>

@@ -31,7 +31,13 @@ const patched = (base: Schema.Json | undefined, change: Change): Schema.Json =>
   applyChange(base === undefined ? base : copy(base), change as Edit)
 
 /** `lone` says that nothing else wrote to the field in this superstep. */
-export const printWrite = ({ changes, old }: Around, field: string, json: Schema.Json, lone: boolean): FieldWrite => {
+export const printWrite = (
+  { changes, old }: Around,
+  field: string,
+  json: Schema.Json | undefined,
+  lone: boolean
+): FieldWrite => {
+  if (json === undefined) return ["old", { unset: true }]
   const added = lone && Array.isArray(json) ? addedBy(changes?.[field]) : undefined
   if (added !== undefined && sizeOf(added) === sizeOf(json)) return ["added", diffJson(added, json)]
   // A write that is much smaller than the field adds to it, and comparing the two would cost more than it saves.
@@ -39,10 +45,11 @@ export const printWrite = ({ changes, old }: Around, field: string, json: Schema
   return ["old", resembles ? diffJson(old[field], json) : { set: json }]
 }
 
-/** A write marked `"new"` is the value that the superstep left in the field. */
+/** A write marked `"new"` is the value that the superstep left in the field. One that unsets it is `undefined`. */
 export const readWrites = ({ changes, old }: Around, writes: Readonly<Record<string, FieldWrite>>): JsonValues =>
   Record.map(writes, (write, field) => {
     const change = changes?.[field]
+    if (write !== "new" && "unset" in write[1]) return undefined!
     if (write !== "new") return patched(write[0] === "added" ? addedBy(change) : old[field], write[1])
     return change === undefined ? copy(old[field] ?? null) : "unset" in change ? null : patched(old[field], change)
   })
