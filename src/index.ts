@@ -13,7 +13,6 @@ export * as Send from "./graph/Send.ts"
 export * as State from "./graph/State.ts"
 export * as StateGraph from "./graph/StateGraph.ts"
 export * as Task from "./graph/Task.ts"
-export * as Writes from "./graph/Writes.ts"
 
 export * as Budget from "./control/Budget.ts"
 export * as Loop from "./control/Loop.ts"

@@ -10,7 +10,7 @@ import * as Schema from "effect/Schema"
 import type * as Command from "../graph/Command.ts"
 import { END, START } from "../graph/Endpoints.ts"
 import type { InvalidOutputError, InvalidRouteError } from "../graph/GraphError.ts"
-import * as Writes from "../graph/Writes.ts"
+import { overwritingParent, withEachInput, writesForParent } from "../graph/internal.ts"
 import { makeAgentState } from "./internal/agentState.ts"
 import { annotationsOf } from "./internal/annotations.ts"
 import { answerOf } from "./internal/answer.ts"
@@ -185,8 +185,8 @@ export const make = <
   const { added, input, output, state } = makeAgentState(options.state?.fields ?? {}, answer)
   const exits = makeExits(answer, options.handoffs ?? {}, (to, { messages: _, ...last }) =>
     Effect.zipWith(
-      Writes.overwritingParent({ endedByLimit: false, ...(answer && { answer: undefined }) }),
-      Writes.forParent(added, last),
+      overwritingParent({ endedByLimit: false, ...(answer && { answer: undefined }) }),
+      writesForParent(added, last),
       (cleared, writes) => ({ ...cleared, ...writes, ...(rememberIn !== undefined && { [rememberIn]: to }) })
     )
   )
@@ -199,7 +199,7 @@ export const make = <
       const endedByLimit = "options" in reply && annotationsOf(reply).lastTurn === true
       if (endedByLimit !== current.endedByLimit) return Effect.succeed({ messages, endedByLimit })
       // The parent may hold the flag of an earlier turn, or of another agent.
-      return Effect.map(Writes.overwritingParent({ endedByLimit }), (cleared) => ({ ...cleared, messages }))
+      return Effect.map(overwritingParent({ endedByLimit }), (cleared) => ({ ...cleared, messages }))
     })
   const tools = (current: Result) =>
     Effect.flatMap(toolStep(current), (written) => exits.leave(current.messages, written) as Effect.Effect<Input>)
@@ -213,7 +213,7 @@ export const make = <
     .addConditionalEdges("model", ToolNode.route, { tools: "tools", end: END })
     .addConditionalEdges("tools", exits.route, answer ? ["model", END] : ["model"])
     .compile({ name: options.name, steerBefore: ["model"] })
-  return Writes.withEachInput(agent, {
+  return withEachInput(agent, {
     ...(answer && { answer: undefined }),
     ...(options.onTurnLimit === "answer" && { endedByLimit: false })
   }) as never

@@ -5,7 +5,8 @@ import * as Prompt from "effect/ai/Prompt"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
-import * as State from "../graph/State.ts"
+import { reduceAll } from "../graph/internal.ts"
+import type * as State from "../graph/State.ts"
 import * as annotations from "./internal/annotations.ts"
 import * as history from "./internal/history.ts"
 import { rebase } from "./internal/rebase.ts"
@@ -84,7 +85,7 @@ export const answer = (messages: History): string | undefined => {
  * The field, as in `State.make({ messages: Messages.field })`. A message is appended, unless its id is in the history:
  * then it replaces that message in place. One without an id gets a unique id that is the same on every run.
  */
-export const field: State.Field<History, Update, MessageNotFoundError> = State.reduceAll(Schema.Array(Prompt.Message), {
+export const field: State.Field<History, Update, MessageNotFoundError> = reduceAll(Schema.Array(Prompt.Message), {
   initial: [],
   update: Update,
   combine: (before, updates) => {

@@ -3,7 +3,7 @@
  */
 export { abandon } from "./internal/abandon.ts"
 export { type Address, childAddress, failedTask, idIn, locate } from "./internal/address.ts"
-export { channelOf, checkUpdate, type Codec, type Values } from "./internal/channel.ts"
+export { channelOf, checkUpdate, type Codec, type SubgraphWrites, type Values } from "./internal/channel.ts"
 export {
   annotate,
   catchTagWith,
@@ -42,6 +42,7 @@ export type { Inbox } from "./internal/inbox.ts"
 export { changeEntry, isRecordedResult, memo, progressOf, withFirstName } from "./internal/journal.ts"
 export { type Emit, type Level, setSlot } from "./internal/live.ts"
 export { toMermaid } from "./internal/mermaid.ts"
+export { reduceAll } from "./internal/reduceAll.ts"
 export type { Attachment, Progress, Seam } from "./internal/seam.ts"
 export { begin, checkAnswers, checkLimit, edit, resume } from "./internal/start.ts"
 export { analyze } from "./internal/topology.ts"
@@ -59,3 +60,13 @@ export {
 export { freezeAndWitness, isUnchanged, type Witness, witnessesOf } from "./internal/value/mutable.ts"
 export { cloneJson, isReference, isTooDeep, TOO_DEEP } from "./internal/value/parts.ts"
 export { decodeUntyped, encodeUntyped } from "./internal/value/untyped.ts"
+export {
+  decodeWrite,
+  encodeWrite,
+  joinWrites,
+  overwritingParent,
+  previewWrite,
+  schemasOf,
+  withEachInput,
+  writesForParent
+} from "./internal/writes.ts"

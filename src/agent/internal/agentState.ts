@@ -5,7 +5,7 @@ import * as Prompt from "effect/ai/Prompt"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { InvalidGraphError } from "../../graph/GraphError.ts"
-import * as Writes from "../../graph/Writes.ts"
+import { schemasOf } from "../../graph/internal.ts"
 import * as State from "../../graph/State.ts"
 import * as Messages from "../Messages.ts"
 
@@ -18,7 +18,7 @@ export const makeAgentState = (given: State.Fields, answer: Schema.Codec<unknown
   const added = Record.filter(given, (_, name) => !Object.hasOwn(own, name))
   if (Object.hasOwn(given, "messages") && given.messages !== Messages.field)
     throw new InvalidGraphError({ problems: [`The "messages" of an agent's state must be Messages.field`] })
-  const schemas = Writes.schemasOf({ fields: added })
+  const schemas = schemasOf({ fields: added })
   const inputs = Record.map(added, (field, name) =>
     Schema.isSchema(field) ? field : Schema.optionalKey(schemas.get(name)!.update)
   )

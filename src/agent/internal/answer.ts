@@ -3,7 +3,7 @@
  */
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import * as Writes from "../../graph/Writes.ts"
+import { schemasOf } from "../../graph/internal.ts"
 import type * as StateGraph from "../../graph/StateGraph.ts"
 import * as Messages from "../Messages.ts"
 
@@ -13,7 +13,7 @@ export const answerOf = (
   { answer, messages }: Messages.WithHistory & { readonly answer?: unknown }
 ): unknown => {
   if (answer === undefined) return Messages.answer(messages)
-  const codec = Schema.toCodecJson(Writes.schemasOf(graph).get("answer")!.value)
+  const codec = Schema.toCodecJson(schemasOf(graph).get("answer")!.value)
   // The Schema of an answer is there to decode it, and need not be able to encode.
   return Option.getOrElse(Schema.encodeOption(codec)(answer), () => answer)
 }

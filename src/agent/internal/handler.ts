@@ -10,7 +10,7 @@ import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import * as Sandbox from "../../control/Sandbox.ts"
 import { InvalidUpdateError } from "../../graph/GraphError.ts"
-import * as Writes from "../../graph/Writes.ts"
+import { encodeWrite } from "../../graph/internal.ts"
 import { budgetError } from "../Metering.ts"
 import { CurrentState } from "../ToolState.ts"
 import { IsSubagent } from "./subagentMark.ts"
@@ -103,7 +103,7 @@ const withWrites = (outcome: Recorded, writes: ReadonlyArray<object>): AnyEffect
     const message = `A tool wrote "messages", which only the tool node may write`
     return Effect.fail(new InvalidUpdateError({ nodes: [], field: "messages", message }))
   }
-  return Effect.map(Effect.forEach(writes, Writes.encode), (encoded) => ({ ...outcome, writes: encoded }))
+  return Effect.map(Effect.forEach(writes, encodeWrite), (encoded) => ({ ...outcome, writes: encoded }))
 }
 
 /** One call's handler, which a middleware may start more than once. */

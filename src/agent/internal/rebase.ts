@@ -8,7 +8,7 @@
 import type * as Prompt from "effect/ai/Prompt"
 import * as Equal from "effect/Equal"
 import * as Result from "effect/Result"
-import type { SubgraphWrites } from "../../graph/State.ts"
+import type { SubgraphWrites } from "../../graph/internal.ts"
 import { idOf } from "./annotations.ts"
 import { type Change, merge, place } from "./history.ts"
 

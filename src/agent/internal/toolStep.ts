@@ -5,7 +5,7 @@ import * as Prompt from "effect/ai/Prompt"
 import * as Effect from "effect/Effect"
 import { identity } from "effect/Function"
 import { InvalidGraphError } from "../../graph/GraphError.ts"
-import * as Writes from "../../graph/Writes.ts"
+import { decodeWrite, joinWrites, previewWrite } from "../../graph/internal.ts"
 import type { Middlewares } from "../Dynamic.ts"
 import type { Kits } from "../Kits.ts"
 import type { Options } from "../ToolNode.ts"
@@ -117,9 +117,9 @@ export const makeToolStep = (options: ToolStepOptions, builtin?: Builtin) => {
     const results = messagesToWrite(messages.at(-1), outcomes)
     const writes = writesOf(outcomes)
     if (writes.length === 0) return results
-    const update = yield* Writes.join(yield* Effect.forEach(writes, Writes.decode))
+    const update = yield* joinWrites(yield* Effect.forEach(writes, decodeWrite))
     // A reducer that refuses a write must fail this node. As a finished node's write it would refuse new input too.
-    yield* Writes.preview(update)
+    yield* previewWrite(update)
     return { ...update, ...results }
   })
 }
@@ -130,9 +130,9 @@ export const abandonToolStep: (state: Messages.WithHistory) => Effect.Effect<Mes
     const outcomes = yield* forEachCall(callsOf(messages.at(-1)), () => abandonedResult)
     let kept = {}
     for (const write of writesOf(outcomes)) {
-      kept = yield* Writes.decode(write).pipe(
-        Effect.flatMap((update) => Writes.join([kept, update])),
-        Effect.tap(Writes.preview),
+      kept = yield* decodeWrite(write).pipe(
+        Effect.flatMap((update) => joinWrites([kept, update])),
+        Effect.tap(previewWrite),
         Effect.catch((error) => Effect.as(Effect.logWarning("A write of an abandoned tool call is lost", error), kept))
       )
     }

@@ -8,7 +8,6 @@ import * as Schema from "effect/Schema"
 import * as SchemaAST from "effect/SchemaAST"
 import * as SchemaParser from "effect/SchemaParser"
 import { InvalidUpdateError } from "../GraphError.ts"
-import type { SubgraphWrites } from "../State.ts"
 import { defaultOf } from "./defaults.ts"
 import { type Erased, foldEager } from "./eager.ts"
 import { freeze } from "./freeze.ts"
@@ -22,6 +21,22 @@ export type Codec = Schema.Codec<unknown, unknown>
 
 /** A state, or an update to one. */
 export type Values = Readonly<Record<string, unknown>>
+
+/** What a subgraph that has ended did with a field that it shares with its parent. */
+export interface SubgraphWrites<out Value, out Update> {
+  /** The parent's value when the subgraph started. */
+  readonly parent: Value
+  /** The value that the subgraph started from: the parent's, or else the initial one. */
+  readonly start: Value
+  /** What a Send's payload wrote to `start`. */
+  readonly sent: Update | undefined
+  /** The writes of the subgraph's nodes, in order. */
+  readonly writes: ReadonlyArray<Update>
+  /** The subgraph's last value. */
+  readonly end: Value
+  /** If it ended by `Command.parent`, what the Commands wrote. The parent gets these in place of `writes`. */
+  readonly commands: ReadonlyArray<Update> | undefined
+}
 
 export interface Channel {
   readonly schema: Codec

@@ -7,10 +7,10 @@ import { Call } from "../../agent/Call.ts"
 import { CurrentState } from "../../agent/ToolState.ts"
 import type { Checkpoint, Question } from "../../graph/Checkpoint.ts"
 import { START } from "../../graph/Endpoints.ts"
+import { decodeWrite, encodeWrite, joinWrites } from "../../graph/internal.ts"
+import { type Pause, Task } from "../../graph/Task.ts"
 import * as State from "../../graph/State.ts"
 import * as StateGraph from "../../graph/StateGraph.ts"
-import { type Pause, Task } from "../../graph/Task.ts"
-import * as Writes from "../../graph/Writes.ts"
 
 type AnyEffect<A> = Effect.Effect<A, unknown, unknown>
 
@@ -29,8 +29,8 @@ const asTool = Effect.fnUntraced(function* (work: AnyEffect<unknown>, state: obj
     Effect.provideService(Call, { idempotencyKey: `${runId}/${id}` }),
     Effect.provideService(CurrentState, { value: state, write })
   )
-  const recorded = yield* Effect.forEach(writes, (update) => Effect.flatMap(Writes.encode(update), Writes.decode))
-  return { value, update: yield* Writes.join(recorded) }
+  const recorded = yield* Effect.forEach(writes, (update) => Effect.flatMap(encodeWrite(update), decodeWrite))
+  return { value, update: yield* joinWrites(recorded) }
 })
 
 export const runAlone = Effect.fnUntraced(function* (

@@ -1,27 +1,24 @@
 /**
- * For authors of reusable nodes and graphs, which work on fields that they do not know in advance. The agent is built
- * on it. An application that knows its own state has no need of it.
+ * Writes to fields that a node does not know in advance, such as those of an agent's tools.
  */
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Result from "effect/Result"
 import type * as Schema from "effect/Schema"
-import type { Any } from "./Compiled.ts"
-import { START } from "./Endpoints.ts"
-import { InvalidGraphError, InvalidUpdateError } from "./GraphError.ts"
-import { channelOf, checkUpdate, EARLIER, earlierOf, reduce, UNSET } from "./internal/channel.ts"
-import { definitionOf } from "./internal/definition.ts"
-import { fromDefinition } from "./internal/graph.ts"
-import { SUBGRAPH } from "./internal/ids.ts"
-import type { Level, LiveTask } from "./internal/live.ts"
-import { withScope } from "./internal/pause.ts"
-import { overwriting } from "./internal/stale.ts"
-import { exactCodec, messageOf } from "./internal/value/exact.ts"
-import type * as State from "./State.ts"
-import type { Task } from "./Task.ts"
+import type { Any } from "../Compiled.ts"
+import { START } from "../Endpoints.ts"
+import { InvalidGraphError, InvalidUpdateError } from "../GraphError.ts"
+import type * as State from "../State.ts"
+import type { Task } from "../Task.ts"
+import { channelOf, checkUpdate, type Codec, EARLIER, earlierOf, reduce, UNSET, type Values } from "./channel.ts"
+import { definitionOf } from "./definition.ts"
+import { fromDefinition } from "./graph.ts"
+import { SUBGRAPH } from "./ids.ts"
+import type { Level, LiveTask } from "./live.ts"
+import { withScope } from "./pause.ts"
+import { overwriting } from "./stale.ts"
+import { exactCodec, messageOf } from "./value/exact.ts"
 
-type Codec = Schema.Codec<unknown, unknown>
-type Values = Readonly<Record<string, unknown>>
 type EncodedWrite = Readonly<Record<string, Schema.Json>>
 
 /** The Schemas of each field's value and of a write to it. Throws `InvalidGraphError` for what is no field. */
@@ -62,7 +59,7 @@ const refusal = (node: string, field: string, problem: string): InvalidUpdateErr
   new InvalidUpdateError({ nodes: [node], field, message: `Node "${node}" ${problem}` })
 
 /** Checks a write against the running graph's fields, and encodes it by their Schemas, for a record of `Task.once`. */
-export const encode = (written: unknown): Effect.Effect<EncodedWrite, InvalidUpdateError, Task> =>
+export const encodeWrite = (written: unknown): Effect.Effect<EncodedWrite, InvalidUpdateError, Task> =>
   withTask(({ level: { definition }, node }) => {
     const update = checkUpdate(definition.channels, node, written)
     if (update instanceof InvalidUpdateError) return Effect.fail(update)
@@ -76,8 +73,8 @@ export const encode = (written: unknown): Effect.Effect<EncodedWrite, InvalidUpd
     return Effect.succeed(encoded)
   })
 
-/** Reads what `encode` gave. */
-export const decode = (encoded: EncodedWrite): Effect.Effect<Values, InvalidUpdateError, Task> =>
+/** Reads what `encodeWrite` gave. */
+export const decodeWrite = (encoded: EncodedWrite): Effect.Effect<Values, InvalidUpdateError, Task> =>
   withTask(({ level: { definition }, node }) => {
     const update: Record<string, unknown> = {}
     for (const [field, json] of Object.entries(encoded)) {
@@ -103,11 +100,11 @@ const joinAt = ({ definition }: Level, updates: ReadonlyArray<Values>): Values =
 }
 
 /** One update for a node to give, which does what these would do in order. The last write to a last-value field wins. */
-export const join = (updates: ReadonlyArray<Values>): Effect.Effect<Values, never, Task> =>
+export const joinWrites = (updates: ReadonlyArray<Values>): Effect.Effect<Values, never, Task> =>
   withTask(({ level }) => Effect.succeed(joinAt(level, updates)))
 
 /** The running graph's state with this update merged. It fails with the error of a reducer that refuses it. */
-export const preview = (update: Values): Effect.Effect<Values, unknown, Task> =>
+export const previewWrite = (update: Values): Effect.Effect<Values, unknown, Task> =>
   withTask(({ level: { definition, frame }, node }) =>
     reduce(definition.channels, frame.state, [{ node, updates: inOrder(update) }])
   )
@@ -118,12 +115,12 @@ const parentOf = ({ key, parent }: Level): Level | undefined => (key === SUBGRAP
  * What the parent would get for these fields if the subgraph ended with `last`. A `Command.parent` drops that, unless
  * it is given as the Command's update.
  */
-export const forParent = (fields: ReadonlyArray<string>, last: Values): Effect.Effect<Values, unknown, Task> =>
+export const writesForParent = (fields: ReadonlyArray<string>, last: Values): Effect.Effect<Values, unknown, Task> =>
   withTask(({ level }) => {
     const parent = parentOf(level)
     if (parent === undefined) return Effect.succeed({})
     const { definition, frame } = level
-    return Effect.map(preview(last), (state) => {
+    return Effect.map(previewWrite(last), (state) => {
       const updates = fields.flatMap((field) => {
         const outer = parent.definition.channels.get(field)
         if (outer?.fold && definition.channels.get(field)!.fold) {
