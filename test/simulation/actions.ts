@@ -1,8 +1,8 @@
 // What a node does. Each action tells the world what really happened, which the invariants hold the store to.
-import { Data, Effect, Schema } from "effect"
-import { Budget, START, State, StateGraph, Task } from "effect-stategraph"
+import { Data, Effect, Option, Schema } from "effect"
+import { Budget, START, State, StateGraph, Task, Thread } from "effect-stategraph"
 import { CurrentProcess } from "./processes.ts"
-import type { World } from "./world.ts"
+import { LEASE, User, type World } from "./world.ts"
 
 export class Flaky extends Data.TaggedError("Flaky") {}
 
@@ -54,7 +54,7 @@ const actions: Record<string, (world: World, another: () => Action) => Action> =
     return ({ thread }) => {
       // Read before the reservation, because a frozen process may do the work after the thread has been deleted.
       const life = world.deletions.get(thread) ?? 0
-      const work = Effect.sync(() => world.record("spend", { thread, life, tokens }))
+      const work = User.useSync((user) => world.record("spend", { thread, life, tokens, user }))
       const spend = Budget.spend({ tokens: reserved }, Effect.andThen(work, takeTime(world)), () => ({ tokens }))
       return inChildBudget ? Effect.provideServiceEffect(spend, Budget.Budget, Budget.make({})) : spend
     }
@@ -88,6 +88,46 @@ const actions: Record<string, (world: World, another: () => Action) => Action> =
   }
 }
 
+export const SIGNALS = [Task.signal("red", Schema.String), Task.signal("blue", Schema.String)]
+
+const someTime = ({ dice }: World) => dice.pick([10, 60, 300, 2 * LEASE])
+
+const receive = (world: World): Action => {
+  const signal = world.dice.pick(SIGNALS)
+  return (site) => Effect.map(Task.receive(signal), (sent) => world.record("received", { ...site, sent }))
+}
+
+const underDeadline =
+  (make: (world: World) => Action) =>
+  (world: World): Action => {
+    const [action, millis] = [make(world), someTime(world)]
+    return (site) =>
+      Effect.map(Task.timeout(action(site), millis), (result) => {
+        if (Option.isNone(result)) world.record("expired", { ...site, question: `${site.run} ${site.place}` })
+      })
+  }
+
+/** The actions that need a scheduler. */
+const waits: typeof actions = {
+  sleep: (world) => {
+    const millis = someTime(world)
+    return Effect.fnUntraced(function* (site) {
+      world.record("lay down", site)
+      yield* Task.sleep(millis)
+      world.record("woke", { ...site, millis })
+    })
+  },
+  receive,
+  receiveInTime: underDeadline(receive),
+  askInTime: underDeadline((world) => actions.ask(world, undefined!))
+}
+
+/** Notes whose services and whose context an action runs with. */
+const noteUser = Effect.fnUntraced(function* (world: World, { place }: Site) {
+  const { context } = yield* Thread.Current
+  world.record("acted", { place, job: place.split("/")[0], provided: yield* User, current: (context as any).user })
+})
+
 /** Kills every process that runs it, until the repair. */
 const poison =
   (world: World): Action =>
@@ -102,11 +142,13 @@ const poison =
 /** Chooses the seed's kinds of action, and gives what makes one. */
 export const chooseActions = (world: World): (() => Action) => {
   const { dice } = world
-  const kinds = dice.some(Object.keys(actions))
+  const kinds = [...dice.some(Object.values(actions)), ...(world.scheduled ? dice.some(Object.values(waits)) : [])]
+  const leaves = [actions.once, actions.ask, ...kinds.filter((kind) => Object.values(waits).includes(kind))]
   const poisonous = dice.chance(0.05)
   const make = (depth: number): Action => {
     if (poisonous && dice.chance(0.2)) return poison(world)
-    return actions[depth > 1 ? dice.pick(["once", "ask"]) : dice.pick(kinds)](world, () => make(depth + 1))
+    const action = dice.pick(depth > 1 ? leaves : kinds)(world, () => make(depth + 1))
+    return (site) => Effect.andThen(noteUser(world, site), action(site))
   }
   return () => make(0)
 }

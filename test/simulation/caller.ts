@@ -29,7 +29,7 @@ export const makeCaller = (world: World, processes: Processes, thread: string) =
     const exit = yield* processes.call((threads) => (record("begin", fields), use(threads)))
     const ending = endingOf(exit)
     const value = Exit.isSuccess(exit) ? exit.value : undefined
-    record("return", { ...fields, ending, lastError: value?.error?.tag })
+    record("return", { ...fields, ending, lastError: value?.error?.tag, withdrawn: value === true })
     if (ending === "defect" && Exit.isFailure(exit)) record("defect", { ...fields, cause: Cause.pretty(exit.cause) })
     const shown = value?.checkpoint ?? value
     if (shown?.state) record("shown", { ...fields, log: shown.state.log, open: shown.questions.map(({ id }) => id) })
@@ -56,14 +56,10 @@ export const makeCaller = (world: World, processes: Processes, thread: string) =
     submit: (threads, request) => threads.submit(thread, request)
   }
 
-  /** Asks for a turn. With a request id, it may ask two processes at once, and again later. */
-  const turn = Effect.fnUntraced(function* (operation: string, request, about = {}) {
+  /** Makes a request. With a request id, it may ask two processes at once, and again later. */
+  const request = Effect.fnUntraced(function* (make: (requestId: string | undefined) => ReturnType<typeof call>) {
     const requestId = dice.chance(0.8) ? world.unique("request") : undefined
-    const attempt = Effect.suspend(() => {
-      const way = dice.pick(Object.keys(ways))
-      const use = (threads) => ways[way](threads, { ...request, requestId })
-      return call(operation, use, { ...about, way, requestId, budget: request.budget })
-    })
+    const attempt = Effect.suspend(() => make(requestId))
     if (requestId === undefined) return yield* attempt
     const insist = Effect.gen(function* () {
       for (let tries = 1; ; tries++) {
@@ -77,5 +73,12 @@ export const makeCaller = (world: World, processes: Processes, thread: string) =
     return (yield* Effect.all([insist, repeat], { concurrency: 2 }))[0]
   })
 
-  return { thread, call, read, turn, state: call("state", (threads) => threads.state(thread)) }
+  const turn = (operation: string, asked, about = {}) =>
+    request((requestId) => {
+      const way = dice.pick(Object.keys(ways))
+      const use = (threads) => ways[way](threads, { ...asked, requestId })
+      return call(operation, use, { ...about, way, requestId, budget: asked.budget })
+    })
+
+  return { thread, call, read, request, turn, state: call("state", (threads) => threads.state(thread)) }
 }

@@ -21,6 +21,8 @@ const faults: Record<string, (call: StoreCall, world: World) => void> = {
   "clock skew": ({ process }, { dice }) => (process.skew = dice.between(-2 * LEASE, 2 * LEASE))
 }
 
+const CHANGES = ["write", "inbox.add", "inbox.claim", "inbox.withdraw", "records.set"]
+
 /** Chooses the seed's kinds of fault and their number, and gives what lets them strike. */
 export const chooseFaults = (world: World) => {
   const { dice } = world
@@ -29,7 +31,7 @@ export const chooseFaults = (world: World) => {
   let left = dice.between(0, 6)
   return (call: StoreCall): void => {
     // Polls would otherwise use up the faults.
-    if (world.phase !== "storm" || left === 0 || !dice.chance(call.member === "write" ? rate : rate / 8)) return
+    if (world.phase !== "storm" || left === 0 || !dice.chance(CHANGES.includes(call.member) ? rate : rate / 8)) return
     left--
     const fault = dice.pick(kinds)
     world.record("fault", { fault, process: call.process.name, member: call.member })

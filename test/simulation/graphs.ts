@@ -3,7 +3,7 @@
 import { Effect, Schedule, Schema } from "effect"
 import { END, Send, START, State, StateGraph, Task } from "effect-stategraph"
 import { chooseActions } from "./actions.ts"
-import type { World } from "./world.ts"
+import { USERS, type World } from "./world.ts"
 
 const fields = { thread: Schema.String, job: Schema.String, lap: Schema.Int }
 const state = State.make({ ...fields, brief: Schema.String, log: State.append(Schema.String) })
@@ -94,7 +94,10 @@ export const chooseGraph = (world: World) => {
     .addNode("again", ({ lap }) => Effect.succeed({ lap: lap + 1 }))
     .addConditionalEdges(last, ({ lap }) => (lap < laps ? "again" : END), ["again", END])
     .addEdge("again", stages[0].gate)
-    .compile(dice.chance(0.15) ? { [dice.pick(["pauseBefore", "pauseAfter"])]: [dice.pick(stages).gate] } : {})
+    .compile({
+      ...(dice.chance(0.15) && { [dice.pick(["pauseBefore", "pauseAfter"])]: [dice.pick(stages).gate] }),
+      ...(world.scheduled && { steerBefore: dice.some(stages).map(({ gate }) => gate) })
+    })
 
   return {
     graph,
@@ -107,6 +110,12 @@ export const chooseGraph = (world: World) => {
       brief: job.padEnd(world.textLength),
       log: [job]
     }),
+    /** The context of a new job. */
+    contextOf: (job: string) => {
+      const user = dice.pick(USERS)
+      world.users.set(job, user)
+      return { user }
+    },
     /** The lines of a finished job that began at this gate, in any order. */
     linesOf: (job: string, gate = stages[0].gate): Array<string> => {
       const from = stages.findIndex((stage) => stage.gate === gate)

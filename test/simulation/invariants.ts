@@ -4,29 +4,36 @@ import { UNKNOWN } from "./caller.ts"
 import type { Plan } from "./graphs.ts"
 import type { Fact, World } from "./world.ts"
 
-type Invariant = (world: World, lives: ReadonlyArray<Life>, plan: Plan) => Iterable<string>
+export type Invariant = (world: World, lives: ReadonlyArray<Life>, plan: Plan) => Iterable<string>
 
 /** The endings that say that a request was stored, and those that say that it was not. */
 const ACCEPTED = ["ok", "already-applied", "Flaky", "BudgetExceededError", "TooManyTakeovers"]
 const REFUSED = ["busy", "pending-work", "ThreadNotFoundError", "InvalidAnswerError", "InvalidInputError"]
 
-const distinct = (facts: ReadonlyArray<Fact>, field: string) => [...new Set(facts.map((fact) => fact[field]))]
+export const distinct = (facts: ReadonlyArray<Fact>, field: string) => [...new Set(facts.map((fact) => fact[field]))]
 
-const asked = (world: World, thread: string, ...operations: Array<string>) =>
+export const asked = (world: World, thread: string, ...operations: Array<string>) =>
   world.all("call").filter((call) => call.thread === thread && operations.includes(call.operation))
 
 /** A fork or a delete takes work back, and lets it run again. */
-const wentBack = (world: World, thread: string) => asked(world, thread, "fork", "delete").length > 0
+export const wentBack = (world: World, thread: string) => asked(world, thread, "fork", "delete").length > 0
 
 /** The facts of one kind, grouped by the action that they are about. */
 const byAction = (world: World, kind: string) =>
   Map.groupBy(world.all(kind), ({ place, run, thread }) => (wentBack(world, thread) ? `${place} of ${run}` : place))
 
 /** The checkpoints at which a job's first line entered the log. */
-const beginnings = ({ steps }: Life, job: string) =>
+export const beginnings = ({ steps }: Life, job: string) =>
   [...steps.values()].filter(
     ({ parentId, state }) => state.log.includes(job) && !steps.get(parentId!)?.state.log.includes(job)
   )
+
+/** The gate before which a message was steered into a running turn, if it was. */
+const steeredAt = (world: World, life: Life, job: string): string | undefined => {
+  if (!asked(world, life.thread, "steer").some(({ sent }) => sent === job)) return undefined
+  const [step] = beginnings(life, job)
+  return [step, life.steps.get(step?.parentId)].map((one) => one?.next[0]).find((node) => node?.startsWith("gate"))
+}
 
 const jobs = (world: World) =>
   Map.groupBy(
@@ -124,13 +131,15 @@ export const invariants: Record<string, Invariant> = {
 
   *"a finished job has each task's write once"(world, lives, plan) {
     const calls = jobs(world)
-    for (const { steps, thread } of lives)
-      for (const { checkpointId, next, state } of steps.values()) {
-        const at = `checkpoint ${checkpointId} of ${thread}`
+    for (const life of lives)
+      for (const { checkpointId, next, state } of life.steps.values()) {
+        const at = `checkpoint ${checkpointId} of ${life.thread}`
         if (new Set(state.log).size < state.log.length) yield `${at} has a line twice: ${state.log.join(" ")}`
         if (next.length > 0) continue
         const lines = state.log.filter((line) => line.startsWith(`${state.job}/`)).sort()
-        const expected = plan.linesOf(state.job, calls.get(state.job)?.[0].gate).sort()
+        const expected = plan
+          .linesOf(state.job, calls.get(state.job)?.[0].gate ?? steeredAt(world, life, state.job))
+          .sort()
         if (lines.join() !== expected.join()) yield `${at} has ${lines.join(" ")}, and not ${expected.join(" ")}`
       }
   },
@@ -179,13 +188,17 @@ export const invariants: Record<string, Invariant> = {
         .all("return")
         .filter((call) => call.thread === thread && call.operation === "start" && call.ending === "RunAbortedError")
       // After a delete, one request id can begin a second turn, so this counts too few turns and never too many.
-      const [turns, cancels] = [distinct(aborted, "job").length, asked(world, thread, "cancel").length]
+      const [turns, cancels] = [distinct(aborted, "job").length, asked(world, thread, "cancel", "interrupt").length]
       if (turns > cancels) yield `${cancels} cancels stopped ${turns} turns of ${thread}`
 
       const begun = world.all("begin").filter((call) => call.thread === thread)
       for (const { job } of delayed ? [] : aborted) {
         const earliest = begun.find((call) => call.job === job)!.at - world.latency
-        if (!begun.some(({ at, operation }) => operation === "cancel" && at >= earliest))
+        // An interrupting message names its turn once it is stored, so at any time until its call returns.
+        const interrupted = world
+          .all("return")
+          .some((call) => call.thread === thread && call.operation === "interrupt" && call.at >= earliest)
+        if (!interrupted && !begun.some(({ at, operation }) => operation === "cancel" && at >= earliest))
           yield `${job} was stopped by a cancel that came before it`
       }
     }
@@ -205,7 +218,7 @@ export const invariants: Record<string, Invariant> = {
       if ([ending, lastError].includes("TooManyTakeovers")) yield `${call} met too many takeovers`
   },
 
-  *"every turn ends once the faults stop"(world) {
+  *"every turn ends and no wake-up is lost once the faults stop"(world) {
     for (const { what } of world.all("stuck")) yield what
   }
 }

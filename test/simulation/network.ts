@@ -1,6 +1,6 @@
 // A process's way to the shared store. A call is a message each way, so one that was sent arrives even if its sender
 // has since died or stopped waiting.
-import { Clock, Context, Effect } from "effect"
+import { Clock, Context, Effect, Predicate } from "effect"
 import { Checkpointer } from "effect-stategraph"
 import type { Process } from "./processes.ts"
 import { makeActor } from "./timeline.ts"
@@ -23,11 +23,19 @@ const connectionLost = Effect.fail(
   new Checkpointer.StoreError({ reason: "unavailable", message: "The connection was lost" })
 )
 
-/** Wraps every member that is or gives an Effect, whatever its name, and passes the others on as they are. */
-export const wrapStore = <Store extends object>(store: Store, wrap: (member: string, effect, args) => unknown): Store =>
+/**
+ * Wraps every member that is or gives an Effect, whatever its name, and passes the others on as they are. Those of a part
+ * of the store are named as in `inbox.add`.
+ */
+export const wrapStore = <Store extends object>(
+  store: Store,
+  wrap: (member: string, effect, args) => unknown,
+  prefix = ""
+): Store =>
   Object.fromEntries(
     Object.entries(store).map(([member, value]) => {
-      const wrapped = (result, args) => (Effect.isEffect(result) ? wrap(member, result, args) : result)
+      if (Predicate.isObject(value) && !Effect.isEffect(value)) return [member, wrapStore(value, wrap, `${member}.`)]
+      const wrapped = (result, args) => (Effect.isEffect(result) ? wrap(prefix + member, result, args) : result)
       const isMethod = typeof value === "function" && !Effect.isEffect(value)
       return [member, isMethod ? (...args) => wrapped(value.apply(store, args), args) : wrapped(value, [])]
     })
@@ -43,7 +51,7 @@ export const connect = (
   const runInStore = Effect.runForkWith(
     Context.add(timeline.servicesOf(makeActor()), Clock.Clock, timeline.clockOf(process))
   )
-  return wrapStore(store, (member, operation, [key]) =>
+  const remote = wrapStore(store, (member, operation, [key]) =>
     Effect.callback((resume) => {
       if (process.dead) return
       const call: StoreCall = { process, member, there: dice.between(0, latency), back: dice.between(0, latency) }
@@ -60,4 +68,8 @@ export const connect = (
       })
     })
   )
+  // A watch is a subscription in the process's own Scope, and it is the notices that travel.
+  const watch: Checkpointer.Inbox["watch"] = (graph, onChange) =>
+    store.inbox!.watch(graph, () => void timeline.after(dice.between(0, latency), onChange, process))
+  return { ...remote, inbox: { ...remote.inbox!, watch } }
 }

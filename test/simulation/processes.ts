@@ -1,4 +1,5 @@
-// The simulated processes. Each has its own `Thread.layer`, calls `recover` on a timer, and is replaced when it dies.
+// The simulated processes. Each has its own `Thread.layer`, runs a scheduler or calls `recover` on a timer, and is
+// replaced when it dies.
 import { Cause, Context, Effect, Exit, Fiber, Layer, Logger, Scheduler } from "effect"
 import { Checkpointer, Thread } from "effect-stategraph"
 import { connect, type StoreCall } from "./network.ts"
@@ -61,12 +62,17 @@ export const startProcesses = (
         )
     )
     const serve = Effect.gen(function* () {
-      const threads = Context.get(yield* Layer.build(Thread.layer(definition, world.layerOptions)), definition) as any
+      const scheduler = world.scheduled
+        ? Thread.layerScheduler(definition, { concurrency: dice.pick([1, 16]) })
+        : Layer.empty
+      const layer = Layer.provideMerge(scheduler, Thread.layer(definition, world.layerOptions))
+      const threads = Context.get(yield* Layer.build(layer), definition) as any
       serving.set(process, (use, reply) => {
         unanswered.add(reply)
         const run = () => fork(use(threads)).addObserver((exit) => unanswered.delete(reply) && reply(exit))
         timeline.after(0, run, process)
       })
+      if (world.scheduled) return yield* Effect.never
       for (;;) {
         yield* Effect.sleep(dice.between(LEASE / 2, 2 * LEASE))
         yield* Effect.catchTag(threads.recover(), "StoreError", () => Effect.void)

@@ -1,5 +1,5 @@
 // One simulation: a storm of requests and faults, a calm in which every turn must end, a repair, and then the checks.
-import { Cause, Effect, Exit } from "effect"
+import { Cause, Effect, Exit, Schema } from "effect"
 import { Thread } from "effect-stategraph"
 import { makeArchive } from "./archive.ts"
 import { makeCaller } from "./caller.ts"
@@ -10,6 +10,7 @@ import { invariants } from "./invariants.ts"
 import { startProcesses } from "./processes.ts"
 import { chooseRequests, repair } from "./requests.ts"
 import { makeActor } from "./timeline.ts"
+import { waitingInvariants } from "./waitingInvariants.ts"
 import { LEASE, makeWorld, type World } from "./world.ts"
 
 const STORM = 10 * LEASE
@@ -20,7 +21,7 @@ const PATIENCE = 300 * LEASE
 const play = (world: World) => {
   const { dice, record, timeline } = world
   const plan = chooseGraph(world)
-  const definition = Thread.define("simulated", plan.graph)
+  const definition = Thread.define("simulated", plan.graph, { context: Schema.Struct({ user: Schema.String }) })
   const archive = makeArchive(world, definition)
   const processes = startProcesses(world, definition, archive.store, chooseFaults(world))
   const request = chooseRequests(world, plan)
@@ -38,7 +39,7 @@ const play = (world: World) => {
     const closing = () =>
       world.all("shutdown").filter(({ process }) => [...processes.alive].some(({ name }) => name === process))
     const open = () => [
-      ...(clients > 0 ? [`${clients} clients are still at work`] : archive.running().map((id) => `${id} is running`)),
+      ...(clients > 0 ? [`${clients} clients are still at work`] : archive.unrest()),
       ...closing().map(({ process }) => `${process} has not shut down`)
     ]
     for (const deadline = timeline.now + PATIENCE; open().length > 0 && timeline.now < deadline;) {
@@ -72,8 +73,9 @@ const play = (world: World) => {
     settle()
   }
 
+  archive.takeStock()
   const lives = archive.lives()
-  return Object.entries(invariants).flatMap(([invariant, check]) =>
+  return Object.entries({ ...invariants, ...waitingInvariants }).flatMap(([invariant, check]) =>
     [...check(world, lives, plan)].map((breach) => ({ invariant, breach }))
   )
 }
@@ -85,10 +87,8 @@ export const simulate = (seed: number) => {
   const { getRandomValues } = crypto
   // Dice of their own, so that an id that the library adds or drops does not change the seed's other choices.
   const ids = makeDice(-seed)
-  crypto.getRandomValues = (bytes: any) => {
-    for (let at = 0; at < bytes.length; at++) bytes[at] = ids.between(0, 255)
-    return bytes
-  }
+  // The library keeps the bytes that it has not used. It gets those of one id, so that none pass from seed to seed.
+  crypto.getRandomValues = (): any => Uint8Array.from({ length: 16 }, () => ids.between(0, 255))
   try {
     return { breaches: play(world), facts: world.facts }
   } finally {

@@ -1,8 +1,14 @@
 // What the parts of one simulation share: its dice, its time, the seed's settings, and the facts that are checked.
+import { Context, Layer } from "effect"
 import { makeDice } from "./dice.ts"
 import { Timeline } from "./timeline.ts"
 
 export const LEASE = 1000
+
+export const USERS = ["ada", "bob"]
+
+/** What `provide` builds from a turn's context. */
+export const User = Context.Service<string>("simulation/User")
 
 /** Something that happened, as seen from outside the library. `kind` tells which other fields it has. */
 export interface Fact {
@@ -18,6 +24,7 @@ export const makeWorld = (seed: number) => {
   const timeline = new Timeline()
   const facts: Array<Fact> = []
   let names = 0
+  const accountLimit = dice.pick([undefined, 12, 1_000_000])
   return {
     dice,
     timeline,
@@ -27,7 +34,18 @@ export const makeWorld = (seed: number) => {
     latency: dice.pick([0, 2, 20]),
     /** A fiber yields after this many operations. A small number makes fibers meet in more orders. */
     opsBeforeYield: dice.pick([20, 100, 2048, 2048]),
+    /** Whether the processes run schedulers, which sleeps, signals and messages need. If not, they call `recover`. */
+    scheduled: dice.chance(0.6),
+    /** The tokens that each user may spend, if users have accounts. */
+    accountLimit,
+    /** The user whose input began each job. An edit has none. */
+    users: new Map<string, string>(),
     layerOptions: {
+      provide: ({ context }) => Layer.succeed(User, context.user),
+      account:
+        accountLimit === undefined
+          ? undefined
+          : ({ context }) => ({ key: context.user, limits: { tokens: accountLimit } }),
       lease: LEASE,
       storeTimeout: 1.5 * LEASE,
       drain: dice.pick([undefined, LEASE / 5]),
