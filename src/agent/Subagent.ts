@@ -18,7 +18,7 @@ import {
 } from "../graph/GraphError.ts"
 import * as Task from "../graph/Task.ts"
 import { answerOf } from "./internal/answer.ts"
-import { IsSubagent } from "./internal/subagentMark.ts"
+import { IsSubagent, SubagentRun } from "./internal/subagentMark.ts"
 import { isToolName } from "./internal/toolNames.ts"
 import type * as Messages from "./Messages.ts"
 
@@ -126,6 +126,10 @@ export const subagent = <
 
   const handle = (_name: string, { task }: typeof Parameters.Type) => {
     const answered = Task.call(name, agent as Compiled<D, N, unknown, R, T>, { messages: task }).pipe(
+      Effect.provideServiceEffect(
+        SubagentRun,
+        Task.Task.useSync(({ runId }) => runId)
+      ),
       Effect.map((output) => answerOf(agent, output)),
       Effect.map((answer) => (answer === undefined ? failure("The agent ended without an answer") : success(answer))),
       Effect.catchIf(gaveUp, (error) => Effect.succeed(stopped(error)))

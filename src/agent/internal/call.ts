@@ -118,7 +118,9 @@ const runOnce = Effect.fnUntraced(function* (
   const work = (idempotencyKey: string) =>
     Effect.provideService(
       Effect.suspend(() =>
-        links.length === 0 ? handler.run(params) : throughChain(links, request, handler, { refuse, repeatable })
+        links.length === 0
+          ? handler.run(params)
+          : throughChain(links, request, handler, { isSubagent, refuse, repeatable })
       ),
       Call,
       { idempotencyKey }

@@ -10,6 +10,7 @@ import * as Task from "../../graph/Task.ts"
 import { BadToolCallsError } from "../AgentError.ts"
 import { annotationsOf } from "./annotations.ts"
 import { callsOf, resultsOf } from "./rounds.ts"
+import { SubagentRun } from "./subagentMark.ts"
 
 type History = ReadonlyArray<Prompt.Message>
 
@@ -38,11 +39,16 @@ export const repliesSinceRequest = (messages: History, author: string | undefine
   return typeof count === "number" && count > 0 ? count : 0
 }
 
-/** Fails the first time that a task gets here. A run that is then continued has been told, and goes past. */
+/**
+ * Fails the first time that a task gets here. A run that is then continued has been told, and goes past. A sub-agent
+ * fails every time: its bound does not end the run, so it gets here again only after a crash.
+ */
 export const stopOnce = <E extends { readonly _tag: string }>(error: E): Effect.Effect<void, E, Task.Task> =>
   Effect.gen(function* () {
+    const { attempt, runId } = yield* Task.Task
+    if ((yield* SubagentRun) === runId) return yield* Effect.fail(error)
     // A node's own retry is not the caller deciding to go on.
-    let stop = (yield* Task.Task).attempt > 1
+    let stop = attempt > 1
     yield* Task.once(error._tag, Schema.Boolean, () => Effect.sync(() => (stop = true)), { repeatable: true })
     if (stop) return yield* Effect.fail(error)
   })

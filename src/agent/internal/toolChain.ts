@@ -38,6 +38,8 @@ export const throughChain = Effect.fnUntraced(function* (
   handler: Handler,
   options: {
     readonly repeatable: boolean
+    /** A sub-agent goes on where it stopped, but one that has given a result has ended, even if it gave up. */
+    readonly isSubagent: boolean
     /** Gives the result of a call that must not run with these changed arguments. */
     readonly refuse: (params: Schema.Json) => AnyEffect<ToolResponse | undefined>
   }
@@ -48,8 +50,9 @@ export const throughChain = Effect.fnUntraced(function* (
     ended = Exit.succeed(handled.value.result)
     handler.status = "may-have-happened"
   }
-  const mustNotRepeat = () => !options.repeatable && handler.status === "may-have-happened"
   const outcome = () => (ended && Exit.isSuccess(ended) ? ended.value : undefined)
+  const mustNotRepeat = () =>
+    options.isSubagent ? outcome() !== undefined : !options.repeatable && handler.status === "may-have-happened"
 
   const start = (params: Schema.Json): AnyEffect<Recorded> => {
     if (mustNotRepeat()) return ended && !Exit.hasInterrupts(ended) ? ended : Effect.succeed(failure(UNKNOWN_OUTCOME))
