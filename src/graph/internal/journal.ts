@@ -100,6 +100,19 @@ const FIRST_NAME = "node"
 export const withFirstName = ({ journal, node }: TaskState): TaskState["journal"] =>
   journal?.has(FIRST_NAME) ? journal : new Map(journal).set(FIRST_NAME, node)
 
+/**
+ * A task's journal for a fork with this `runId`. A side effect that failed or paused starts again under a new
+ * idempotency key. One whose outcome is unknown keeps its key, by which a person can find out what became of it.
+ */
+export const withNewKeys = ({ journal }: TaskState, runId: string): TaskState["journal"] => {
+  const renewed = (key: string, entry: Schema.Json): Schema.Json => {
+    const known = /(?:^|\/)once=[^/:]*$/.test(key) ? (entry as Once) : undefined
+    if (known === undefined || "result" in known || known.open) return entry
+    return { ...known, id: runId + known.id.slice(known.id.indexOf("/")) }
+  }
+  return journal && new Map([...journal].map(([key, entry]) => [key, renewed(key, entry)]))
+}
+
 /** The id that a task had before any migration. */
 const firstId = ({ index, journal, level: { frame, key, parent }, node, send }: LiveTask): string => {
   const name = (journal?.get(FIRST_NAME) ?? node) as string

@@ -3,6 +3,7 @@
  * next frame and commits it. Every run, stream, subgraph, Loop iteration and thread goes through `drive`.
  */
 import * as Effect from "effect/Effect"
+import { constVoid } from "effect/Function"
 import * as Unsafe from "../../unsafe.ts"
 import { GraphRecursionError, IncompleteJoinError, SafetyCeilingError, VisitLimitError } from "../GraphError.ts"
 import { reduce, type Values } from "./channel.ts"
@@ -77,13 +78,22 @@ const superstep = (level: Level): Erased<Halt | undefined> => {
 
   return Effect.flatMapEager(ran, (): Erased<Halt | undefined> => {
     if (level.unfinished > 0) return Effect.succeed(run.signal?.aborted ? "aborted" : "paused")
-    if (level.key === SUBGRAPH && tasks.some((task) => task.toParent)) return Effect.succeed("parent")
+    if (level.key === SUBGRAPH && tasks.some((task) => task.toParent)) return leave(level, tasks)
     // A lone task's routers have seen the merged state already.
     const { preview } = tasks[0]
     const merged = preview ? Effect.succeed(preview) : reduce(level.definition.channels, frame.state, tasks)
     return Effect.flatMapEager(merged, (state) => planNext(level, { ...frame, tasks }, state))
   })
 }
+
+const leave = (level: Level, tasks: ReadonlyArray<LiveTask>): Erased<Halt> =>
+  // Tasks that had all finished before a crash have been stored with their step.
+  level.frame.tasks.every((task) => task.finished)
+    ? Effect.succeed("parent")
+    : Effect.as(
+        throughSeams(level, (seam) => seam.leave?.(tasks), constVoid),
+        "parent"
+      )
 
 const planNext = (level: Level, finished: Frame, state: Values): Erased<undefined> => {
   const { definition, parent, run } = level

@@ -23,7 +23,7 @@ export type Progress =
   | { readonly _tag: "Slot"; readonly name: string; readonly value: Schema.Json }
 
 /**
- * Hooks into one graph of one run. A failure of `record` or `commit` ends the run with that error: no node, retry
+ * Hooks into one graph of one run. A failure of `record`, `commit` or `leave` ends the run with that error: no node, retry
  * or `recover` gets to see it.
  */
 export interface Seam {
@@ -33,6 +33,8 @@ export interface Seam {
   readonly record?: ((progress: Progress) => Erased<void>) | undefined
   /** Runs uninterruptibly, before the run adopts `next`. `previous` holds the tasks that led to it, all finished, and `consumes` the messages that were steered into it. */
   readonly commit?: ((next: Frame, previous: Frame, consumes?: ReadonlyArray<number>) => Erased<void>) | undefined
+  /** Takes the place of `commit` when a subgraph ends by `Command.parent`, since no frame follows those tasks. */
+  readonly leave?: ((tasks: ReadonlyArray<TaskState>) => Erased<void>) | undefined
   /** Gives the seam of the child that task `index` runs under `key`. Without it, the hooks do not reach into children. */
   readonly nested?: ((index: number, key: string, child: Definition, first: Frame) => Seam) | undefined
 }

@@ -168,6 +168,7 @@ const NoteData = Schema.Union([
   }),
   Schema.Struct({ path, result: TaskResult }),
   Schema.Struct({ path, frame: FrameJson, step: optional(StepData) }),
+  Schema.Struct({ path, left: StepData }),
   Schema.Struct({ slot: Text, value: Json }),
   Schema.Struct({ view: Changes }),
   Schema.Struct({ released: Schema.Literal(true) }),

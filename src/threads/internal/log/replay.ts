@@ -57,6 +57,8 @@ export interface Moment extends StepData {
   readonly address?: Address | undefined
   /** The frame before the step, with the results of all its tasks. */
   readonly before?: JsonFrame | undefined
+  /** The step ended its subgraph by `Command.parent`, so the stored frame is still the one before it. */
+  readonly isLast?: boolean | undefined
   readonly failure?: ErrorData | undefined
   /** An answer, by the task and the journal key that it is for. */
   readonly answered?:
@@ -141,7 +143,7 @@ export const applyNote = (stored: Stored, note: NoteData): void => {
   else if ("view" in note) {
     stored.frame.partialState = changed(stored.frame.state, note.view)
     stored.hasUnmergedWrites = false
-  } else if ("path" in note) {
+  } else if ("path" in note && !("left" in note)) {
     const { frame, index, key, task } = taskAt(stored, note.path)
     if ("key" in note) (task.journal ??= new Map()).set(note.key, note.value)
     else if ("frame" in note)
@@ -208,6 +210,10 @@ export const replay = (
       step && step.source === "step" ? finishedFrame(frameAt(current, data.path), step, data.frame) : undefined
     applyNote(current, data)
     if (step) visit(current, { ...step, id, parent: current.id, address: data.path, before })
+    if ("left" in data) {
+      const { left, path: address } = data
+      visit?.(current, { ...left, id, parent: current.id, address, before: frameAt(current, address), isLast: true })
+    }
     if ("key" in data && data.answered) {
       const { at, context } = data.answered
       visit?.(current, {

@@ -2,7 +2,15 @@
  * The operations that change a thread without running its graph.
  */
 import * as Effect from "effect/Effect"
-import { type Erased, type Frame, mapChildren, none, openBreakpoints, randomId } from "../../../graph/internal.ts"
+import {
+  type Erased,
+  type Frame,
+  mapChildren,
+  none,
+  openBreakpoints,
+  randomId,
+  withNewKeys
+} from "../../../graph/internal.ts"
 import type { Host } from "../host.ts"
 import { groupOf } from "../log/context.ts"
 import { decodeRunState } from "../log/decode.ts"
@@ -25,12 +33,13 @@ const afresh = (frame: Frame): Frame => ({
   }))
 })
 
-/** The frame with its progress, but without its questions, so that they are asked again under new ids. */
-const unasked = (frame: Frame): Frame => ({
+/** The frame with its progress. What is still to do gets new question ids and idempotency keys, those of `runId`. */
+const withProgress = (frame: Frame, runId: string): Frame => ({
   ...frame,
   partialState: undefined,
   tasks: frame.tasks.map((task) => ({
-    ...mapChildren(task, unasked),
+    ...mapChildren(task, (child) => withProgress(child, runId)),
+    journal: withNewKeys(task, runId),
     waits: task.waits && new Map([...task.waits].filter(([, { kind }]) => kind === "child"))
   }))
 })
@@ -41,6 +50,7 @@ export const fork = (host: Host, id: string, checkpointId: number): Erased<void>
     id,
     {},
     Effect.fnUntraced(function* (writer) {
+      const runId = randomId()
       const { blobs, context, frame } = yield* checkpointAt(
         host.store,
         writer.head,
@@ -50,7 +60,7 @@ export const fork = (host: Host, id: string, checkpointId: number): Erased<void>
           // An earlier fork may have been made at an inner step, and then holds the progress up to that step.
           const keepsProgress = stored.id !== checkpointId || source === "fork"
           return {
-            frame: keepsProgress ? unasked(frame) : afresh(frame),
+            frame: keepsProgress ? withProgress(frame, runId) : afresh(frame),
             blobs: stored.chain.blobs,
             context: contextOf(host.spec, stored)
           }
@@ -64,11 +74,7 @@ export const fork = (host: Host, id: string, checkpointId: number): Erased<void>
       log.context = context
       yield* Effect.try({
         try: () =>
-          log.full(
-            { frame, runId: randomId(), slots: stored.slots },
-            { source: "fork", at: log.now, ran: none },
-            checkpointId
-          ),
+          log.full({ frame, runId, slots: stored.slots }, { source: "fork", at: log.now, ran: none }, checkpointId),
         catch: (error) => error
       })
       writer.addRequest(undefined, meta)

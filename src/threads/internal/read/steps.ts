@@ -125,12 +125,12 @@ const answerOf = (
 export const renderStep =
   (spec: Spec, thread: string, options?: { readonly tasks?: boolean | undefined }) =>
   (stored: Stored, moment: Moment): Step => {
-    const { address = none, answered, failure } = moment
+    const { address = none, answered, failure, isLast } = moment
     const top = decodePast(thread, spec, stored)
     const { frame, path, taskId } = graphAt(top, address)
     const ran = moment.ran.map((one) => ({ ...one, node: currentName(spec, stored, address, one.node) }))
     return {
-      ...stepOf({ ...moment, ran }, frame, stored),
+      ...stepOf({ ...moment, ran }, isLast ? { ...frame, step: frame.step + 1, tasks: none } : frame, stored),
       state: top.state,
       ...(address.length > 0 && { inner: { path, taskId, state: frame.state } }),
       ...(answered && { answered: answerOf(thread, spec, stored, top, answered) }),

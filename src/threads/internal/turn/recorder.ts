@@ -135,6 +135,21 @@ export class Recorder {
           state = next.state
           since = at
         }),
+      leave: (tasks) =>
+        this.store({ _tag: "Commit" }, () => {
+          level.ensureStored()
+          const stored = frameAt(this.log.stored!, level.address)!.tasks
+          // Every result is encoded before any is queued, so that a failure leaves no half of a step.
+          const results = tasks.flatMap((task, index) =>
+            stored[index].finished ? [] : [this.noteOf(level, { _tag: "Task", index, task })]
+          )
+          for (const result of results) this.log.note(result)
+          const at = this.log.now
+          this.log.note({
+            path: level.address,
+            left: { source: "step", at, took: at - since || undefined, ran: ranOf(tasks) }
+          })
+        }),
       record: (progress) =>
         this.store(progress, () => {
           level.ensureStored()
