@@ -4,6 +4,7 @@ import { Effect, Schedule, Schema } from "effect"
 import { Agent, Messages, START, State, StateGraph, Task, Thread } from "effect-stategraph"
 import { TestModel } from "effect-stategraph/testing"
 import { Prompt } from "effect/ai"
+import { approve, byRole, delegate, member, sub } from "../agent/firm.ts"
 import { call, calls, restless, scenario, toolkit } from "../agent/fixtures.ts"
 import { serve } from "./server.ts"
 
@@ -70,6 +71,27 @@ for (const [entry, expected] of [
       assert.deepEqual([ran, shown().at(-1)], [expected, "assistant: Done."])
     })
   )
+
+it.live("a sub-agent's calls and approvals are never taken for the caller's call with the same id", () => {
+  const first = (toolCall) => calls({ ...toolCall, id: "call_0" })
+  const clerk = [first(call("look", 1)), calls({ ...call("refund", 2), id: "call_1" })]
+  const boss = [calls({ ...delegate("clerk"), id: "call_0" }, { ...delegate("clerk"), id: "call_1" })]
+  return scenario(byRole({ boss, clerk }), function* (ran) {
+    const { run, say, shown } = yield* connect(member("boss", { toolkit: sub("clerk", member("clerk", approving)) }))
+    const idsOf = ({ events }, wanted) => events.flatMap(({ toolCallId, type }) => (type === wanted ? toolCallId : []))
+    const paused = yield* say("Refund me")
+    const started = idsOf(paused, "TOOL_CALL_START")
+    assert.equal(new Set(started).size, 6)
+    assert.includeMembers(started.slice(2), idsOf(paused, "TOOL_CALL_RESULT"))
+    assert.lengthOf(idsOf(paused, "TOOL_CALL_RESULT"), 2)
+    const [{ message, metadata, toolCallId }] = paused.last.outcome.interrupts
+    assert.deepEqual([message, metadata.question.params, toolCallId], ["Run refund?", { n: 2 }, undefined])
+
+    const done = yield* run(resume(paused, { status: "resolved", payload: approve }))
+    assert.sameMembers(idsOf(done, "TOOL_CALL_RESULT"), ["call_0", "call_1"])
+    assert.deepEqual([ran.length, shown().at(-1)], [4, "assistant: boss: clerk: 2 clerk: 2"])
+  })
+})
 
 it.live("a new message replaces a cancelled approval, but not an open one", () =>
   scenario([calls(call("refund", 9)), "Fine."], function* (ran) {

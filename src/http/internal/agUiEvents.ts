@@ -10,7 +10,7 @@ import * as Schema from "effect/Schema"
 import { Event as AgentEvent } from "../../agent/Events.ts"
 import { ApprovalRequest } from "../../agent/ToolNode.ts"
 import type { Breakpoint, Question } from "../../graph/Checkpoint.ts"
-import type { Values } from "../../graph/internal.ts"
+import type { Definition, Values } from "../../graph/internal.ts"
 import { resultText, toAgUi } from "./agUiMessages.ts"
 import type { Exposed, PublicEvent } from "./exposure.ts"
 import * as Messages from "../../agent/Messages.ts"
@@ -21,11 +21,23 @@ export const isApproval = Schema.is(ApprovalRequest)
 
 export const breakpointId = ({ node, path, when }: Breakpoint): string => `${when}:${[...path, node].join("/")}`
 
-const interruptOf = ({ answerSchema, id, kind, node, path, question }: Question): AgUiSchema.Interrupt => ({
+/** Whether a path leads into a called graph, such as a sub-agent. Its history is not the thread's conversation. */
+const isCalled = ({ nodes }: Definition, [first, ...rest]: ReadonlyArray<string>): boolean => {
+  if (first === undefined) return false
+  const subgraph = nodes.get(first)?.subgraph
+  return subgraph === undefined || isCalled(subgraph, rest)
+}
+
+const interruptOf = (
+  definition: Definition,
+  { answerSchema, id, kind, node, path, question }: Question
+): AgUiSchema.Interrupt => ({
   id,
   reason: "input_required",
   ...(typeof question === "string" && { message: question }),
-  ...(isApproval(question) && { reason: "tool_call", toolCallId: question.callId, message: `Run ${question.tool}?` }),
+  ...(isApproval(question) && { message: `Run ${question.tool}?` }),
+  // The client would look for a called graph's call in the conversation, where another may have its id.
+  ...(isApproval(question) && !isCalled(definition, path) && { reason: "tool_call", toolCallId: question.callId }),
   ...(Predicate.isObject(answerSchema) && { responseSchema: answerSchema as Values }),
   metadata: { kind, path, node, question }
 })
@@ -43,7 +55,7 @@ export const makeTranslator = (
   { runId, threadId }: AgUiSchema.RunAgentInput,
   before: Messages.History
 ) => {
-  const { showsMessages } = exposed
+  const { definition, showsMessages } = exposed
   const fields = Record.filter(exposed.state.fields, (_, key) => !showsMessages || key !== "messages")
   const encodeState = Schema.encodeUnknownSync(Schema.toCodecJson(Schema.Struct(fields)))
   const encodeEmitted = Schema.encodeUnknownSync(Schema.toCodecJson(exposed.emitted))
@@ -72,7 +84,10 @@ export const makeTranslator = (
     if (showsMessages) yield { type: "MESSAGES_SNAPSHOT", messages: history.flatMap(toAgUi) }
   }
 
-  function* live(event: AgentEvent, taskId: string, nested: boolean): Out {
+  function* live(event: AgentEvent, taskId: string, path: ReadonlyArray<string>): Out {
+    const called = isCalled(definition, path)
+    // Models repeat call ids, so those of a called graph start with what the ids of its tasks start with.
+    const idPrefix = called ? taskId.slice(0, taskId.lastIndexOf("/") + 1) : ""
     if (event._tag === "TextDelta" && event.text !== "") {
       const streamed = open.get(taskId) ?? { messageId: newId(), text: "" }
       const { messageId } = streamed
@@ -82,12 +97,16 @@ export const makeTranslator = (
       yield { type: "TEXT_MESSAGE_CONTENT", messageId, delta: event.text }
     } else if (event._tag === "ReplyRestart" && open.has(taskId)) yield* settle()
     // At the top, the commit follows at once, and has the call after its text.
-    else if (event._tag === "ToolCall" && (nested || !showsMessages)) {
-      early.set(`call ${event.id}`, event.id)
-      yield* toolCall(event.id, event.name, JSON.stringify(event.params), open.get(taskId)?.messageId ?? newId())
+    else if (event._tag === "ToolCall" && (path.length > 0 || !showsMessages)) {
+      const id = idPrefix + event.id
+      early.set(`call ${id}`, id)
+      yield* toolCall(id, event.name, JSON.stringify(event.params), open.get(taskId)?.messageId ?? newId())
     } else if (event._tag === "ToolResult") {
-      early.set(`result ${event.id}`, event.id)
-      yield { type: "TOOL_CALL_RESULT", messageId: newId(), toolCallId: event.id, content: resultText(event.result) }
+      const id = idPrefix + event.id
+      // A snapshot since the call, as at a pause, has taken it out of the client's conversation.
+      if (called && showsMessages && !early.has(`call ${id}`)) return
+      early.set(`result ${id}`, id)
+      yield { type: "TOOL_CALL_RESULT", messageId: newId(), toolCallId: id, content: resultText(event.result) }
     }
   }
 
@@ -130,7 +149,7 @@ export const makeTranslator = (
       case "NodeEnd":
         return yield* endText(event.taskId)
       case "Emitted":
-        if (isAgentEvent(event.value)) return yield* live(event.value, event.taskId, event.path.length > 0)
+        if (isAgentEvent(event.value)) return yield* live(event.value, event.taskId, event.path)
         return yield { type: "CUSTOM", name: "emitted", value: encodeEmitted(event.value) }
       case "Committed":
         return yield* reach(event.state)
@@ -145,7 +164,7 @@ export const makeTranslator = (
     const interrupts: Array<AgUiSchema.Interrupt> =
       event._tag === "Paused"
         ? [
-            ...event.questions.map(interruptOf),
+            ...event.questions.map((question) => interruptOf(definition, question)),
             ...event.breakpoints.map((at) => ({ id: breakpointId(at), reason: "breakpoint" }))
           ]
         : []
