@@ -1,6 +1,7 @@
 import { assert, describe, it } from "@effect/vitest"
-import { Effect, Schema } from "effect"
+import { Effect, Fiber, Schema } from "effect"
 import { Checkpoint, State, Task } from "effect-stategraph"
+import { TestClock } from "effect/testing"
 import { stores } from "../support/stores.ts"
 import { answering, chain, open, outage, says, withStore } from "./fixtures.ts"
 
@@ -143,3 +144,38 @@ it.effect(
     assert.equal(print(paused.checkpoint), printed)
   })
 )
+
+const endings = { fails: Effect.fail("no"), "is cancelled": Effect.never, pauses: Task.ask("?", Schema.Null) }
+
+for (const [ending, end] of Object.entries(endings))
+  it.effect(
+    `does not keep what a node changed in place before its run ${ending}`,
+    withStore(function* () {
+      const Box = Schema.Struct({ tags: Schema.ReadonlySet(Schema.Int) })
+      const Mutable = State.make({
+        log: State.append(Schema.String),
+        counts: Schema.optionalKey(Schema.ReadonlyMap(Schema.String, Schema.Int)),
+        boxes: State.append(Box)
+      })
+      let starts = 0
+      const changing = ({ boxes, counts }) => {
+        const seen = `${counts.size} ${boxes[0].tags.size}`
+        if (++starts > 2) return Effect.succeed({ log: [seen] })
+        counts.set(`${starts}`, 1)
+        boxes[0].tags.add(starts)
+        return end
+      }
+      const of = chain({ a: changing }, undefined, Mutable)
+      const threads = yield* open(of)
+      // The first turn has the caller's own values, and the second those that the cache gave.
+      for (const input of [{ ...long(), counts: new Map(), boxes: [{ tags: new Set() }] }, {}]) {
+        const turn = yield* Effect.forkChild(threads.start("t", input, { abandon: true }))
+        yield* TestClock.adjust(1)
+        if (end === Effect.never) yield* threads.cancel("t")
+        yield* Fiber.await(turn)
+        const { state } = yield* threads.state("t")
+        assert.deepEqual([state.counts.size, state.boxes[0].tags.size], [0, 0])
+      }
+      assert.equal((yield* threads.start("t", {}, { abandon: true })).output.log.at(-1), "0 0")
+    })
+  )
