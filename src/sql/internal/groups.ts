@@ -44,6 +44,7 @@ export const makeGroups = (sql: SqlClient, database: Database): Submit => {
   const waiting = new Set<Call>()
   /** The groups on their way, oldest first, apart from those that have taken too long. */
   const sent = new Set<Group>()
+  let latest: Pick<Change, "graph" | "id"> | undefined
   let isScheduled = false
   /** The next group is scheduled after the last answer, so that it also gets the callers that yield before they write. */
   let isAnswering = false
@@ -125,10 +126,18 @@ export const makeGroups = (sql: SqlClient, database: Database): Submit => {
     else if (--group.callers === 0 && group.fiber) Unsafe.interrupt(group.fiber)
   }
 
+  /** A thread that made the last change too, with nothing else under way, has nobody to share a group with. */
+  const isAlone = (change: Change): boolean => {
+    const before = latest
+    latest = { graph: change.graph, id: change.id }
+    const isIdle = waiting.size === 0 && sent.size === (isAnswering ? 1 : 0)
+    return isIdle && before?.id === change.id && before.graph === change.graph
+  }
+
   const submit = (change: Change): Effect.Effect<Answer, SqlError> =>
     Unsafe.withFiber(({ context }) => {
       // A group runs in its first caller's context, and no other thread's write may depend on that caller's transaction.
-      if (Context.getOrUndefined(context, sql.transactionService)) return database.applyOne(change)
+      if (isAlone(change) || Context.getOrUndefined(context, sql.transactionService)) return database.applyOne(change)
       return Effect.callback<Answer, SqlError>((resume) => {
         const call: Call = { change, context, resume }
         waiting.add(call)
