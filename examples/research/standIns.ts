@@ -16,7 +16,7 @@ export const script: TestModel.Script = ({ content }) => {
   const tool = /Call (\w+)/.exec(system)?.[1]
   if (tool === undefined)
     return { usage, toolCalls: ["papers", "news", "market"].map((name) => ({ name, params: { task } })) }
-  return { usage, toolCalls: [{ name: tool, params: tool === "buy_report" ? { topic: task } : { query: task } }] }
+  return { usage, toolCalls: [{ name: tool, params: { [tool === "buy_report" ? "topic" : "query"]: task } }] }
 }
 
 const SHELVES = {
