@@ -49,7 +49,7 @@ test("the pieces and the whole fit a state with other fields", () => {
   StateGraph.make(State.make({ user: Schema.String })).addNode("model", ModelNode.make())
 })
 
-test("hard case 39: an approval rule is typed by its tool", () => {
+test("an approval rule is typed by its tool", () => {
   const shop = Toolkit.make(
     Tool.make("refund", { parameters: Schema.Struct({ cents: Schema.Int }), dependencies: [ToolNode.Call] })
   )

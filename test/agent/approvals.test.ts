@@ -8,7 +8,7 @@ import { Boom, call, calls, question, results, scenario, threadsOf, tool, toolki
 const careful = Agent.make({ toolkit, approval: { refund: true } })
 const approve = { decision: "approve" }
 
-it.effect("hard case 31: one rejected, one approved and one that needs no approval", () =>
+it.effect("one rejected, one approved and one that needs no approval", () =>
   scenario([calls(call("refund", 1), call("refund", 2), call("look", 3)), "done", "again"], function* (ran) {
     const threads = yield* threadsOf(careful)
     const { questions } = yield* threads.start("t", question)
@@ -49,7 +49,7 @@ it.effect("keeps a rejection when the rule would no longer ask", () =>
   })
 )
 
-it.effect("hard case 27: of two approvals at once, one refunds and the other is a conflict", () =>
+it.effect("of two approvals at once, one refunds and the other is a conflict", () =>
   scenario(
     [calls(call("refund", 5)), "done"],
     function* (ran) {
@@ -69,7 +69,7 @@ it.effect("hard case 27: of two approvals at once, one refunds and the other is 
   )
 )
 
-it.effect("hard case 28: an old approval does not pass a new call, even with the same call id", () =>
+it.effect("an old approval does not pass a new call, even with the same call id", () =>
   scenario(
     [5, 5000].map((n) => calls({ ...call("refund", n), id: "same" })),
     function* (ran) {
@@ -83,7 +83,7 @@ it.effect("hard case 28: an old approval does not pass a new call, even with the
   )
 )
 
-it.effect("hard case 34: a new message is refused, or on request closes the call as declined", () =>
+it.effect("a new message is refused, or on request closes the call as declined", () =>
   scenario([calls(call("refund", 5)), "as you wish"], function* (ran) {
     const threads = yield* threadsOf(careful)
     const { questions } = yield* threads.start("t", question)
@@ -95,7 +95,7 @@ it.effect("hard case 34: a new message is refused, or on request closes the call
   })
 )
 
-it("hard case 39: a rule that names no tool fails the build", () => {
+it("a rule that names no tool fails the build", () => {
   assert.throws(() => Agent.make({ toolkit, approval: { refnud: true } }), /"refnud" names no tool/)
 })
 
@@ -108,7 +108,7 @@ const hangsOnce = (started, keys) => () =>
 
 for (const safe of [false, true]) {
   it.effect(
-    `hard case 15: a cancelled refund ${safe ? "that is safe to repeat reruns with the same key" : "has an unknown outcome"}`,
+    `a cancelled refund ${safe ? "that is safe to repeat reruns with the same key" : "has an unknown outcome"}`,
     () => {
       const [started, keys] = [Deferred.makeUnsafe(), []]
       const agent = Agent.make({ toolkit: Toolkit.make(tool("refund").annotate(Tool.Idempotent, safe)) })
@@ -140,7 +140,7 @@ const ENDINGS = {
 }
 
 for (const [ending, { budget, refund, says }] of Object.entries(ENDINGS)) {
-  it.effect(`hard case 12: after a ${ending} with one of two calls done, the next turn works and is truthful`, () => {
+  it.effect(`after a ${ending} with one of two calls done, the next turn works and is truthful`, () => {
     const started = Deferred.makeUnsafe()
     return scenario(
       [calls(call("look", 1), call("refund", 2)), "next"],
@@ -223,7 +223,7 @@ it.effect("shows an edit in the history, however a call of unknown outcome is cl
   )
 )
 
-it.effect("hard case 12: an agent that is a subgraph keeps its finished calls when the user writes again", () =>
+it.effect("an agent that is a subgraph keeps its finished calls when the user writes again", () =>
   scenario([calls(call("look", 1)), calls(call("look", 2), call("refund", 3)), "done"], function* () {
     const around = (inner) =>
       StateGraph.make(State.make({ messages: Messages.field }))

@@ -37,7 +37,7 @@ it.effect("stops after 25 turns, and going on gives 25 more", () =>
   })
 )
 
-it.effect("hard case 4: a subgraph inherits the limit, and one cap covers an agent and its agent tool", () =>
+it.effect("a subgraph inherits the limit, and one cap covers an agent and its agent tool", () =>
   scenario(
     ({ content }, index) =>
       Messages.text(content[0]) === "q"
@@ -61,7 +61,7 @@ it.effect("hard case 4: a subgraph inherits the limit, and one cap covers an age
   )
 )
 
-it.effect("hard case 5: six idle hooks cost no turns, and nor does trimming", () =>
+it.effect("six idle hooks cost no turns, and nor does trimming", () =>
   scenario(restless, function* () {
     let builder = StateGraph.make(Chat)
       .widen()
@@ -78,7 +78,7 @@ it.effect("hard case 5: six idle hooks cost no turns, and nor does trimming", ()
   })
 )
 
-it.effect("hard case 6: the same call with the same result stops at the set count", () =>
+it.effect("the same call with the same result stops at the set count", () =>
   scenario(
     () => calls(call("look", 1)),
     function* (ran) {
@@ -88,7 +88,7 @@ it.effect("hard case 6: the same call with the same result stops at the set coun
   )
 )
 
-it.effect("hard case 6: so does a short cycle", () =>
+it.effect("so does a short cycle", () =>
   scenario(
     (_, index) => calls(call(index % 2 ? "refund" : "look", 1)),
     function* (ran) {
@@ -100,7 +100,7 @@ it.effect("hard case 6: so does a short cycle", () =>
   )
 )
 
-it.effect("hard case 6: polling whose result changes is left alone", () =>
+it.effect("polling whose result changes is left alone", () =>
   scenario(
     (_, index) => (index < 8 ? calls(call("look", 1)) : "ready"),
     function* () {
@@ -126,7 +126,7 @@ it.effect("stops any graph whose state and pending nodes repeat", () =>
   })
 )
 
-it.effect("hard case 7: a last turn without tools, whose result says so", () =>
+it.effect("a last turn without tools, whose result says so", () =>
   scenario([calls(call("look", 1)), calls(call("look", 2)), "so far", "hello"], function* () {
     const agent = Agent.make({ toolkit, maxTurns: 2, onTurnLimit: "answer" })
     const { checkpoint, output } = yield* agent.run(question)
@@ -146,7 +146,7 @@ it.effect("runs no call that the model makes on that last turn", () =>
   })
 )
 
-it.effect("hard case 8: no call starts once the tokens are spent, and more budget goes on", () =>
+it.effect("no call starts once the tokens are spent, and more budget goes on", () =>
   scenario(
     (_, index) => ({ usage, ...(index < 4 ? restless(_, index) : { text: "done" }) }),
     function* () {
@@ -189,7 +189,7 @@ it.effect("refuses a tool call that the budget cannot cover, and lets its siblin
   }).pipe(Effect.provide(Budget.layer({ toolCalls: 1 })))
 )
 
-it.effect("hard case 9: calls inside a tool count once, across a rejection and a restart", () =>
+it.effect("calls inside a tool count once, across a rejection and a restart", () =>
   scenario(
     [calls(call("look", 1)), "1", "2", "3", "4", "5", calls(call("refund", 9)), "sorry"],
     function* () {
@@ -209,7 +209,7 @@ it.effect("hard case 9: calls inside a tool count once, across a rejection and a
   )
 )
 
-it.effect("hard case 10: a cancelled stream leaves its words, and is charged as an estimate", () =>
+it.effect("a cancelled stream leaves its words, and is charged as an estimate", () =>
   scenario(
     [
       { ...calls(call("look", 1)), usage },

@@ -15,21 +15,19 @@ const retry = Schedule.recurs(2)
 for (const stream of [false, true]) {
   const bad = [{ name: "refund", unparsable: '{"n":' }, call("refund", "ten"), call("missing", 1)]
 
-  it.effect(
-    `hard case 40: bad calls go back to the model, unreviewed, while the valid one runs (stream: ${stream})`,
-    () =>
-      scenario(
-        ({ content }) => calls(...bad, call("look", (content.length - 1) / 2)),
-        function* (ran) {
-          const error = yield* Effect.flip(Agent.make({ toolkit, stream, approval: { refund: true } }).invoke(question))
-          assert.deepEqual([error._tag, error.rounds, ran], ["BadToolCallsError", 3, ["look 0", "look 1", "look 2"]])
-          const told = results({ messages: (yield* TestModel.prompts).at(-1).content })
-          assert.match(told.slice(0, 3).join("|"), /not complete JSON.*\|Invalid parameters[^]*\|There is no tool/)
-        }
-      )
+  it.effect(`bad calls go back to the model, unreviewed, while the valid one runs (stream: ${stream})`, () =>
+    scenario(
+      ({ content }) => calls(...bad, call("look", (content.length - 1) / 2)),
+      function* (ran) {
+        const error = yield* Effect.flip(Agent.make({ toolkit, stream, approval: { refund: true } }).invoke(question))
+        assert.deepEqual([error._tag, error.rounds, ran], ["BadToolCallsError", 3, ["look 0", "look 1", "look 2"]])
+        const told = results({ messages: (yield* TestModel.prompts).at(-1).content })
+        assert.match(told.slice(0, 3).join("|"), /not complete JSON.*\|Invalid parameters[^]*\|There is no tool/)
+      }
+    )
   )
 
-  it.effect(`hard case 41: a cut-off call never runs (stream: ${stream})`, () =>
+  it.effect(`a cut-off call never runs (stream: ${stream})`, () =>
     scenario(
       [
         { ...calls(call("refund", 12)), finishReason: "length" },
@@ -47,7 +45,7 @@ for (const stream of [false, true]) {
   )
 }
 
-it.effect("hard case 42: a tool's failure is the same with and without a pass-through wrapper", () =>
+it.effect("a tool's failure is the same with and without a pass-through wrapper", () =>
   scenario(
     restless,
     function* () {
@@ -61,7 +59,7 @@ it.effect("hard case 42: a tool's failure is the same with and without a pass-th
 )
 
 for (const breaks of ["fails", "ends"]) {
-  it.effect(`hard case 43: a stream that ${breaks} after one word is retried, and never becomes a reply`, () =>
+  it.effect(`a stream that ${breaks} after one word is retried, and never becomes a reply`, () =>
     scenario(
       (_, index) => (index === 1 ? "Hello there" : { text: "Hel", breaks }),
       function* () {
@@ -79,7 +77,7 @@ for (const breaks of ["fails", "ends"]) {
   )
 }
 
-it.live("hard case 45: events come as call, result, end, and the state equals the unstreamed run's", () =>
+it.live("events come as call, result, end, and the state equals the unstreamed run's", () =>
   scenario(
     ({ content }) => (content.length === 1 ? { text: "Let me look.", ...calls(call("look", 1)) } : "It is one."),
     function* () {

@@ -7,7 +7,7 @@ import { failure, flaky, parallel, say, single } from "./fixtures.ts"
 const slowCleanup = (log) => Effect.onInterrupt(() => Effect.map(Effect.sleep(5), () => void log.push("cleaned")))
 
 for (const [when, wait] of Object.entries({ "at once": Effect.void, later: Effect.sleep(1) })) {
-  it.live(`hard case 11: an abort ${when} interrupts the node, awaits its cleanup and starts nothing`, () =>
+  it.live(`an abort ${when} interrupts the node, awaits its cleanup and starts nothing`, () =>
     Effect.gen(function* () {
       for (const nested of [false, true]) {
         const log = []
@@ -70,7 +70,7 @@ it.live("holds the input in the state of a run that was aborted before it began"
   })
 )
 
-it.live("hard case 13: 1,000 runs leave no listener on a shared signal", () =>
+it.live("1,000 runs leave no listener on a shared signal", () =>
   Effect.gen(function* () {
     const { signal } = new AbortController()
     const graphs = [say("a"), () => Effect.yieldNow, flaky(Infinity), () => Effect.never].map((node) => single(node))
@@ -82,7 +82,7 @@ it.live("hard case 13: 1,000 runs leave no listener on a shared signal", () =>
   })
 )
 
-it.live("hard case 14: a reader that stops ends the run and releases its resources", () =>
+it.live("a reader that stops ends the run and releases its resources", () =>
   Effect.gen(function* () {
     const log = []
     const graph = single(() => Effect.andThen(Task.emit("first"), Effect.never).pipe(slowCleanup(log)))

@@ -4,7 +4,7 @@ import { StateGraph, Task } from "effect-stategraph"
 import { makeDice } from "../simulation/dice.ts"
 import { counter, parallel, say, single } from "./fixtures.ts"
 
-it.live("hard case 1: an endless loop fails typed, and goes on without repeating a step", () =>
+it.live("an endless loop fails typed, and goes on without repeating a step", () =>
   Effect.gen(function* () {
     let calls = 0
     const graph = counter(Infinity, () => Effect.sync(() => (calls++, { n: 1 }))).compile()
@@ -15,7 +15,7 @@ it.live("hard case 1: an endless loop fails typed, and goes on without repeating
   })
 )
 
-it.live("hard case 2: limit N allows exactly N supersteps", () =>
+it.live("limit N allows exactly N supersteps", () =>
   Effect.gen(function* () {
     const graph = counter(5).compile()
     expect((yield* graph.invoke({}, { recursionLimit: 5 })).n).toBe(5)
@@ -23,7 +23,7 @@ it.live("hard case 2: limit N allows exactly N supersteps", () =>
   })
 )
 
-it.live("hard case 3: the compiled limit holds, awaited or streamed, and a run's own wins", () =>
+it.live("the compiled limit holds, awaited or streamed, and a run's own wins", () =>
   Effect.gen(function* () {
     const limits = new Set()
     const graph = counter(100, () => Task.Task.useSync(({ limit }) => (limits.add(limit), { n: 1 }))).compile({

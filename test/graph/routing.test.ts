@@ -3,7 +3,7 @@ import { Effect, Schema } from "effect"
 import { Command, Send, START, State, StateGraph } from "effect-stategraph"
 import { make, parallel, say, single } from "./fixtures.ts"
 
-it.live("hard case 46: a graph built in a loop runs, whatever its names", () =>
+it.live("a graph built in a loop runs, whatever its names", () =>
   Effect.gen(function* () {
     const names = ["__proto__", "constructor", "a/b", "\ud800", " "]
     let builder = make().widen()
@@ -16,7 +16,7 @@ it.live("hard case 46: a graph built in a loop runs, whatever its names", () =>
 const branches = (options) =>
   make().addNode("a", say("a")).addNode("b", say("b")).addNode("join", say("join")).addEdge(["a", "b"], "join", options)
 
-it.live("hard case 48: a join runs once, after branches of one and two steps", () =>
+it.live("a join runs once, after branches of one and two steps", () =>
   Effect.gen(function* () {
     const graph = parallel({ first: say("first") }, branches())
       .addEdge(START, "a")
@@ -26,7 +26,7 @@ it.live("hard case 48: a join runs once, after branches of one and two steps", (
   })
 )
 
-it.live("hard case 49: a join left waiting fails, unless it opts out", () =>
+it.live("a join left waiting fails, unless it opts out", () =>
   Effect.gen(function* () {
     const run = (options) =>
       branches(options)

@@ -65,7 +65,7 @@ it.live("names the tasks that wrote one last-value field", () =>
   })
 )
 
-it.live("hard case 44: a change in place reaches neither the retry nor the checkpoint", () =>
+it.live("a change in place reaches neither the retry nor the checkpoint", () =>
   Effect.gen(function* () {
     const seen = []
     const graph = single(
@@ -84,7 +84,7 @@ it.live("hard case 44: a change in place reaches neither the retry nor the check
   })
 )
 
-it.live("hard case 47: an untyped caller's wrong key, route or answer is a typed failure", () =>
+it.live("an untyped caller's wrong key, route or answer is a typed failure", () =>
   Effect.gen(function* () {
     const misspelt = single(() => Effect.succeed({ n: 1, lgo: [] }))
     expect(yield* Effect.flip(misspelt.invoke({}))).toMatchObject({ _tag: "InvalidUpdateError", field: "lgo" })

@@ -6,7 +6,7 @@ import { describeFailure, simulate } from "./simulate.ts"
 const { values } = parseArgs({
   options: {
     seed: { type: "string" },
-    seeds: { type: "string", default: "2000" },
+    seeds: { type: "string", default: "10000" },
     from: { type: "string", default: "1" }
   }
 })

@@ -8,7 +8,7 @@ import { answering, chain, entries, Log, open, outage, says, withStore } from ".
 const ask = () => Effect.map(Task.ask("?", Schema.Json), (answer) => ({ log: [answer] }))
 
 it.effect(
-  "hard case 34: new input is refused and the question stays usable, or the question is abandoned",
+  "new input is refused and the question stays usable, or the question is abandoned",
   withStore(function* (store) {
     const graph = StateGraph.make(Log)
       .addNode("review", ask, { onAbandon: says("declined") })

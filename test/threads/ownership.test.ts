@@ -24,7 +24,7 @@ const gated = Effect.gen(function* () {
 const frozen = (store) => ({ ...store, renew: () => Effect.never })
 
 it.effect(
-  "hard case 1: a stopped loop goes on under a higher limit and repeats no step",
+  "a stopped loop goes on under a higher limit and repeats no step",
   withStore(function* () {
     const seen = []
     const graph = counter((n) => Effect.sync(() => seen.push(n)))
@@ -49,7 +49,7 @@ it.effect(
 )
 
 it.effect(
-  "hard case 22: no step runs after a failed write, and the run goes on from the last good one",
+  "no step runs after a failed write, and the run goes on from the last good one",
   withStore(function* (store) {
     const seen = []
     let writes = 0
@@ -82,7 +82,7 @@ it.effect(
 )
 
 it.effect(
-  "hard case 23: a second caller is refused before any work, and a stale owner cannot write",
+  "a second caller is refused before any work, and a stale owner cannot write",
   withStore(function* (store) {
     const { graph, reached, release } = yield* gated
     const stale = yield* Effect.forkChild(
@@ -111,7 +111,7 @@ it.effect(
 )
 
 it.effect(
-  "hard case 24: ten threads of one graph share no state and no spend",
+  "ten threads of one graph share no state and no spend",
   withStore(function* () {
     const spend = ({ log }) => Effect.as(Budget.spend({ tokens: log[0] }, Effect.yieldNow), { log: [log[0]] })
     const threads = yield* open(chain({ a: spend, b: spend }), { budget: { tokens: 20 } })

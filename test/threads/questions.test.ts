@@ -9,7 +9,7 @@ const asks =
     Effect.map(Task.ask(question, schema), (answer) => ({ log: [answer] }))
 
 it.effect(
-  "hard case 29: one email across two resumes",
+  "one email across two resumes",
   withStore(function* () {
     let emails = 0
     const graph = chain({
@@ -26,7 +26,7 @@ it.effect(
 )
 
 it.effect(
-  "hard case 30: parallel questions reach their askers, and the third branch runs once",
+  "parallel questions reach their askers, and the third branch runs once",
   withStore(function* () {
     let runs = 0
     let slow = "a"
@@ -49,7 +49,7 @@ it.effect(
 )
 
 it.effect(
-  "hard case 32: false, 0, an empty string and null are answers",
+  "false, 0, an empty string and null are answers",
   withStore(function* () {
     const threads = yield* open(
       chain({ a: () => Effect.map(Effect.replicateEffect(Task.ask("?", Schema.Json), 4), (log) => ({ log })) })
@@ -61,7 +61,7 @@ it.effect(
 )
 
 it.effect(
-  "hard case 33: a malformed answer is not stored, and a correct one resumes",
+  "a malformed answer is not stored, and a correct one resumes",
   withStore(function* (store) {
     const threads = yield* open(chain({ a: asks(Schema.Int.check(Schema.makeFilter((n) => n % 7 === 0))) }))
     const paused = yield* threads.start("t", {})
@@ -80,7 +80,7 @@ it.effect(
 )
 
 it.effect(
-  "hard case 35: catch-all handling and retries do not see a pause",
+  "catch-all handling and retries do not see a pause",
   withStore(function* () {
     let attempts = 0
     const wrapped = Effect.suspend(() => (attempts++, asks()())).pipe(
@@ -95,7 +95,7 @@ it.effect(
 )
 
 it.effect(
-  "hard case 36: a nested graph goes on at its second node, and stops at its own breakpoint",
+  "a nested graph goes on at its second node, and stops at its own breakpoint",
   withStore(function* () {
     let runs = 0
     const inner = chain(
@@ -112,7 +112,7 @@ it.effect(
 )
 
 it.effect(
-  "hard case 37: each fork of a paused checkpoint sees its own answer",
+  "each fork of a paused checkpoint sees its own answer",
   withStore(function* () {
     const threads = yield* open(chain({ a: says("a"), b: asks() }))
     const original = yield* threads.start("t", {})
@@ -133,7 +133,7 @@ it.effect(
 )
 
 it.effect(
-  "hard case 38: an answer to a missing or finished thread writes nothing",
+  "an answer to a missing or finished thread writes nothing",
   withStore(function* (store) {
     const threads = yield* open(chain({ a: says("a") }))
     assert.equal((yield* Effect.flip(threads.answer("t", { q: 1 })))._tag, "ThreadNotFoundError")
@@ -147,7 +147,7 @@ it.effect(
 )
 
 it.effect(
-  "hard case 17: a pruned thread that waits for approval resumes",
+  "a pruned thread that waits for approval resumes",
   withStore(function* () {
     const threads = yield* open(chain({ a: says("a"), b: says("b"), c: says("c"), d: asks() }))
     const paused = yield* threads.start("t", {}, { requestId: "r" })

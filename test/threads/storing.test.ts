@@ -10,7 +10,7 @@ import { on, Threads, value } from "./stored.ts"
 const program = ["--conditions=effect-stategraph-source", `${import.meta.dirname}/stored.ts`]
 const ask = () => Effect.asVoid(Task.ask("?", Schema.Json))
 
-it.live("hard case 18: values that another process saved come back equal and of their types", () =>
+it.live("values that another process saved come back equal and of their types", () =>
   Effect.gen(function* () {
     const file = yield* freshFile
     execFileSync(process.execPath, [...program, file])
@@ -20,7 +20,7 @@ it.live("hard case 18: values that another process saved come back equal and of 
   })
 )
 
-it.live("hard case 23: a thread that runs in another process is refused", () =>
+it.live("a thread that runs in another process is refused", () =>
   Effect.gen(function* () {
     const file = yield* freshFile
     const child = yield* Effect.acquireRelease(
@@ -39,7 +39,7 @@ it.live("hard case 23: a thread that runs in another process is refused", () =>
 for (const { layer, name, skip } of stores) {
   describe.skipIf(skip)(name, () => {
     it.live(
-      "hard cases 20 and 21: NUL, lone surrogates and data shaped like the format come back unchanged",
+      "NUL, lone surrogates and data shaped like the format come back unchanged",
       withStore(function* () {
         const log = [
           "a\0b\ud800",
@@ -56,7 +56,7 @@ for (const { layer, name, skip } of stores) {
 }
 
 it.effect(
-  "hard case 16: stored bytes double with the turns, in a subgraph too",
+  "stored bytes double with the turns, in a subgraph too",
   withStore(function* (store) {
     const grow = chain({ a: () => Effect.succeed({ log: [crypto.randomUUID().padEnd(2000, ".")] }) })
     for (const [id, graph] of Object.entries({ flat: grow, nested: chain({ grow }) })) {
@@ -121,7 +121,7 @@ it.effect(
 )
 
 it.effect(
-  "hard case 19: what cannot be stored fails naming its field, and one object twice is fine",
+  "what cannot be stored fails naming its field, and one object twice is fine",
   withStore(function* () {
     const cycle = {}
     cycle.self = cycle
@@ -148,7 +148,7 @@ it.effect(
 )
 
 it.effect(
-  "hard case 25: a renamed node fails by name, or a migration applies and the question keeps its id",
+  "a renamed node fails by name, or a migration applies and the question keeps its id",
   withStore(function* () {
     const paused = yield* (yield* open(chain({ review: ask, last: says("z") }))).start("t", {})
     const renamed = chain({ approve: ask, last: says("z") })
@@ -164,7 +164,7 @@ it.effect(
 )
 
 it.effect(
-  "hard case 26: a changed field fails by name and is left as it was, or a migration applies",
+  "a changed field fails by name and is left as it was, or a migration applies",
   withStore(function* (store) {
     const seen = []
     const release = (fields) =>
