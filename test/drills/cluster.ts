@@ -5,7 +5,7 @@ import { SqlClient } from "effect/sql"
 import assert from "node:assert/strict"
 import { spawn } from "node:child_process"
 import { once } from "node:events"
-import { writeFileSync } from "node:fs"
+import { readFileSync, writeFileSync } from "node:fs"
 import { freePort, startPostgres } from "../../scripts/postgres.ts"
 import { clusterAt } from "../support/cluster.ts"
 import { freshFile } from "../support/stores.ts"
@@ -34,7 +34,7 @@ const patiently = (effect) =>
  * Sees an order through as a careful client would, and checks that its reader gets each step once. Gives the times for
  * which the order waited for an answer.
  */
-const work = Effect.fnUntraced(function* (threads, ledger: string, order: string, figures, onCommit, calm) {
+const work = Effect.fnUntraced(function* (threads, ledger: string, order: string, figures, calm) {
   const steps = []
   const pauses = []
   let after = 0
@@ -45,7 +45,6 @@ const work = Effect.fnUntraced(function* (threads, ledger: string, order: string
           if (event._tag !== "Committed") return
           after = event.checkpointId
           steps.push(event.step)
-          onCommit()
         })
       )
     )
@@ -126,14 +125,14 @@ export const drill = Effect.fnUntraced(
       const batch = Array.from({ length: count / 4 }, (_, index) => `order-${orders.length + index}`)
       orders.push(...batch)
       const figures = { slowestTakeoverSeconds: 0, unknownOutcomes: 0 }
-      const begun = new Set()
       const calm = yield* Latch.make()
       const working = yield* Effect.forkChild(
-        Effect.forEach(batch, (order) => work(threads, ledger, order, figures, () => begun.add(order), calm.await), {
+        Effect.forEach(batch, (order) => work(threads, ledger, order, figures, calm.await), {
           concurrency: "unbounded"
         })
       )
-      yield* until(Effect.sync(() => begun.size === batch.length))
+      // The fault must find side effects under way, and an order's first step has none.
+      yield* until(Effect.sync(() => batch.every((order) => readFileSync(ledger, "utf8").includes(` ${order}/`))))
 
       const start = Date.now()
       const hitting = yield* Effect.forkChild(Effect.tap(fault, calm.open))
