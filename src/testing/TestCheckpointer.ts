@@ -2,81 +2,13 @@
  * The contract of a `Checkpointer`, for people who write their own store. It works with any test runner.
  */
 import * as Effect from "effect/Effect"
-import * as Equal from "effect/Equal"
-import * as Formatter from "effect/Formatter"
 import * as Option from "effect/Option"
-import * as Schema from "effect/Schema"
-import {
-  type Blob,
-  Checkpointer,
-  type Entry,
-  type Key,
-  type Lease,
-  type Service,
-  type StoreError
-} from "../threads/Checkpointer.ts"
+import type { Blob } from "../threads/Checkpointer.ts"
+import type { Rule } from "./Contract.ts"
+import { inboxRules } from "./internal/inboxRules.ts"
+import { entry, MINUTE, rule, same } from "./internal/rule.ts"
 
-/** The store did something that threads cannot work with. */
-export class ContractError extends Schema.TaggedError<ContractError>()("ContractError", { message: Schema.String }) {}
-
-/** One rule. It uses a graph name of its own, so all rules can share one store. It never sleeps. */
-export interface Rule {
-  readonly name: string
-  readonly check: Effect.Effect<void, ContractError | StoreError, Checkpointer>
-}
-
-type Step<A> = Effect.Effect<A, ContractError | StoreError>
-
-const same = (what: string, actual: unknown, expected: unknown): Step<void> =>
-  Equal.equals(actual, expected)
-    ? Effect.void
-    : Effect.fail(
-        new ContractError({
-          message: `${what}: expected ${Formatter.format(expected)}, got ${Formatter.format(actual)}`.slice(0, 1000)
-        })
-      )
-
-const MINUTE = 60_000
-
-const entry = (seq: number, kind: Entry["kind"], data = `${kind} ${seq}`): Entry => ({ seq, kind, data })
-
-const toolsFor = (store: Service, key: Key) => {
-  const tryAcquire = (millis: number, id = key.id, create = true) => {
-    const owner = crypto.randomUUID()
-    return Effect.map(store.acquire({ ...key, id }, { owner, millis, create }), (head) =>
-      typeof head === "string" ? head : { graph: key.graph, id, epoch: head.epoch, owner, head }
-    )
-  }
-  return {
-    store,
-    key,
-    tryAcquire,
-    /** With 0, the lease has run out as soon as it is granted. */
-    acquire: (millis = MINUTE, id = key.id) =>
-      Effect.flatMap(tryAcquire(millis, id), (lease) =>
-        typeof lease === "string"
-          ? Effect.fail(new ContractError({ message: `A free thread was "${lease}"` }))
-          : Effect.succeed(lease)
-      ),
-    head: Effect.map(store.head(key), Option.getOrUndefined),
-    seqs: (range?: { readonly from?: number; readonly to?: number }) =>
-      Effect.map(store.read(key, range), (log) => log.map(({ seq }) => seq)),
-    /** The blobs that the thread has among these, as `id=data`. */
-    blobs: (ids: ReadonlyArray<string>, id = key.id) =>
-      Effect.map(store.readBlobs?.({ ...key, id }, ids) ?? Effect.succeed([]), (blobs) =>
-        blobs.map(({ data, id }) => `${id}=${data}`).sort()
-      ),
-    append: (lease: Lease, ...entries: ReadonlyArray<Entry>) => store.write(lease, { entries })
-  }
-}
-
-const rule = (
-  name: string,
-  body: (tools: ReturnType<typeof toolsFor>) => Generator<Step<unknown>, void, never>
-): Rule => ({
-  name,
-  check: Checkpointer.use((store) => Effect.gen(() => body(toolsFor(store, { graph: crypto.randomUUID(), id: "t" }))))
-})
+export { ContractError, type Rule } from "./Contract.ts"
 
 /** A rule that a store without `readBlobs` passes. */
 const blobRule: typeof rule = (name, body) => rule(name, (tools) => (tools.store.readBlobs ? body(tools) : nothing()))
@@ -297,6 +229,8 @@ export const contract: ReadonlyArray<Rule> = [
       yield* same("the winners", winners, stored)
     }
   }),
+
+  ...inboxRules,
 
   rule("lists a graph's threads by status, in pages", function* ({ acquire, key: { graph }, store }) {
     for (const id of ["b", "A", "c", "a"])

@@ -63,7 +63,8 @@ it.effect("catches a store that lets a stale owner write", () =>
         "honours a lease past its time, until another is granted",
         "deletes a thread, and its lease stays void",
         "answers each of many threads that write at once",
-        "fences blobs, and deletes them with their thread"
+        "fences blobs, and deletes them with their thread",
+        "consumes items only under the lease"
       ]
     )
   }).pipe(Effect.provide(Checkpointer.layerMemory))
@@ -91,5 +92,32 @@ it.effect("passes a store without blobs, and catches one that never deletes them
     assert.isEmpty(yield* failed(store))
     const write = (lease, write) => store.write(lease, { ...write, keepBlobs: undefined })
     assert.lengthOf(yield* failed({ ...store, readBlobs, write }), 1)
+  }).pipe(Effect.provide(Checkpointer.layerMemory))
+)
+
+it.effect("passes a store without an inbox or records, and catches each way of getting them wrong", () =>
+  Effect.gen(function* () {
+    const store = yield* Checkpointer.Checkpointer
+    const { inbox, records } = store
+    const failed = (changes) =>
+      Effect.filter(TestCheckpointer.contract, ({ check }) =>
+        Effect.isFailure(Effect.provideService(check, Checkpointer.Checkpointer, { ...store, ...changes }))
+      )
+    assert.isEmpty(yield* failed({ inbox: undefined, records: undefined }))
+    const faults = {
+      "loses no wake-up": {
+        write: (lease, write) => store.write(lease, { ...write, wake: write.wake && { ...write.wake, seen: Infinity } })
+      },
+      "loses no item": { delete: (lease) => store.delete(lease) },
+      "exactly one of a claim": { inbox: { ...inbox, claim: () => Effect.succeed(true) } },
+      "holds the limit": { inbox: { ...inbox, add: (key, item, how) => inbox.add(key, item, { ...how, limit: 99 }) } },
+      "stores a request once": {
+        inbox: { ...inbox, add: (key, item, how) => inbox.add(key, { ...item, request: undefined }, how) }
+      },
+      "lists what is due": { inbox: { ...inbox, due: (options) => inbox.due({ ...options, except: [] }) } },
+      "one of many writers": { records: { ...records, set: (...args) => Effect.as(records.set(...args), true) } }
+    }
+    for (const [rule, changes] of Object.entries(faults))
+      assert.include((yield* failed(changes)).map(({ name }) => name).join(), rule)
   }).pipe(Effect.provide(Checkpointer.layerMemory))
 )

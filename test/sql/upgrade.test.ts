@@ -24,6 +24,11 @@ const sqlite = (file, statement) => {
   return rows.map((row) => Object.values(row).join("|")).join("\n")
 }
 
+const ADDED = [
+  ...["blobs", "inbox", "inbox_requests", "records"].map((name) => `table stategraph_${name}`),
+  "index stategraph_threads_wake"
+]
+
 const databases = [
   { name: "SQLite", skip: false, fresh: freshFile, open: SqlCheckpointer.layerSqlite, query: sqlite, added: [] },
   {
@@ -45,8 +50,9 @@ for (const { added, fresh, name, open, query, skip } of databases) {
     /** Version 2 only adds, so taking that away leaves the tables of version 1, here with one thread. */
     const atVersion1 = Effect.tap(Effect.tap(fresh, turn), (place) =>
       Effect.sync(() => {
-        for (const thing of ["table stategraph_blobs", "table stategraph_records", ...added])
-          query(place, `drop ${thing}`)
+        for (const thing of [...ADDED, ...added]) query(place, `drop ${thing}`)
+        for (const column of ["wake", "wake_group", "last_item"])
+          query(place, `alter table stategraph_threads drop column ${column}`)
         query(place, "delete from stategraph_migrations where migration_id = 2")
       })
     )

@@ -3,8 +3,8 @@
  */
 import type * as Effect from "effect/Effect"
 import type { SqlError } from "effect/sql/SqlError"
-import type { Blob, Entry, Key, Lease, Status, Write } from "../../threads/Checkpointer.ts"
-import type { HeadRow } from "./heads.ts"
+import type { Blob, Entry, InboxItem, Key, Lease, Status, Wake, Write } from "../../threads/Checkpointer.ts"
+import { END_OF_TIME, type HeadRow } from "./heads.ts"
 
 export interface Acquire extends Key {
   readonly op: "acquire"
@@ -28,22 +28,61 @@ export interface Append extends Lease {
   readonly truncateAt: Entry | undefined
   readonly blobs: ReadonlyArray<Blob> | undefined
   readonly keepBlobs: ReadonlyArray<string> | undefined
+  readonly consume: ReadonlyArray<number> | undefined
+  readonly wake: (Wake & { readonly now: number }) | undefined
   readonly head: { readonly status: Status; readonly meta: string; readonly updated: number } | undefined
   readonly release: true | undefined
 }
 
 export interface Delete extends Lease {
   readonly op: "delete"
+  readonly unlessInbox: boolean | undefined
 }
 
-export type Change = Acquire | Renew | Append | Delete
+export interface Add extends Key {
+  readonly op: "add"
+  readonly now: number
+  readonly data: string
+  readonly group: string
+  readonly request: { readonly id: string; readonly fingerprint: string } | undefined
+  readonly create: boolean
+  readonly limit: number
+}
+
+export interface Added {
+  readonly id: number
+  readonly fingerprint: string | null
+}
+
+export interface Claim extends Lease {
+  readonly op: "claim"
+  readonly item: number
+}
+
+export interface Withdraw extends Key {
+  readonly op: "withdraw"
+  readonly now: number
+  readonly item: number
+}
+
+/** It changes nothing. It travels with the changes because an agent asks it before every model call. */
+export interface ListItems extends Key {
+  readonly op: "items"
+}
+
+export type Change = Acquire | Renew | Append | Delete | Add | Claim | Withdraw | ListItems
 
 /** What the database answers to each kind of change. */
 export interface Answers {
   readonly acquire: HeadRow | "held" | "missing"
   readonly renew: "renewed" | "cancel-requested" | "void"
-  readonly write: "written" | "void"
+  /** `"waits"` is a write that has left the thread with a wake time and without a lease. */
+  readonly write: "written" | "waits" | "void"
   readonly delete: "deleted" | "void"
+  readonly add: Added | "full" | "missing"
+  readonly claim: "claimed" | "void"
+  readonly withdraw: "withdrawn" | "missing"
+  readonly items: ReadonlyArray<InboxItem>
 }
 
 export type Answer = Answers[Change["op"]]
@@ -52,6 +91,8 @@ export type Answer = Answers[Change["op"]]
 export interface Database {
   /** How many groups may be on their way at once. */
   readonly concurrency: number
+  /** Whether a change is quicker alone than in a group. */
+  readonly goesAlone: (change: Change) => boolean
   /** Applies one change in a transaction of its own. */
   readonly applyOne: (change: Change) => Effect.Effect<Answer, SqlError>
   /** Applies changes in one transaction. One that is answered with `null` was left out, and is to be sent alone. */
@@ -75,6 +116,9 @@ export const appendOf = ({ epoch, graph, id, owner }: Lease, write: Write, now: 
   // PostgreSQL refuses a statement that writes one row twice.
   blobs: unlessEmpty(write.blobs && [...new Map(write.blobs.map((blob) => [blob.id, blob])).values()]),
   keepBlobs: write.keepBlobs,
+  consume: unlessEmpty(write.consume),
+  // A later time would be read as a garbled one.
+  wake: write.wake && { ...write.wake, at: write.wake.at && Math.min(write.wake.at, END_OF_TIME), now },
   head: write.head && { status: write.head.status, meta: write.head.meta, updated: now },
   release: write.release || undefined
 })
@@ -90,4 +134,6 @@ export const sizeOf = (change: Change): number =>
       lengthOf(change.blobs) +
       (change.truncateAt?.data.length ?? 0) +
       (change.head?.meta.length ?? 0)
-    : 0
+    : change.op === "add"
+      ? change.data.length
+      : 0

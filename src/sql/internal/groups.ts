@@ -137,7 +137,8 @@ export const makeGroups = (sql: SqlClient, database: Database): Submit => {
   const submit = (change: Change): Effect.Effect<Answer, SqlError> =>
     Unsafe.withFiber(({ context }) => {
       // A group runs in its first caller's context, and no other thread's write may depend on that caller's transaction.
-      if (isAlone(change) || Context.getOrUndefined(context, sql.transactionService)) return database.applyOne(change)
+      if (database.goesAlone(change) || isAlone(change) || Context.getOrUndefined(context, sql.transactionService))
+        return database.applyOne(change)
       return Effect.callback<Answer, SqlError>((resume) => {
         const call: Call = { change, context, resume }
         waiting.add(call)

@@ -11,7 +11,7 @@ import type { SqlError } from "effect/sql/SqlError"
 import type { Fragment } from "effect/sql/Statement"
 import type { Head, Key, Service, Status } from "../../threads/Checkpointer.ts"
 import { STATUSES } from "../../threads/internal.ts"
-import type { Run } from "./transactions.ts"
+import { isPostgres, type Run } from "./transactions.ts"
 
 export const END_OF_LOG = 2 ** 31 - 1
 
@@ -19,10 +19,10 @@ export const END_OF_LOG = 2 ** 31 - 1
 export const LAST_EPOCH = 2 ** 30
 
 /** The latest time that a `Date` can hold. */
-const END_OF_TIME = 8.64e15
+export const END_OF_TIME = 8.64e15
 
 // SQLite sorts text and blobs above all numbers, and PostgreSQL does so with NaN, so a range excludes them.
-const within = (column: string, max: number): string =>
+export const within = (column: string, max: number): string =>
   `case when ${column} between 0 and ${max} then ${column} else 0 end`
 
 const hasKnownStatus = `status in (${STATUSES.map((status) => `'${status}'`).join(", ")})`
@@ -76,7 +76,18 @@ export const isThread = (sql: SqlClient, { graph, id }: Key): Fragment => sql`gr
 export const pkOf = (sql: SqlClient, key: Key): Fragment =>
   sql`(select pk from stategraph_threads where ${isThread(sql, key)})`
 
+/** A subquery of these texts. It takes one parameter, since there is a limit to their number. */
+export const listOf = (sql: SqlClient, texts: ReadonlyArray<string>): Fragment =>
+  isPostgres(sql)
+    ? sql`select jsonb_array_elements_text(${JSON.stringify(texts)})`
+    : sql`select value from json_each(${JSON.stringify(texts)})`
+
 export interface Heads {
+  /** Up to `limit` of the rows that `select` gives, without those that no call can name. */
+  readonly named: <A extends Key>(
+    limit: number,
+    select: (limit: number) => Effect.Effect<ReadonlyArray<A>, SqlError>
+  ) => Effect.Effect<ReadonlyArray<A>, SqlError>
   readonly find: (key: Key) => Effect.Effect<Option.Option<Head>, SqlError>
   readonly list: (options: Parameters<Service["list"]>[0]) => Effect.Effect<ReadonlyArray<Head>, SqlError>
 }
@@ -88,20 +99,26 @@ export const makeHeads = (sql: SqlClient, run: Run): Heads => {
     Effect.map(select(isThread(sql, key)), ([row]) => Option.map(Option.fromUndefinedOr(row), headOf))
 
   /** In SQLite an id can be a blob, or invalid text that is read with U+FFFD in it. No call can name such a thread. */
-  const canBeNamed = (row: HeadRow): Effect.Effect<boolean, SqlError> => {
+  const canBeNamed = (row: Key): Effect.Effect<boolean, SqlError> => {
     if (typeof row.id !== "string" || row.id.includes("\0")) return Effect.succeed(false)
     return row.id.includes("\uFFFD") ? Effect.map(find(row), Option.isSome) : Effect.succeed(true)
   }
 
-  const list: Heads["list"] = Effect.fnUntraced(function* ({ after = "", graph, limit, status }) {
-    const hasStatus = status ? sql`status = ${status}` : sql.literal(IS_STARTED)
+  const named: Heads["named"] = Effect.fnUntraced(function* (limit, select) {
     // A short page would look like the last one, so rows that are left out are made up for.
     for (let wanted = limit; ; wanted *= 2) {
-      const rows = yield* select(sql`graph = ${graph} and ${hasStatus} and id > ${after} order by id limit ${wanted}`)
-      const named = yield* Effect.filter(rows, canBeNamed)
-      if (named.length >= limit || rows.length < wanted) return named.slice(0, limit).map(headOf)
+      const rows = yield* select(wanted)
+      const kept = yield* Effect.filter(rows, (row) => canBeNamed(row))
+      if (kept.length >= limit || rows.length < wanted) return kept.slice(0, limit)
     }
   })
 
-  return { find, list }
+  const list: Heads["list"] = ({ after = "", graph, limit, status }) => {
+    const hasStatus = status ? sql`status = ${status}` : sql.literal(IS_STARTED)
+    const page = (size: number) =>
+      select(sql`graph = ${graph} and ${hasStatus} and id > ${after} order by id limit ${size}`)
+    return Effect.map(named(limit, page), (rows) => rows.map(headOf))
+  }
+
+  return { find, list, named }
 }

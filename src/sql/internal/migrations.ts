@@ -10,7 +10,7 @@ import { version1 } from "./tables/version1.ts"
 import { version2 } from "./tables/version2.ts"
 import { makeRun, withInterruptibleTransactions } from "./transactions.ts"
 
-const migrations = { "1_initial": version1, "2_blobs_and_groups": version2 }
+const migrations = { "1_initial": version1, "2_blobs_inboxes_and_records": version2 }
 
 const LATEST = Object.keys(migrations).length
 

@@ -20,6 +20,7 @@ export const makePostgres = (sql: SqlClient): Database => {
 
   return {
     concurrency: 2,
+    goesAlone: () => false,
     applyOne: (change) => Effect.map(call<Answer>([change], true), ([answer]) => answer),
     applyAll: (changes) => {
       const sorted = changes.toSorted(byThread)

@@ -9,6 +9,7 @@ import type { Entry } from "../../threads/Checkpointer.ts"
 import type { Acquire, Answer, Append, Change, Database, Delete, Renew } from "./changes.ts"
 import { isBusyFile } from "./errors.ts"
 import { COLUMNS, type HeadRow, LAST_EPOCH, SELECT_HEADS } from "./heads.ts"
+import { add, claim, listItems, type Run, type Values, withdraw } from "./sqliteInbox.ts"
 
 const THREAD = "graph = ? and id = ?"
 const FENCE = `${THREAD} and epoch = ? and owner = ?`
@@ -22,24 +23,39 @@ const CREATE = `insert into stategraph_threads (graph, id, epoch, owner, leased,
 const FIND = `${SELECT_HEADS} where ${THREAD}`
 const HOLDS = `select 1 from stategraph_threads where ${FENCE}`
 const RENEW = `update stategraph_threads set leased = ? where ${FENCE} returning ${COLUMNS.cancel} as cancel`
+const HOLDS_WITHOUT_ITEMS = `${HOLDS} and not exists (select 1 from stategraph_inbox where thread = pk)`
+const SET_WAKE = `wake = case when exists (select 1 from stategraph_inbox where thread = pk and id > ?) then ? else ? end,
+  wake_group = ?`
 
 const insertInto = (table: string): string =>
   `insert into ${table} (thread, seq, kind, data) select pk, ?, ?, ? from stategraph_threads where ${FENCE} returning 1`
 const INSERT_LOG = insertInto("stategraph_log")
 const INSERT_NOTE = insertInto("stategraph_notes")
 
-type Values = ReadonlyArray<string | number>
 type Statement = readonly [text: string, ...values: Values]
 
-// A client of the user's own may have foreign keys turned off, so the blobs are named too.
+// A client of the user's own may have foreign keys turned off, so the tables with a cascade are named too.
 const DELETE: ReadonlyArray<Statement> = [
-  ...["log", "notes", "blobs"].map((table): Statement => [`delete from stategraph_${table} where thread = ${PK}`]),
+  ...["log", "notes", "blobs", "inbox", "inbox_requests"].map((table): Statement => [
+    `delete from stategraph_${table} where thread = ${PK}`
+  ]),
   [`delete from stategraph_threads where ${FENCE}`]
 ]
 
 /** The statements of a write. Each takes the fence as its last values, and the one that ends the lease comes last. */
 const statementsOf = (write: Append): ReadonlyArray<Statement> => {
-  const { blobs = [], dropNotesBefore, head, keepBlobs, log = [], notes = [], release, truncateAt } = write
+  const {
+    blobs = [],
+    consume,
+    dropNotesBefore,
+    head,
+    keepBlobs,
+    log = [],
+    notes = [],
+    release,
+    truncateAt,
+    wake
+  } = write
   const insert =
     (text: string) =>
     ({ data, kind, seq }: Entry): Statement => [text, seq, kind, data]
@@ -61,22 +77,27 @@ const statementsOf = (write: Append): ReadonlyArray<Statement> => {
     const text = `delete from stategraph_blobs where id not in (select value from json_each(?)) and thread = ${PK}`
     statements.push([text, JSON.stringify(keepBlobs)])
   }
-  const ending = `owner = null, leased = null`
-  if (head) {
-    const columns = `status = ?, meta = ?, updated = ?${release ? `, cancel = 0, ${ending}` : ""}`
-    statements.push([`update stategraph_threads set ${columns} where ${FENCE}`, head.status, head.meta, head.updated])
-  } else if (release) statements.push([`update stategraph_threads set ${ending} where ${FENCE}`])
-  return statements
+  if (consume) {
+    const text = `delete from stategraph_inbox where id in (select value from json_each(?)) and thread = ${PK}`
+    statements.push([text, JSON.stringify(consume)])
+  }
+  const columns: Array<Statement> = []
+  if (head) columns.push(["status = ?, meta = ?, updated = ?", head.status, head.meta, head.updated])
+  if (wake) columns.push([SET_WAKE, wake.seen, wake.now, wake.at ?? null, wake.group])
+  if (release) columns.push([`owner = null, leased = null${head ? ", cancel = 0" : ""}`])
+  if (columns.length === 0) return statements
+  const update = `update stategraph_threads set ${columns.map(([text]) => text).join(", ")} where ${FENCE}
+    returning wake is not null and owner is null as waits`
+  return [...statements, [update, ...columns.flatMap(([, ...values]) => values)]]
 }
-
-type Run = <A extends object>(text: string, values: Values) => Effect.Effect<ReadonlyArray<A>, SqlError>
 
 const fenceOf = ({ epoch, graph, id, owner }: Renew | Append | Delete): Values => [graph, id, epoch, owner]
 
 /** Most writes are one entry. Its statement checks the fence too, and needs no transaction around it. */
 const isOneEntry = (change: Append): boolean =>
   (change.log?.length ?? 0) + (change.notes?.length ?? 0) === 1 &&
-  !(change.dropNotesBefore || change.truncateAt || change.blobs || change.keepBlobs || change.head || change.release)
+  !(change.dropNotesBefore || change.truncateAt || change.blobs || change.keepBlobs || change.head || change.release) &&
+  !(change.consume || change.wake)
 
 const writeOneEntry = (run: Run, { epoch, graph, id, log, notes, owner }: Append): Effect.Effect<Answer, SqlError> => {
   const [{ data, kind, seq }] = (log ?? notes)!
@@ -91,9 +112,11 @@ const ifLeaseHolds = Effect.fnUntraced(function* (
   statements: ReadonlyArray<Statement>
 ) {
   const fence = fenceOf(change)
-  if ((yield* run(HOLDS, fence)).length === 0) return "void"
-  for (const [text, ...values] of statements) yield* run(text, [...values, ...fence])
-  return change.op === "write" ? "written" : "deleted"
+  const holds = change.op === "delete" && change.unlessInbox ? HOLDS_WITHOUT_ITEMS : HOLDS
+  if ((yield* run(holds, fence)).length === 0) return "void"
+  let rows: ReadonlyArray<{ readonly waits?: number }> = []
+  for (const [text, ...values] of statements) rows = yield* run(text, [...values, ...fence])
+  return change.op === "delete" ? "deleted" : rows.at(0)?.waits ? "waits" : "written"
 })
 
 const acquire = Effect.fnUntraced(function* (run: Run, { create, graph, id, now, owner, until }: Acquire) {
@@ -114,6 +137,14 @@ const apply = (run: Run, change: Change): Effect.Effect<Answer, SqlError> => {
       return isOneEntry(change) ? writeOneEntry(run, change) : ifLeaseHolds(run, change, statementsOf(change))
     case "delete":
       return ifLeaseHolds(run, change, DELETE)
+    case "add":
+      return add(run, change)
+    case "claim":
+      return claim(run, change)
+    case "withdraw":
+      return withdraw(run, change)
+    case "items":
+      return listItems(run, change)
   }
 }
 
@@ -132,9 +163,11 @@ export const makeSqlite = (sql: SqlClient): Database => {
 
   return {
     concurrency: 1,
+    // A read costs no round trip here, and in a group it would wait for the write lock.
+    goesAlone: ({ op }) => op === "items",
     applyOne: (change) =>
-      change.op === "write" && isOneEntry(change)
-        ? writeOneEntry(run, change)
+      change.op === "items" || (change.op === "write" && isOneEntry(change))
+        ? apply(run, change)
         : Effect.map(applyAll([change]), ([answer]) => answer),
     applyAll,
     // Alone, each change would wait for a busy file as long again.

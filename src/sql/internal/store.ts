@@ -5,10 +5,11 @@ import * as Effect from "effect/Effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { Blob, Entry, Service } from "../../threads/Checkpointer.ts"
 import * as Unsafe from "../../unsafe.ts"
-import { appendOf, type Change } from "./changes.ts"
+import { appendOf } from "./changes.ts"
 import { guarded } from "./errors.ts"
 import { makeGroups } from "./groups.ts"
-import { COLUMNS, END_OF_LOG, headOf, isThread, makeHeads, pkOf } from "./heads.ts"
+import { COLUMNS, END_OF_LOG, headOf, isThread, listOf, makeHeads, pkOf } from "./heads.ts"
+import { type Apply, makeInbox, makeWatchers } from "./inbox.ts"
 import { makePostgres } from "./postgres.ts"
 import { makeRecords } from "./records.ts"
 import { makeSqlite } from "./sqlite.ts"
@@ -20,8 +21,9 @@ export const makeStore = (client: SqlClient): Service => {
   const heads = makeHeads(sql, run)
   const submit = makeGroups(sql, isPostgres(sql) ? makePostgres(sql) : makeSqlite(sql))
 
-  const change = <C extends Change>(make: (now: number) => C) =>
-    guarded(Effect.clockWith((clock) => submit(make(Unsafe.now(clock)))))
+  const watchers = makeWatchers()
+
+  const change: Apply = (make) => guarded(Effect.clockWith((clock) => submit(make(Unsafe.now(clock)))))
 
   return {
     acquire: ({ graph, id }, { create, millis, owner }) =>
@@ -33,9 +35,17 @@ export const makeStore = (client: SqlClient): Service => {
     renew: ({ epoch, graph, id, owner }, millis) =>
       change((now) => ({ op: "renew", graph, id, epoch, owner, until: now + millis })),
 
-    write: (lease, write) => change((now) => appendOf(lease, write, now)),
+    write: (lease, write) =>
+      Effect.map(
+        change((now) => appendOf(lease, write, now)),
+        (answer) => {
+          if (answer === "waits") watchers.tell(lease.graph)
+          return answer === "void" ? answer : "written"
+        }
+      ),
 
-    delete: ({ epoch, graph, id, owner }) => change(() => ({ op: "delete", graph, id, epoch, owner })),
+    delete: ({ epoch, graph, id, owner }, options) =>
+      change(() => ({ op: "delete", graph, id, epoch, owner, unlessInbox: options?.unlessInbox })),
 
     requestCancel: (key, epoch) => {
       const hasEpoch = epoch === undefined ? sql.literal("") : sql`and ${sql.literal(COLUMNS.epoch)} = ${epoch}`
@@ -59,15 +69,12 @@ export const makeStore = (client: SqlClient): Service => {
       )
     },
 
-    readBlobs: (key, ids) => {
-      // One parameter, since there is a limit to their number.
-      const wanted = isPostgres(sql)
-        ? sql`select jsonb_array_elements_text(${JSON.stringify(ids)})`
-        : sql`select value from json_each(${JSON.stringify(ids)})`
-      return guarded(
-        run(sql<Blob>`select id, data from stategraph_blobs where thread = ${pkOf(sql, key)} and id in (${wanted})`)
-      )
-    },
+    readBlobs: (key, ids) =>
+      guarded(
+        run(
+          sql<Blob>`select id, data from stategraph_blobs where thread = ${pkOf(sql, key)} and id in (${listOf(sql, ids)})`
+        )
+      ),
 
     findRequest: (key, requestId) =>
       run(sql<{ seq: number; later: number | null }>`select found.seq, (select min(seq) from stategraph_log
@@ -79,6 +86,7 @@ export const makeStore = (client: SqlClient): Service => {
 
     list: (options) => guarded(heads.list(options)),
 
+    inbox: makeInbox(sql, run, heads, change, watchers),
     records: makeRecords(sql, run),
 
     describe: Effect.fnUntraced(function* (graph, description) {

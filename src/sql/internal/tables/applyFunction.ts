@@ -6,7 +6,8 @@
  *   plans may date from when the tables were empty, which is why they are kept from scanning a table. A thread is
  *   looked up as an ordered range, since otherwise such a plan may scan the index on `status` instead.
  * - Each statement in it sees what was committed before that statement. So a new owner's head includes the entries of
- *   the last owner, for whose lock it had to wait.
+ *   the last owner, for whose lock it had to wait. Likewise a closing write sees each item that was added before it got
+ *   the lock, and a later item sets the wake time itself, so no wake-up is lost.
  * - A change locks its thread's row first. Unless it is `alone` it does not wait for that lock, and is answered with
  *   null, so that one locked thread holds up no other.
  * - It takes no lock until all its data has arrived, so a connection that stalls on the way blocks no takeover.
@@ -19,20 +20,34 @@ set enable_seqscan = off set enable_sort = off set plan_cache_mode = force_gener
 declare
   c record;
   t record;
+  new_item integer;
+  waits boolean;
   answer json;
   answers json[] := '{}';
 begin
   for c in select * from jsonb_to_recordset(changes) as (
     op text, graph text, id text, epoch bigint, owner text, now float8, until float8, "create" boolean,
     log jsonb, notes jsonb, "dropNotesBefore" bigint, "truncateAt" jsonb, blobs jsonb, "keepBlobs" text[],
-    head jsonb, release boolean)
+    consume bigint[], wake jsonb, head jsonb, release boolean, "unlessInbox" boolean,
+    data text, "group" text, request jsonb, "limit" float8, item bigint)
   loop
     <<change>> loop
+      if c.op = 'items' then
+        select coalesce(json_agg(i), '[]') into answer from (
+          select id, case when at between 0 and 8.64e15 then at else 0 end as at, data from stategraph_inbox
+            where thread = (select pk from stategraph_threads
+              where graph = c.graph and id between c.id and c.id order by id)
+            order by id) as i;
+        exit;
+      end if;
+
       if alone then
-        select pk, epoch, owner, leased, cancel into t from stategraph_threads
+        select pk, epoch, owner, leased, cancel, last_item, status is not null or meta <> '' as started
+          into t from stategraph_threads
           where graph = c.graph and id between c.id and c.id order by id for no key update;
       else
-        select pk, epoch, owner, leased, cancel into t from stategraph_threads
+        select pk, epoch, owner, leased, cancel, last_item, status is not null or meta <> '' as started
+          into t from stategraph_threads
           where graph = c.graph and id between c.id and c.id order by id for no key update skip locked;
       end if;
 
@@ -40,10 +55,14 @@ begin
         if not alone and (select pk from stategraph_threads
             where graph = c.graph and id between c.id and c.id order by id) is not null then
           answer := 'null';
-        elsif c.op <> 'acquire' then
+        elsif c.op not in ('acquire', 'add', 'withdraw') then
           answer := '"void"';
-        elsif not c."create" then
+        elsif c."create" is not true then
           answer := '"missing"';
+        elsif c.op = 'add' then
+          insert into stategraph_threads (graph, id, epoch, updated, wake_group)
+            values (c.graph, c.id, 0, c.now, c."group") on conflict (graph, id) do nothing;
+          continue change;
         else
           insert into stategraph_threads (graph, id, epoch, owner, leased, updated)
             values (c.graph, c.id, 1, c.owner, c.until, c.now) on conflict (graph, id) do nothing;
@@ -69,6 +88,37 @@ begin
               'entry', (select max(seq) from stategraph_log where thread = t.pk),
               'note', (select max(seq) from stategraph_notes where thread = t.pk))
             into answer;
+        end if;
+
+      elsif c.op = 'add' then
+        select json_build_object('id', item, 'fingerprint', fingerprint) into answer from stategraph_inbox_requests
+          where thread = t.pk and id = c.request ->> 'id';
+        if not (t.started or c."create") then
+          answer := '"missing"';
+        elsif not found then
+          -- A garbled counter goes on after the items that are there.
+          select greatest(max(id), case when t.last_item between 0 and 1073741824 then t.last_item else 0 end) + 1
+            into new_item from stategraph_inbox where thread = t.pk having count(*) < c."limit";
+          if not found then
+            answer := '"full"';
+          else
+            insert into stategraph_inbox (thread, id, at, data) values (t.pk, new_item, c.now, c.data);
+            if c.request is not null then
+              insert into stategraph_inbox_requests (thread, id, item, fingerprint)
+                values (t.pk, c.request ->> 'id', new_item, c.request ->> 'fingerprint');
+            end if;
+            update stategraph_threads set wake = least(wake, c.now), last_item = new_item where pk = t.pk;
+            answer := json_build_object('id', new_item, 'fingerprint', c.request ->> 'fingerprint');
+          end if;
+        end if;
+
+      elsif c.op = 'withdraw' then
+        delete from stategraph_inbox where thread = t.pk and id = c.item and (claimed = t.owner) is not true;
+        if found then
+          update stategraph_threads set wake = least(wake, c.now) where pk = t.pk;
+          answer := '"withdrawn"';
+        else
+          answer := '"missing"';
         end if;
 
       elsif (t.epoch = c.epoch and t.owner = c.owner) is not true then
@@ -100,23 +150,41 @@ begin
         if c."keepBlobs" is not null then
           delete from stategraph_blobs where thread = t.pk and id not in (select unnest(c."keepBlobs"));
         end if;
-        if c.head is not null or c.release then
+        if c.consume is not null then
+          delete from stategraph_inbox where thread = t.pk and id = any (c.consume);
+        end if;
+        waits := false;
+        if c.head is not null or c.wake is not null or c.release then
           update stategraph_threads set
+              wake = case when c.wake is null then wake
+                when exists (select from stategraph_inbox where thread = t.pk and id > (c.wake ->> 'seen')::bigint)
+                  then (c.wake ->> 'now')::float8
+                else (c.wake ->> 'at')::float8 end,
+              wake_group = coalesce(c.wake ->> 'group', wake_group),
               status = coalesce(c.head ->> 'status', status),
               meta = coalesce(c.head ->> 'meta', meta),
               updated = coalesce((c.head ->> 'updated')::float8, updated),
               owner = case when c.release then null else owner end,
               leased = case when c.release then null else leased end,
               cancel = case when c.release and c.head is not null then 0 else cancel end
-            where pk = t.pk;
+            where pk = t.pk
+            returning wake is not null and owner is null into waits;
         end if;
-        answer := '"written"';
+        answer := case when waits then '"waits"'::json else '"written"'::json end;
+
+      elsif c.op = 'claim' then
+        update stategraph_inbox set claimed = c.owner where thread = t.pk and id = c.item;
+        answer := case when found then '"claimed"'::json else '"void"'::json end;
 
       elsif c.op = 'renew' then
         update stategraph_threads set leased = c.until where pk = t.pk;
         answer := case when t.cancel = 1 then '"cancel-requested"' else '"renewed"' end;
 
       elsif c.op = 'delete' then
+        if c."unlessInbox" and exists (select from stategraph_inbox where thread = t.pk) then
+          answer := '"void"';
+          exit;
+        end if;
         delete from stategraph_log where thread = t.pk;
         delete from stategraph_notes where thread = t.pk;
         delete from stategraph_threads where pk = t.pk;

@@ -7,7 +7,7 @@ import type { SqlError } from "effect/sql/SqlError"
 import { isPostgres } from "../transactions.ts"
 import { APPLY_FUNCTION } from "./applyFunction.ts"
 
-/** The cascade also serves a process on version 1, which deletes threads without knowing of this table. */
+/** The cascade also serves a process on version 1, which deletes threads without knowing of these tables. */
 const THREAD = "thread bigint not null references stategraph_threads (pk) on delete cascade"
 
 export const version2: Effect.Effect<unknown, SqlError, SqlClient> = SqlClient.use((sql) => {
@@ -15,6 +15,17 @@ export const version2: Effect.Effect<unknown, SqlError, SqlClient> = SqlClient.u
   // One statement each, since SQLite silently drops a second.
   const statements = [
     `create table stategraph_blobs (${THREAD}, id ${name} not null, data text not null, primary key (thread, id))`,
+    // They are on the thread's row, which every opening and closing write updates anyway. No row is rewritten for them.
+    "alter table stategraph_threads add column wake double precision",
+    "alter table stategraph_threads add column wake_group text not null default ''",
+    "alter table stategraph_threads add column last_item integer not null default 0",
+    "create index stategraph_threads_wake on stategraph_threads (graph, wake) where wake is not null",
+    // An item whose id was garbled could be neither consumed nor withdrawn.
+    `create table stategraph_inbox (
+      ${THREAD}, id integer not null check (id between 1 and 2147483647), at double precision not null,
+      data text not null, claimed text, primary key (thread, id))`,
+    `create table stategraph_inbox_requests (
+      ${THREAD}, id ${name} not null, item integer not null, fingerprint text not null, primary key (thread, id))`,
     `create table stategraph_records (
       kind ${name} not null, name ${name} not null, version bigint not null, data text not null, primary key (kind, name))`,
     ...(isPostgres(sql) ? [APPLY_FUNCTION] : [])
