@@ -4,8 +4,9 @@ import { Agent, Messages, State, Task } from "effect-stategraph"
 import { TestModel } from "effect-stategraph/testing"
 import { Tool, Toolkit } from "effect/ai"
 import { TestClock } from "effect/testing"
-import { answering, chain, mortal, observed, open, outage, says, scheduled, withStore } from "./fixtures.ts"
+import { answering, chain, mortal, observed, open, outage, passing, says, scheduled, withStore } from "./fixtures.ts"
 
+const Paid = Task.signal("paid", Schema.Int)
 const slow = (text) => () => Effect.delay(says(text)(), 1000)
 const twoSteps = chain({ a: slow("a"), b: slow("b") }, { steerBefore: ["b"] })
 const logOf = (threads, id = "t") => Effect.map(threads.state(id), ({ state }) => state.log.join(" "))
@@ -57,6 +58,39 @@ it.effect(
     }
   })
 )
+
+/** A thread that waits for a signal, while a wake holds its lease for 50 ms before it finds nothing to do. */
+const slowToWake = Effect.fnUntraced(function* (store) {
+  const graph = chain({ get: () => Effect.map(Task.receive(Paid), (cents) => ({ log: [cents] })) })
+  const inbox = { ...store.inbox, items: (key) => Effect.delay(store.inbox.items(key), 50) }
+  const here = yield* open(graph, { store: { ...store, inbox } })
+  yield* passing(200, here.start("t", {}))
+  yield* Effect.andThen(Effect.forkChild(here.send("t", {})), TestClock.adjust(1))
+  return { here, elsewhere: yield* open(graph) }
+})
+
+it.effect(
+  "lets a wait that follows a signal see its turn, although a wake held the lease",
+  withStore(function* (store) {
+    const { here } = yield* slowToWake(store)
+    const { output } = yield* passing(1000, Effect.andThen(here.signal("t", Paid, 5), here.wait("t")))
+    assert.deepEqual(output.log, [5])
+  })
+)
+
+for (const where of ["here", "elsewhere"]) {
+  for (const operation of ["fork", "prune", "delete"]) {
+    it.effect(
+      `lets ${operation} wait out a wake ${where} that finds nothing to do`,
+      withStore(function* (store) {
+        const threads = (yield* slowToWake(store))[where]
+        const [{ checkpointId }] = yield* threads.history("t")
+        const argument = operation === "fork" ? checkpointId : { keep: 1 }
+        assert.equal((yield* passing(1000, Effect.exit(threads[operation]("t", argument))))._tag, "Success")
+      })
+    )
+  }
+}
 
 it.effect(
   "steers a message in before the named node, and queues one that comes too late or from another context",

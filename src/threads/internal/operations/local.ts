@@ -69,7 +69,7 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
     join: (here: Turn | undefined, again: Erased<A>) => Erased<A>,
     undecidedUntil?: number
   ): Erased<A> => {
-    if (request._tag === "Wake" || (request.requestId === undefined && store.inbox === undefined)) return attempt
+    if (request.requestId === undefined && store.inbox === undefined) return attempt
     const again = (until?: number) =>
       Effect.delay(
         Effect.suspend(() => orJoin(id, request, attempt, join, until)),
@@ -97,6 +97,10 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
     )
   }
 
+  /** For work that needs the lease and has no request that could be joined. */
+  const afterWakes = (id: string, attempt: Erased<void>): Erased<void> =>
+    orJoin(id, { _tag: "Wake" }, attempt, (_, again) => again)
+
   /** Says whether this call took the thread over. How the run then ended is stored with the thread. */
   const recoverOne = Effect.fnUntraced(function* (id: string) {
     const turn = yield* launch(id, { _tag: "Recover" })
@@ -114,6 +118,8 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
       (turn) => awaitTurn(turn, signal),
       (turn) => Effect.sync(() => listener && turn.listeners.delete(listener))
     )
+    // A scheduler has other threads to see to, and finds this one again if it is still due.
+    if (request._tag === "Wake") return attempt
     return orJoin(id, request, attempt, (here, again) =>
       here ? follow(host, new Map([[id, here]]), id, listener, undefined, again) : again
     )
@@ -132,7 +138,9 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
       request,
       attempt,
       (here, again) =>
-        here?.accepted ?? Effect.flatMap(isStored(host, id, request), (stored) => (stored ? cursor : again))
+        here?.accepted ?? Effect.flatMap(isStored(host, id, request), (stored) => (stored ? cursor : again)),
+      // A sender's item is stored already, so it does not wait for a holder elsewhere, which may be dead.
+      request._tag === "Wake" ? 0 : undefined
     )
   }
 
@@ -145,9 +153,9 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
       const here = active.get(id)
       return cancel(host, id, { here: onlyIf && !here?.isAccepted ? undefined : here, onlyIf })
     },
-    fork: (id, checkpointId) => maintain.fork(host, id, checkpointId),
-    prune: (id, keep) => maintain.prune(host, id, keep),
-    delete: (id) => maintain.remove(host, id),
+    fork: (id, checkpointId) => afterWakes(id, maintain.fork(host, id, checkpointId)),
+    prune: (id, keep) => afterWakes(id, maintain.prune(host, id, keep)),
+    delete: (id) => afterWakes(id, maintain.remove(host, id)),
     recover: (concurrency) => Effect.flatMap(orphans(host), (ids) => Effect.filter(ids, recoverOne, { concurrency }))
   }
 })
