@@ -147,6 +147,23 @@ it.effect(
 )
 
 it.effect(
+  "tries a woken turn again after the store has failed any one write, since no caller would",
+  withStore(function* (store) {
+    const graph = chain({ nap: logged(Task.sleep("1 second")), a: says("a"), b: says("b") })
+    for (let failing = 1; failing <= 5; failing++) {
+      const id = `t${failing}`
+      const starter = yield* open(graph)
+      yield* starter.start(id, {})
+      let writes = 0
+      const write = (...args) => (++writes === failing ? Effect.fail(outage) : store.write(...args))
+      const scheduler = scheduled(graph, { store: { ...store, write } })
+      yield* Effect.scoped(Effect.andThen(scheduler, TestClock.adjust("15 seconds")))
+      assert.deepInclude(yield* starter.state(id), { status: "done", state: { log: ["woke", "a", "b"] } })
+    }
+  })
+)
+
+it.effect(
   "refuses a bad signal, one for no thread, and one too many",
   withStore(function* () {
     const threads = yield* open(chain({ a: () => Effect.never }))

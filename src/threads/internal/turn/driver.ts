@@ -42,8 +42,10 @@ export const takeTurn = (
   }
   const attempt = withLease(host, id, lease, (writer, renew) => {
     controls.onLease(writer.head, renew)
-    const work = carryOut(host, writer, request, fingerprint, controls)
-    return request._tag === "Wake" ? Effect.onError(work, (cause) => putOff(writer, cause)) : work
+    if (request._tag !== "Wake") return carryOut(host, writer, request, fingerprint, controls)
+    // Nobody waits for a woken turn, so after an outage it stays running, for a scheduler to try again.
+    const work = carryOut({ ...host, onStoreOutage: "retry" }, writer, request, fingerprint, controls)
+    return Effect.onError(work, (cause) => putOff(writer, cause))
   })
   return Effect.flatMap(attempt, (outcome) =>
     outcome === "again" ? takeTurn(host, id, request, fingerprint, controls) : Effect.succeed(outcome)
