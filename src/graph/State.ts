@@ -6,7 +6,7 @@ import * as Schema from "effect/Schema"
 import type { Simplify } from "effect/Types"
 import { FieldTypeId, makeChannel, makeField, StateTypeId } from "./internal/channel.ts"
 import { foldEager, lift } from "./internal/eager.ts"
-import { freeze } from "./internal/freeze.ts"
+import { reduceAll } from "./internal/reduceAll.ts"
 import type { Settled } from "./Typing.ts"
 
 /** A Schema that needs no services, so that a store can encode and decode it anywhere. */
@@ -114,15 +114,8 @@ export const reduce = <S extends Codec, U extends Codec = S, E = never, R = neve
     readonly combine: (value: S["Type"], update: NoInfer<U>["Type"]) => S["Type"] | Effect.Effect<S["Type"], E, R>
   }
 ): Field<S["Type"], U["Type"], Settled<E>, Settled<R>> =>
-  makeField(
-    makeChannel({
-      schema,
-      update: options.update ?? schema,
-      initial: { value: options.initial },
-      fold: (current, writes) =>
-        Effect.mapEager(
-          foldEager(writes, current, (value, write) => lift(options.combine(value, write))),
-          freeze
-        )
-    })
-  )
+  reduceAll<S, U, E, R>(schema, {
+    initial: options.initial,
+    update: options.update,
+    combine: (current, writes) => foldEager(writes, current, (value, write) => lift(options.combine(value, write)))
+  })
