@@ -27,8 +27,8 @@ const HOLDS_WITHOUT_ITEMS = `${HOLDS} and not exists (select 1 from stategraph_i
 const SET_WAKE = `wake = case when exists (select 1 from stategraph_inbox where thread = pk and id > ?) then ? else ? end,
   wake_group = ?`
 
-const insertInto = (table: string): string =>
-  `insert into ${table} (thread, seq, kind, data) select pk, ?, ?, ? from stategraph_threads where ${FENCE} returning 1`
+// With a `select` and `returning`, SQLite would build two temporary tables, which cost more than the write itself.
+const insertInto = (table: string): string => `insert into ${table} (seq, kind, data, thread) values (?, ?, ?, ${PK})`
 const INSERT_LOG = insertInto("stategraph_log")
 const INSERT_NOTE = insertInto("stategraph_notes")
 
@@ -99,11 +99,21 @@ const isOneEntry = (change: Append): boolean =>
   !(change.dropNotesBefore || change.truncateAt || change.blobs || change.keepBlobs || change.head || change.release) &&
   !(change.consume || change.wake)
 
-const writeOneEntry = (run: Run, { epoch, graph, id, log, notes, owner }: Append): Effect.Effect<Answer, SqlError> => {
+const WRITTEN = Effect.succeed<Answer>("written")
+
+/** Under a void lease the entry has no thread, which its table refuses. */
+const writeOneEntry = (run: Run, change: Append): Effect.Effect<Answer, SqlError> => {
+  const { epoch, graph, id, log, notes, owner } = change
   const [{ data, kind, seq }] = (log ?? notes)!
-  return Effect.map(run(log ? INSERT_LOG : INSERT_NOTE, [seq, kind, data, graph, id, epoch, owner]), (rows) =>
-    rows.length > 0 ? "written" : "void"
-  )
+  return Effect.matchEffect(run(log ? INSERT_LOG : INSERT_NOTE, [seq, kind, data, graph, id, epoch, owner]), {
+    onSuccess: () => WRITTEN,
+    onFailure: (error) =>
+      error.reason._tag === "ConstraintError"
+        ? Effect.flatMap(run(HOLDS, fenceOf(change)), ([holds]) =>
+            holds ? Effect.fail(error) : Effect.succeed("void")
+          )
+        : Effect.fail(error)
+  })
 }
 
 const ifLeaseHolds = Effect.fnUntraced(function* (
