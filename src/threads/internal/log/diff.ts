@@ -73,8 +73,9 @@ const align = (before: Schema.JsonArray, after: Schema.JsonArray): Array<Run | n
 
   const stretches: Array<Run | number> = head > 0 ? [[0, head]] : []
   const end = after.length - tail
-  const [old, now] =
-    head + tail === most ? [[], []] : numbered(before.slice(head, before.length - tail), after.slice(head, end))
+  // With nothing left of one list, or one unequal item of each, there is no run to look for.
+  const isSettled = head + tail === most || head + tail + 1 === Math.max(before.length, after.length)
+  const [old, now] = isSettled ? [[], []] : numbered(before.slice(head, before.length - tail), after.slice(head, end))
   const places = Map.groupBy(old.keys(), (index) => old[index])
   for (let at = 0, next = 0; head + at < end;) {
     let [start, count] = [0, 0]

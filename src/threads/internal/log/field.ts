@@ -13,7 +13,7 @@ import {
   TOO_DEEP,
   withinDepth
 } from "../../../graph/internal.ts"
-import { copy, type Edit } from "./change.ts"
+import type { Edit } from "./change.ts"
 import { type Difference, difference, sameJson } from "./diff.ts"
 import { fieldParsers } from "./remembered.ts"
 
@@ -52,17 +52,21 @@ const addsTooDeep = (change: Edit, depth: number): boolean => {
 
 export const fieldCodec = (schema: Codec): FieldCodec => {
   const parsers = fieldParsers(schema.ast)
-  const jsonOf = (value: unknown, before?: unknown) => guarded((given) => parsers.encode(given, before), value)
+  const jsonOf = (value: unknown) => guarded(parsers.encode, value)
   const storedAs = (value: unknown, json: Schema.Json | undefined): Schema.Json | undefined =>
     json !== undefined || parsers.hasEverChanged(value) ? json : orThrow(jsonOf(value))
+  const changeOf = (before: unknown, after: unknown, beforeJson: Schema.Json | undefined): Difference => {
+    const add = orThrow(guarded(() => Result.succeed(parsers.appended(before, after)), after))
+    if (add) return [{ list: [[0, (before as Array<unknown>).length], ...(add.length > 0 ? [{ add }] : [])] }, 1]
+    const old = storedAs(before, beforeJson)
+    const json = orThrow(jsonOf(after))
+    return orThrow(guarded(() => Result.succeed(difference(old, json)), json))
+  }
   return {
     encode: (value) => orThrow(Result.flatMap(jsonOf(value), withinDepth)),
-    // A replay goes on to change the outermost list or record.
-    decode: (json) => orThrow(guarded(parsers.decode, copy(json))),
+    decode: (json) => orThrow(guarded(parsers.decode, json)),
     diff: (before, after, beforeJson) => {
-      const old = storedAs(before, beforeJson)
-      const json = orThrow(jsonOf(after, before))
-      const found = orThrow(guarded(() => Result.succeed(difference(old, json)), json))
+      const found = changeOf(before, after, beforeJson)
       if (addsTooDeep(found[0], 0)) throw new Error(TOO_DEEP)
       return found
     },

@@ -20,6 +20,7 @@ import {
   type Witness,
   witnessesOf
 } from "../../../graph/internal.ts"
+import { copy } from "./change.ts"
 import { sharedPrefix } from "./diff.ts"
 
 type AST = SchemaAST.AST
@@ -27,7 +28,8 @@ type AST = SchemaAST.AST
 /** A value with its JSON. They belong together for as long as the witnesses see no change. */
 interface Pair {
   readonly value: unknown
-  readonly json: Schema.Json
+  /** A list's JSON is put together from that of its items only when somebody asks for all of it. */
+  readonly json?: Schema.Json
   readonly witnesses: ReadonlyArray<Witness>
   /** The same object had other JSON before. */
   readonly replaces?: boolean
@@ -59,11 +61,12 @@ const remembering = (ast: AST, isInPlainData: boolean, parts: Substitute = subst
     encode: (value) => {
       if (!isReference(value)) return parsers.encode(value)
       const known = pairs.get(value)
-      if (known && isUnchanged(known.witnesses)) return Result.succeed(known.json)
+      const hasChanged = known !== undefined && !isUnchanged(known.witnesses)
+      if (known?.json !== undefined && !hasChanged) return Result.succeed(known.json)
       return Result.map(parsers.encode(value), (encoded) => {
         const witnesses = witnessesOf(value)
         const json = (isOwnJson || parts === withinItem) && witnesses.length > 0 ? cloneJson(encoded) : encoded
-        pairs.set(value, { value, json, witnesses, replaces: known !== undefined })
+        pairs.set(value, { value, json, witnesses, replaces: hasChanged })
         return json
       })
     },
@@ -91,10 +94,12 @@ const substitute: Substitute = (part, { isInList, isInPlainData, isItem }) =>
 const withinItem: Substitute = (part, { isInPlainData }) =>
   isJson(part) && !isInPlainData ? inPlaceOf(part, remembering(part, false)) : undefined
 
-export interface FieldParsers {
-  /** `before` is an earlier value of the field, which this one may continue. */
-  readonly encode: (value: unknown, before?: unknown) => Parsed<Schema.Json>
-  readonly decode: Parsers["decode"]
+export interface FieldParsers extends Parsers {
+  /**
+   * The JSON of the items that a list has gained at its end, if nothing else has changed since `before` was parsed. It
+   * is the commonest change of all, and needs neither the JSON of the old items nor a copy of them.
+   */
+  readonly appended: (before: unknown, after: unknown) => Schema.JsonArray | undefined
   /** Whether the value has been changed in place since it was first parsed. */
   readonly hasEverChanged: (value: unknown) => boolean
   readonly isImmutable: (value: unknown) => boolean
@@ -107,61 +112,63 @@ export const fieldParsers = (ast: AST): FieldParsers => {
   const check = checksOf(ast)
   const item = isList ? remembering(ast.rest[0], true, withinItem) : undefined
   const { decode, encode, pairs } = remembering(ast, true, item ? (part) => inPlaceOf(part, item) : substitute)
+  // A replay goes on to change the outermost list or record.
+  const decodeWhole: Parsers["decode"] = (json) => decode(copy(json as Schema.Json))
 
-  /** The commonest change of all, a longer list, does not even look its old items up. */
-  const appended = (list: unknown, known: Pair | undefined): Schema.Json | undefined => {
-    if (!item || !known || !Array.isArray(list) || !Object.isFrozen(list) || !isUnchanged(known.witnesses))
-      return undefined
-    const old = known.value as ReadonlyArray<unknown>
-    if (old.length > list.length || Result.isFailure(check(list))) return undefined
+  const hasEverChanged = (value: unknown): boolean => {
+    const pair = pairOf(value)
+    return pair !== undefined && (pair.replaces === true || !isUnchanged(pair.witnesses))
+  }
+
+  const appended: FieldParsers["appended"] = (before, list) => {
+    const known = pairOf(before)
+    if (!item || !known || !Array.isArray(list) || !Object.isFrozen(list)) return undefined
+    const old = before as ReadonlyArray<unknown>
+    if (old.length === 0 || old.length > list.length) return undefined
+    // Not `sharedPrefix`: a loop that meets both frozen and other lists is several times slower on either.
     for (let index = 0; index < old.length; index++) if (!Object.is(old[index], list[index])) return undefined
+    if (hasEverChanged(before) || hasEverChanged(list) || Result.isFailure(check(list))) return undefined
     const added: ReadonlyArray<unknown> = list.slice(old.length)
     const encoded = Result.all(added.map((value) => item.encode(value)))
     if (Result.isFailure(encoded)) return undefined
-    const json = (known.json as Schema.JsonArray).concat(encoded.success)
     const witnesses = known.witnesses.concat(added.flatMap((value) => item.pairs.get(value as object)?.witnesses ?? []))
-    pairs.set(list, { value: list, json, witnesses })
-    return json
+    if (!pairs.has(list)) pairs.set(list, { value: list, witnesses })
+    return encoded.success
   }
 
   /** The list that was last decoded, by its first item's JSON. Its items are not frozen here, which is faster. */
-  const lists = new WeakMap<object, { readonly json: Schema.JsonArray; readonly items: Array<unknown> }>()
+  const lists = new WeakMap<object, { readonly json: Array<Schema.Json>; readonly items: Array<unknown> }>()
 
-  /** Nor does a list that starts as the last one did, so long as none of those items can change in place. */
+  /** Passes over the items that the last list started with too, so long as none of them can change in place. */
   const decodeList = (json: Schema.JsonArray, first: object): Parsed => {
     const last = lists.get(first) ?? { json: [], items: [] }
     lists.delete(first)
     const { items } = last
-    const shared = Math.min(items.length, sharedPrefix(last.json, json))
-    items.length = shared
+    const shared = sharedPrefix(last.json, json)
+    items.length = last.json.length = shared
     const witnesses: Array<Witness> = []
-    let immutable = shared
     for (let index = shared; index < json.length; index++) {
       const value = item!.decode(json[index])
       // The whole list's parser says which item it was.
-      if (Result.isFailure(value)) return decode(json)
+      if (Result.isFailure(value)) return decodeWhole(json)
       items.push(value.success)
       for (const witness of item!.pairs.get(value.success as object)?.witnesses ?? []) witnesses.push(witness)
-      if (witnesses.length === 0) immutable++
+      if (witnesses.length === 0) last.json.push(json[index])
     }
     const list = Object.freeze(items.slice())
-    if (Result.isFailure(check(list))) return decode(json)
-    items.length = immutable
-    lists.set(first, { json, items })
-    pairs.set(list, { value: list, json, witnesses })
+    if (Result.isFailure(check(list))) return decodeWhole(json)
+    items.length = last.json.length
+    lists.set(first, last)
+    pairs.set(list, { value: list, witnesses })
     return Result.succeed(list)
   }
 
   return {
-    encode: (value, before) => {
-      const json = pairOf(value) ? undefined : appended(value, pairOf(before))
-      return json === undefined ? encode(value) : Result.succeed(json)
-    },
-    decode: (json) => (item && Array.isArray(json) && isReference(json[0]) ? decodeList(json, json[0]) : decode(json)),
-    hasEverChanged: (value) => {
-      const pair = pairOf(value)
-      return pair !== undefined && (pair.replaces === true || !isUnchanged(pair.witnesses))
-    },
+    encode,
+    appended,
+    decode: (json) =>
+      item && Array.isArray(json) && isReference(json[0]) ? decodeList(json, json[0]) : decodeWhole(json),
+    hasEverChanged,
     isImmutable: (value) => (pairOf(value)?.witnesses ?? witnessesOf(value)).length === 0
   }
 }
