@@ -6,6 +6,29 @@ const recursionLimit = steps + 1
 
 export const check = (state: { readonly count: number }) => assert.equal(state.count, steps)
 
+/** Nodes and routers as they are usually written. Each runs in a fiber of its own. */
+const withGenerators = async () => {
+  const { Effect, END, runner, Schema, START, State, StateGraph } = await import("../ours.ts")
+  const increment = (state: { readonly count: number }) =>
+    Effect.gen(function* () {
+      return { count: yield* Effect.sync(() => state.count + 1) }
+    })
+  const decide = (state: { readonly count: number }) =>
+    Effect.gen(function* () {
+      return (yield* Effect.sync(() => state.count < steps)) ? "again" : "end"
+    })
+  const graph = StateGraph.make(State.make({ count: Schema.Int }))
+    .addNode("ping", increment)
+    .addNode("pong", increment)
+    .addEdge(START, "ping")
+    .addEdge("ping", "pong")
+    .addConditionalEdges("pong", decide, { again: "ping", end: END })
+    .compile()
+  const run = runner({ traced: false })
+  return timed({ per: steps, run: () => run(graph.invoke({ count: 0 }, { recursionLimit })), check })
+}
+
+/** Nodes that give a finished Effect and a pure router, which need no fiber. */
 const ours = (traced: boolean) => async () => {
   const { Effect, END, runner, Schema, START, State, StateGraph } = await import("../ours.ts")
   const graph = StateGraph.make(State.make({ count: Schema.Int }))
@@ -58,8 +81,9 @@ export const mastra = async () => {
 export default {
   title: "A superstep of a two-node cycle",
   unit: "µs",
-  subjects: { ours: ours(false), "ours, traced": ours(true), "LangGraph.js": langGraph, Mastra: mastra },
+  subjects: { "ours, Effect.gen": withGenerators, ours: ours(false), "ours, traced": ours(true), "LangGraph.js": langGraph, Mastra: mastra },
   ratios: [
+    { of: "ours, Effect.gen", to: "LangGraph.js", atMost: 1 / 50 },
     { of: "ours", to: "LangGraph.js", atMost: 1 / 100 },
     { of: "ours", to: "Mastra", atMost: 1 / 8 },
     { of: "ours, traced", to: "LangGraph.js", atMost: 1 / 30 }
