@@ -22,6 +22,8 @@ export class HistoryIndex {
   /** The first `grouped` messages, by round. */
   private readonly groups: Array<History> = []
   private grouped = 0
+  /** Copies of the first messages, whose lists of parts are not frozen. */
+  private readonly copies: Array<Prompt.Message> = []
 
   /** Says that `messages` now are those of this history. */
   describe(history: History): this {
@@ -38,14 +40,14 @@ export class HistoryIndex {
 
   /** Replaces a message that has this id, or adds one at the end. */
   put(at: number, id: string, message: Prompt.Message): void {
-    this.forgetRoundsFrom(at)
+    this.forgetFrom(at)
     this.messages[at] = message
     this.positions.set(id, at)
   }
 
   /** Redoes what follows the first `shared` messages. */
   moveTo(history: History, shared: number): this {
-    this.forgetRoundsFrom(shared)
+    this.forgetFrom(shared)
     for (const message of this.messages.splice(shared)) this.positions.delete(idOf(message) ?? "")
     for (let at = shared; at < history.length; at++) {
       const id = idOf(history[at])
@@ -64,6 +66,20 @@ export class HistoryIndex {
     return this.groups.slice()
   }
 
+  /**
+   * The history after `opening`, to send to a model. `effect/ai` and its clients loop over all of it on every call, which
+   * takes three times as long in frozen arrays.
+   */
+  thawedAfter(opening: History): History {
+    for (const message of this.messages.slice(this.copies.length))
+      this.copies.push(
+        message.role === "system"
+          ? message
+          : (Object.assign({}, message, { content: [...message.content] }) as Prompt.Message)
+      )
+    return opening.concat(this.copies)
+  }
+
   /** As `withMissingResults`. */
   withMissingResults(): History {
     const { messages } = this
@@ -76,8 +92,9 @@ export class HistoryIndex {
     return this.history
   }
 
-  private forgetRoundsFrom(at: number): void {
+  private forgetFrom(at: number): void {
     this.answered = Math.min(this.answered, at)
+    if (this.copies.length > at) this.copies.length = at
     while (this.grouped > at) this.grouped -= this.groups.pop()!.length
   }
 }

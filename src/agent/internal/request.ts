@@ -29,18 +29,18 @@ const OPENING = Messages.user("(Earlier messages are left out.)")
 const needsRepair = (message: Prompt.Message): boolean =>
   message.role === "assistant" ? isBlank(message.content) || isSigned(message) : needsNote(message)
 
-/** For a reply's content, the length of the prompt that it answered, if nothing in that prompt needed repair. */
+/** For a reply's first part, the length of the prompt that it answered, if nothing in that prompt needed repair. */
 const soundUpTo = new WeakMap<object, number>()
 
 /** Saves reading the whole history again after each round of tool calls. */
 export const rememberSound = (reply: Prompt.AssistantMessage, given: Messages.History, sent: Request): void => {
-  if (sent.messages === given && !needsRepair(reply)) soundUpTo.set(reply.content, given.length)
+  if (sent.messages === given && !needsRepair(reply)) soundUpTo.set(reply.content[0], given.length)
 }
 
 const isSound = (messages: Messages.History): boolean => {
   const reply = messages.at(-2)
-  const known = reply?.role === "assistant" && soundUpTo.get(reply.content) === messages.length - 2
-  return known ? !needsRepair(messages.at(-1)!) : !messages.some(needsRepair)
+  const known = reply?.role === "assistant" && soundUpTo.get(reply.content[0]) === messages.length - 2
+  return !(known ? messages.slice(-2) : messages).some(needsRepair)
 }
 
 /** `shortened` says that a hook may have cut the history's start off. */
