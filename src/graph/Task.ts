@@ -169,7 +169,7 @@ export const once = <S extends Codec, E, R, const Repeatable extends boolean = f
 ): Effect.Effect<S["Type"], E, R | Task | (Repeatable extends true ? never : Pause<Resolution<S["Encoded"]>>)> =>
   withScope((scope) =>
     Effect.tap(
-      journal.once(scope, key, schema, effect, options?.repeatable === true, options?.unknownWhen),
+      journal.once(scope, key, schema, effect, options ?? {}),
       scope.noteSuccess(scope.prefix + key, "Task.once", key)
     )
   )

@@ -39,12 +39,23 @@ export { freeze } from "./internal/freeze.ts"
 export { attach, checkLimits, fromDefinition, streamOf } from "./internal/graph.ts"
 export { callName, childPath, childPrefix, GraphTypeId, randomId, renameInJoinKey, SUBGRAPH } from "./internal/ids.ts"
 export type { Inbox } from "./internal/inbox.ts"
-export { changeEntry, isRecordedResult, memo, progressOf, withFirstName, withNewKeys } from "./internal/journal.ts"
+export {
+  changeEntry,
+  isRecordedResult,
+  memo,
+  onceAtEnd,
+  onceSaving,
+  progressOf,
+  type Savings,
+  withFirstName,
+  withNewKeys
+} from "./internal/journal.ts"
 export { type Emit, type Level, setSlot } from "./internal/live.ts"
 export { toMermaid } from "./internal/mermaid.ts"
 export { reduceAll } from "./internal/reduceAll.ts"
 export type { Attachment, Progress, Seam } from "./internal/seam.ts"
 export { begin, checkAnswers, checkLimit, edit, resume } from "./internal/start.ts"
+export { stopOnce } from "./internal/stopOnce.ts"
 export { analyze } from "./internal/topology.ts"
 export { findCycle, label, LENGTH, TOGETHER } from "./internal/trail.ts"
 export { builtInName, checksOf, inPlaceOf, type Parsed, type Parsers, schemaOf } from "./internal/value/ast.ts"

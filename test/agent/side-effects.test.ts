@@ -83,7 +83,7 @@ it.live("pays once when the result cannot be stored", () =>
       Checkpointer.Checkpointer.useSync((store) => ({
         ...store,
         write: (lease, write) =>
-          write.entries?.some(({ data }) => data.includes("fee"))
+          write.entries?.some(({ data }) => data.includes('"fee"'))
             ? Effect.fail(new Checkpointer.StoreError({ reason: "unavailable", message: "The disk is full" }))
             : store.write(lease, write)
       }))

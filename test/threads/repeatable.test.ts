@@ -59,6 +59,30 @@ const places = {
       .compile()
 }
 
+const routing = places["the router of an input"]
+const plain = Effect.succeed("done")
+const twice = Effect.andThen(
+  repeatable("x", () => plain),
+  repeatable("y", () => plain)
+)
+
+for (const [place, graphOf, requestId, more] of [
+  ["the router of an input", routing, undefined, 0],
+  ["the router of a subgraph's input", (effect) => chain({ inner: routing(effect) }), "r", 0],
+  ["the router of a request that may come again, and one to store the run's id", routing, "r", 1]
+])
+  it.effect(
+    `spends one write on each in ${String(place)}`,
+    withStore(function* (store) {
+      let writes = 0
+      const counting = { ...store, write: (...args) => (writes++, store.write(...args)) }
+      yield* (yield* open(graphOf(plain), { store: counting })).start("plain", {}, { requestId })
+      writes = -writes
+      yield* (yield* open(graphOf(twice), { store: counting })).start("t", {}, { requestId })
+      assert.equal(writes, 2 + more)
+    })
+  )
+
 for (const [place, graphOf] of Object.entries(places))
   it.effect(
     `keeps the idempotency key of a repeatable side effect in ${place} across a crash`,

@@ -7,6 +7,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import { onceAtEnd } from "../../graph/internal.ts"
 import * as Task from "../../graph/Task.ts"
 
 type AnyEffect<A> = Effect.Effect<A, unknown, unknown>
@@ -41,9 +42,9 @@ export const needsApproval = Effect.fnUntraced(function* (
 ): Effect.fn.Return<boolean, unknown, unknown> {
   const always = rules.some((rule) => rule && typeof rule !== "function")
   if (always || Option.isSome(yield* Task.recorded(REQUIRED_KEY, Schema.Boolean)))
-    return yield* Task.once(REQUIRED_KEY, Schema.Boolean, () => Effect.succeed(true), { repeatable: true })
+    return yield* onceAtEnd(REQUIRED_KEY, Schema.Boolean, () => Effect.succeed(true))
   if (!rules.some(Boolean) && Option.isNone(yield* Task.recorded(VERDICT_KEY, Schema.Boolean))) return false
-  return yield* Task.once(VERDICT_KEY, Schema.Boolean, () => verdictOf(rules, params, context), { repeatable: true })
+  return yield* onceAtEnd(VERDICT_KEY, Schema.Boolean, () => verdictOf(rules, params, context))
 })
 
 /** The `approvalTimeout` option in milliseconds, or `NaN` if it is not a positive, finite duration. */
@@ -62,7 +63,7 @@ export const timeoutFor = Effect.fnUntraced(function* (rules: Rules, option: num
   if (option === undefined || !rules.some(Boolean)) return undefined
   for (const key of [REQUIRED_KEY, VERDICT_KEY])
     if (typeof Option.getOrUndefined(yield* Task.recorded(key, Schema.Boolean)) === "object") return undefined
-  return yield* Task.once(TIMEOUT_KEY, Schema.Finite, () => Effect.succeed(option), { repeatable: true })
+  return yield* onceAtEnd(TIMEOUT_KEY, Schema.Finite, () => Effect.succeed(option))
 })
 
 /** Pauses for a decision. Edited arguments must fit the tool, or the answer is refused. */

@@ -10,6 +10,7 @@ import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as Scope from "effect/Scope"
 import * as Budget from "../../control/Budget.ts"
+import { onceAtEnd, onceSaving, type Savings } from "../../graph/internal.ts"
 import * as Task from "../../graph/Task.ts"
 import type * as Messages from "../Messages.ts"
 import { Call } from "../Call.ts"
@@ -67,6 +68,8 @@ export interface Round {
   readonly approvalMillis: number | undefined
   readonly links: ReadonlyArray<ToolLink>
   readonly state: Messages.WithHistory
+  /** For the calls that can be repeated. */
+  readonly savings: Savings
 }
 
 const rulesFor = ({ rules, state }: Round, tool: Tool.Any, call: Prompt.ToolCallPart) => ({
@@ -88,11 +91,14 @@ const refuseChanged = Effect.fnUntraced(function* (round: Round, tool: Tool.Any,
  * A sub-agent's call can always go on, since its child run knows which of its own calls are in doubt, and it is paid
  * for only once.
  */
-const runSubagent = Effect.fnUntraced(function* (work: (idempotencyKey: string) => AnyEffect<Recorded>) {
+const runSubagent = Effect.fnUntraced(function* (
+  work: (idempotencyKey: string) => AnyEffect<Recorded>,
+  savings: Savings
+) {
   const isNew = Option.isNone(yield* Task.recorded(CALL_KEY, Recorded))
   if (isNew && Option.isSome(yield* Effect.serviceOption(Budget.Budget)))
     yield* Budget.spend({ toolCalls: 1 }, Effect.void)
-  return yield* Task.once(CALL_KEY, Recorded, work, { repeatable: true })
+  return yield* onceSaving(CALL_KEY, Recorded, work, { repeatable: true }, savings)
 })
 
 /** Whoever settles an unknown outcome says what the model is told, and gains no right to write to the state. */
@@ -126,7 +132,8 @@ const runOnce = Effect.fnUntraced(function* (
       { idempotencyKey }
     )
 
-  if (isSubagent) return yield* runSubagent(work)
+  const savings = repeatable ? round.savings : {}
+  if (isSubagent) return yield* runSubagent(work, savings)
   const budget = yield* Effect.serviceOption(Budget.Budget)
   const known = yield* Task.recorded(CALL_KEY, Recorded)
   if (Option.isSome(known) && known.value === "unknown") {
@@ -134,13 +141,25 @@ const runOnce = Effect.fnUntraced(function* (
     const rerun = (key: string) => (Option.isNone(budget) ? work(key) : Budget.spend({ toolCalls: 1 }, work(key)))
     const schema = recordedWithWritesIf(() => handler.status !== "not-started")
     // A rerun that fails before its handler starts says nothing about the earlier start.
-    return yield* Task.once(CALL_KEY, schema, rerun, { repeatable, unknownWhen: () => handler.status !== "refused" })
+    return yield* onceSaving(
+      CALL_KEY,
+      schema,
+      rerun,
+      { repeatable, unknownWhen: () => handler.status !== "refused" },
+      savings
+    )
   }
   const options = { repeatable, unknownWhen: () => handler.status === "may-have-happened" }
-  if (Option.isNone(budget)) return yield* Task.once(CALL_KEY, Recorded, work, options)
+  if (Option.isNone(budget)) return yield* onceSaving(CALL_KEY, Recorded, work, options, savings)
   return yield* Effect.scopedWith((scope) =>
     Effect.flatMap(Scope.provide(Budget.reserve({ toolCalls: 1 }), scope), ({ settle, start }) =>
-      Task.once(CALL_KEY, Recorded, (key) => Effect.tap(Effect.andThen(start, work(key)), () => settle()), options)
+      onceSaving(
+        CALL_KEY,
+        Recorded,
+        (key) => Effect.tap(Effect.andThen(start, work(key)), () => settle()),
+        options,
+        savings
+      )
     )
   )
 })
@@ -183,7 +202,7 @@ export const resolveCall = Effect.fnUntraced(function* (
     return failure(`The call was not run: a reviewer rejected it${answer.reason ? `. Reason: ${answer.reason}` : ""}`)
   if (answer.decision === "approve") return yield* runOnce(round, bound, call, call.params as Schema.Json, true)
   const edited = () => Schema.encodeEffect(parametersOf(tool))(answer.params)
-  return yield* runOnce(round, bound, call, yield* Task.once(EDIT_KEY, Schema.Json, edited, { repeatable: true }), true)
+  return yield* runOnce(round, bound, call, yield* onceAtEnd(EDIT_KEY, Schema.Json, edited), true)
 })
 
 /** Adds a reviewer's edit, which has a record of its own so that it is known however the call ends. */

@@ -4,8 +4,8 @@
 import type * as Prompt from "effect/ai/Prompt"
 import * as Effect from "effect/Effect"
 import * as Equal from "effect/Equal"
-import * as Schema from "effect/Schema"
 import { InvalidGraphError, RepeatError } from "../../graph/GraphError.ts"
+import { stopOnce } from "../../graph/internal.ts"
 import * as Task from "../../graph/Task.ts"
 import { BadToolCallsError } from "../AgentError.ts"
 import { annotationsOf } from "./annotations.ts"
@@ -39,19 +39,9 @@ export const repliesSinceRequest = (messages: History, author: string | undefine
   return typeof count === "number" && count > 0 ? count : 0
 }
 
-/**
- * Fails the first time that a task gets here. A run that is then continued has been told, and goes past. A sub-agent
- * fails every time: its bound does not end the run, so it gets here again only after a crash.
- */
-export const stopOnce = <E extends { readonly _tag: string }>(error: E): Effect.Effect<void, E, Task.Task> =>
-  Effect.gen(function* () {
-    const { attempt, runId } = yield* Task.Task
-    if ((yield* SubagentRun) === runId) return yield* Effect.fail(error)
-    // A node's own retry is not the caller deciding to go on.
-    let stop = attempt > 1
-    yield* Task.once(error._tag, Schema.Boolean, () => Effect.sync(() => (stop = true)), { repeatable: true })
-    if (stop) return yield* Effect.fail(error)
-  })
+/** Fails until the caller goes on with the failed run. A sub-agent's bound does not end the run, so it is never lifted. */
+export const stopAt = <E extends { readonly _tag: string }>(error: E): Effect.Effect<void, E, Task.Task> =>
+  Task.Task.use(({ runId }) => SubagentRun.use((own) => (own === runId ? Effect.fail(error) : stopOnce(error))))
 
 /** The round that ended `back` rounds ago, if nothing but rounds has happened since. */
 const roundAt = (messages: History, back: number) => {

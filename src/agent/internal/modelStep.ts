@@ -14,7 +14,7 @@ import type { Options } from "../ModelNode.ts"
 import { makeAsk } from "./attempts.ts"
 import { indexOf } from "./historyIndex.ts"
 import type { Exits } from "./exits.ts"
-import { authorOf, badCallsError, checkedLimit, repeatError, stopOnce, repliesSinceRequest } from "./guards.ts"
+import { authorOf, badCallsError, checkedLimit, repeatError, stopAt, repliesSinceRequest } from "./guards.ts"
 import { runHook, writeBetween } from "./hooks.ts"
 import { annotate } from "./annotations.ts"
 import { makeModelChain } from "./modelChain.ts"
@@ -124,11 +124,11 @@ export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "an
     const { messages } = state
     const by = authorOf(yield* Task.Task)
     const stuck = badCallsError(messages, maxBadCalls, by) ?? repeatError(messages, maxRepeats, by)
-    if (stuck) yield* stopOnce(stuck)
+    if (stuck) yield* stopAt(stuck)
     let replies = repliesSinceRequest(messages, by)
     let limitRenewed = isOverLimit(replies)
     if (limitRenewed) {
-      yield* stopOnce(limitError())
+      yield* stopAt(limitError())
       replies = 0
     }
 
@@ -137,7 +137,13 @@ export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "an
     if (options.compact) history = yield* runHook("compact", options.compact, history)
     const chosen = options.trim ? yield* runHook("trim", options.trim, history) : history
     const opening = fixedSystem ?? systemMessages(yield* evaluate(system!, state))
-    let prompt = opening.length === 0 ? chosen : [...opening, ...chosen]
+    // A middleware gets the frozen messages, since the copies are used again and it must not change them.
+    let prompt =
+      chosen === messages && !chain
+        ? indexOf(messages).thawedAfter(opening)
+        : opening.length === 0
+          ? chosen
+          : opening.concat(chosen)
     const tools = activeTools ? onOffer(allTools, yield* evaluate(activeTools, state), exits?.kit) : allTools
 
     const write = [...writeBetween(messages, history)]
@@ -151,8 +157,8 @@ export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "an
 
       prompt = [...prompt, message]
       if (isOverLimit(replies)) {
-        // `stopOnce` would let a continued run past every time, and a model may pause for ever.
-        yield* limitRenewed ? limitError() : stopOnce(limitError())
+        // `stopAt` would let a continued run past every time, and a model may pause for ever.
+        yield* limitRenewed ? limitError() : stopAt(limitError())
         limitRenewed = true
         replies = 0
       }

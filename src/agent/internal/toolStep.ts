@@ -5,7 +5,7 @@ import * as Prompt from "effect/ai/Prompt"
 import * as Effect from "effect/Effect"
 import { identity } from "effect/Function"
 import { InvalidGraphError } from "../../graph/GraphError.ts"
-import { decodeWrite, joinWrites, previewWrite } from "../../graph/internal.ts"
+import { decodeWrite, joinWrites, previewWrite, type Savings } from "../../graph/internal.ts"
 import type { Middlewares } from "../Dynamic.ts"
 import type { Kits } from "../Kits.ts"
 import type { Options } from "../ToolNode.ts"
@@ -37,22 +37,34 @@ const forEachCall = <E, R>(
   return Effect.map(Task.all(Object.fromEntries(children), { concurrency }), Object.values<CallResult>)
 }
 
-/**
- * Wraps a reply's calls, so that one which fails starts no more and waits for those that run. Interrupting them would
- * leave their outcomes unknown.
- */
-const failingGently = (): (<A>(call: AnyEffect<A>) => AnyEffect<A>) => {
+/** How the calls of one reply run beside each other. */
+interface Company {
+  readonly wrap: <A>(call: AnyEffect<A>) => AnyEffect<A>
+  /**
+   * The start of a repeatable call is stored, so that the model can be told that it may have taken effect. Its result
+   * needs no write of its own when no other call is running, since the next call's start or the node's end follows.
+   */
+  readonly savings: Savings
+}
+
+const ALONE: Company = { wrap: identity, savings: { result: () => "with-next" } }
+
+/** A call that fails starts no more and waits for those that run. Interrupting them would leave their outcomes unknown. */
+const sideBySide = (): Company => {
   const idle = Unsafe.makeLatch()
   let running = 0
   let failed = false
   const leave = Effect.sync(() => --running === 0 && Unsafe.open(idle))
-  return (call) =>
-    Effect.suspend(() => {
-      if (failed) return Effect.never
-      running++
-      Unsafe.close(idle)
-      return Effect.tapCause(Effect.ensuring(call, leave), () => ((failed = true), idle.await))
-    })
+  return {
+    wrap: (call) =>
+      Effect.suspend(() => {
+        if (failed) return Effect.never
+        running++
+        Unsafe.close(idle)
+        return Effect.tapCause(Effect.ensuring(call, leave), () => ((failed = true), idle.await))
+      }),
+    savings: { start: "with-siblings", result: () => (running === 1 ? "with-next" : undefined) }
+  }
 }
 
 /** The results in call order, after the reply as it now stands if a reviewer edited one of its calls. */
@@ -99,19 +111,19 @@ export const makeToolStep = (options: ToolStepOptions, builtin?: Builtin) => {
   ): Effect.fn.Return<Messages.WithHistory, unknown, unknown> {
     const { messages } = state
     const calls = callsOf(messages.at(-1))
+    const { savings, wrap } = calls.length > 1 ? sideBySide() : ALONE
     const resolve = (call: Prompt.ToolCallPart): AnyEffect<CallResult> => {
       const { offered } = annotationsOf(call)
       if (Array.isArray(offered)) return Effect.succeed(noSuchTool(call.name, offered))
-      return builtin?.(call, calls) ?? resolveCall({ tools, rules, approvalMillis, links, state }, call)
+      return builtin?.(call, calls) ?? resolveCall({ tools, rules, approvalMillis, links, state, savings }, call)
     }
     const announced = (call: Prompt.ToolCallPart) =>
       Effect.tap(resolve(call), ({ isFailure, result }) =>
         emit({ _tag: "ToolResult", id: call.id, name: call.name, isFailure, result })
       )
-    const gently = calls.length > 1 ? failingGently() : identity
     const outcomes = yield* forEachCall(
       calls,
-      (call) => gently(Effect.flatMap(recordedResult, (known) => (known ? Effect.succeed(known) : announced(call)))),
+      (call) => wrap(Effect.flatMap(recordedResult, (known) => (known ? Effect.succeed(known) : announced(call)))),
       options.concurrency
     )
     const results = messagesToWrite(messages.at(-1), outcomes)

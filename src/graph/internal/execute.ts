@@ -23,6 +23,7 @@ import { type Emit, Fatal, frameOf, type Level, recordTask, type Run } from "./l
 import { drive, type Halt, open } from "./loop.ts"
 import type { Seam } from "./seam.ts"
 import { staleIn } from "./stale.ts"
+import { liftBounds } from "./stopOnce.ts"
 import { type OutcomeLabel, metersOf, runSpan } from "./telemetry.ts"
 
 export type Outcome = Done | Suspended | Paused
@@ -41,6 +42,8 @@ export interface Hooks {
   readonly seam?: Seam | undefined
   readonly emit?: Emit | undefined
   readonly inbox?: Inbox | undefined
+  /** The run is not stored yet, and its request is one that is sent again after a crash. */
+  readonly idAtRisk?: boolean | undefined
   /** Gets the top level before it runs, to set slots through. */
   readonly onOpen?: ((level: Level) => void) | undefined
 }
@@ -57,7 +60,7 @@ export const makeRun = (
   definition: Definition,
   { runId, slots }: RunState,
   { answers, concurrency, recursionLimit, signal }: Settings,
-  { emit, inbox }: Hooks = {}
+  { emit, idAtRisk = false, inbox }: Hooks = {}
 ): Run => ({
   definition,
   runId,
@@ -69,6 +72,7 @@ export const makeRun = (
   answers,
   hasCome: answers && ((wait) => hasCome(wait, answers, Context.get(fiber.context, Clock), inbox)),
   inbox,
+  idAtRisk,
   rejected: undefined,
   emit,
   traced: Unsafe.isTraced(fiber),
@@ -187,8 +191,8 @@ const stop = (level: Level, failed = false): Effect.Effect<Checkpoint> => {
     ? Effect.orDie(Effect.flatMap(partial, (state) => withoutStale(level.definition, frame, state)))
     : partial
   return Effect.andThen(
-    Effect.exit(flush(level)),
-    Effect.map(shown, (partialState) => checkpointAt(level, { ...frame, partialState }))
+    Effect.exit(failed ? Effect.andThen(flush(level), liftBounds(level)) : flush(level)),
+    Effect.map(shown, (partialState) => checkpointAt(level, { ...frameOf(level), partialState }))
   )
 }
 

@@ -16,6 +16,7 @@ import type { Frame, TaskState } from "./frame.ts"
 import { childPrefix, segment, taskId } from "./ids.ts"
 import { Fatal, type LiveTask } from "./live.ts"
 import { PAUSED, PauseScope, supervise, withScope } from "./pause.ts"
+import type { Timing } from "./seam.ts"
 import { encodeAnswer } from "./value/answer.ts"
 import { exactCodec, messageOf } from "./value/exact.ts"
 import { cloneJson, isTooDeep, TOO_DEEP } from "./value/parts.ts"
@@ -91,7 +92,7 @@ export const ask = (
   ])
 }
 
-const keyOf = (scope: PauseScope, name: string): string => `${scope.prefix}once=${segment(name)}`
+export const keyOf = (scope: PauseScope, name: string): string => `${scope.prefix}once=${segment(name)}`
 
 /** The journal key of the name that a task's node had before a migration first renamed it. */
 const FIRST_NAME = "node"
@@ -122,33 +123,46 @@ const firstId = ({ index, journal, level: { frame, key, parent }, node, send }: 
 /** The tasks that have called `recorded`. */
 const readsRecords = new WeakSet<LiveTask>()
 
-/**
- * A repeatable side effect runs again whether or not it has started, so its start is stored only for code that may ask.
- * The routers of an input are the exception: until their first write, the run's id in their keys is not stored.
- */
-const storesStart = (task: LiveTask, repeatable: boolean): boolean =>
-  !repeatable || task.nodeSpec.onAbandon !== undefined || readsRecords.has(task) || task.injected === true
+/** A repeatable side effect runs again whether or not it has started, so its start is stored only for code that may ask. */
+const mayBeAskedAbout = (task: LiveTask): boolean => task.nodeSpec.onAbandon !== undefined || readsRecords.has(task)
+
+export interface OnceOptions<E> {
+  readonly repeatable?: boolean | undefined
+  readonly unknownWhen?: ((error: E) => boolean) | undefined
+}
+
+/** How the library's own side effects save writes. They know what code follows them, which a user's do not. */
+export interface Savings {
+  /** `"unasked"`: it is repeatable, and no code asks whether it has started. */
+  readonly start?: "with-siblings" | "unasked" | undefined
+  /** Asked when the result is there. */
+  readonly result?: (() => Timing | undefined) | undefined
+}
 
 export const once = Effect.fnUntraced(function* <E, R>(
   scope: PauseScope,
   name: string,
   schema: Codec,
   effect: (idempotencyKey: string) => Effect.Effect<unknown, E, R>,
-  repeatable: boolean,
-  unknownWhen: ((error: E) => boolean) | undefined
+  { repeatable, unknownWhen }: OnceOptions<E>,
+  savings?: Savings
 ): Effect.fn.Return<unknown, E, R> {
   const key = keyOf(scope, name)
   const { task } = scope
-  const { runId } = task.level.run
-  const entry = (task.journal?.get(key) ?? { id: `${runId}/${firstId(task)}/${key}`, starts: 0, open: false }) as Once
+  const { run } = task.level
+  const entry = (task.journal?.get(key) ?? {
+    id: `${run.runId}/${firstId(task)}/${key}`,
+    starts: 0,
+    open: false
+  }) as Once
   if ("result" in entry) return yield* decode(scope, name, schema, entry.result)
 
   const idempotencyKey = entry.id
   const keep = (value: unknown) =>
     Effect.flatMap(encode(scope, name, schema, value), (result) =>
-      Effect.as(scope.write(key, { result: cloneJson(result) }), value)
+      Effect.as(scope.write(key, { result: cloneJson(result) }, { timing: savings?.result?.() }), value)
     )
-  if (entry.open && !repeatable) {
+  if (entry.open && repeatable !== true) {
     const Resolution = Schema.Union([Schema.Struct({ result: schema }), Schema.Literal("rerun")])
     // Each start has its own question, so an order to rerun is good for one rerun.
     const answer = yield* ask(
@@ -165,30 +179,46 @@ export const once = Effect.fnUntraced(function* <E, R>(
   const didNotHappen = (reason: Cause.Reason<E>): boolean =>
     Cause.isFailReason(reason) && !Cause.isTimeoutError(reason.error) && !unknownWhen?.(reason.error)
 
-  const starts = entry.starts + 1
+  const started = { id: idempotencyKey, starts: entry.starts + 1, open: true }
+  // The idempotency key holds the run's id, so that must be stored before the key is used.
+  const storesStart = repeatable !== true || run.idAtRisk || (savings?.start !== "unasked" && mayBeAskedAbout(task))
+  const begin = (): Effect.Effect<unknown> =>
+    storesStart
+      ? scope.write(key, started, { timing: savings?.start === "with-siblings" ? savings.start : undefined })
+      : Effect.succeed((task.journal ??= new Map()).set(key, started))
+
   // Its own scope tells a pause from inside, which restarts it by design, from an interruption from outside.
-  const inner = new PauseScope(scope.task, `${key}/`, scope)
+  const inner = new PauseScope(task, `${key}/`, scope)
+  const work = supervise(
+    inner,
+    Effect.suspend(() => effect(idempotencyKey))
+  )
+  const end = (exit: Exit.Exit<unknown, E>): Effect.Effect<unknown, E> => {
+    if (Exit.isSuccess(exit) && exit.value !== PAUSED) return keep(exit.value)
+    const open = Exit.isFailure(exit) && !exit.cause.reasons.every(didNotHappen)
+    const written = open && storesStart ? Effect.void : scope.write(key, { ...started, open })
+    return Effect.flatMap(written, () => (Exit.isSuccess(exit) ? scope.pause(inner.waits!) : exit))
+  }
   return yield* Effect.uninterruptibleMask((restore) =>
-    Effect.gen(function* () {
-      const started = { id: idempotencyKey, starts, open: true }
-      const isStored = storesStart(task, repeatable)
-      if (isStored) yield* scope.write(key, started)
-      else (task.journal ??= new Map()).set(key, started)
-      const exit = yield* Effect.exit(
-        restore(
-          supervise(
-            inner,
-            Effect.suspend(() => effect(idempotencyKey))
-          )
-        )
-      )
-      if (Exit.isSuccess(exit) && exit.value !== PAUSED) return yield* keep(exit.value)
-      const open = Exit.isFailure(exit) && !exit.cause.reasons.every(didNotHappen)
-      if (!open || !isStored) yield* scope.write(key, { ...started, open })
-      return yield* Exit.isSuccess(exit) ? scope.pause(inner.waits!) : exit
-    })
+    Effect.flatMap(Effect.andThen(begin(), Effect.exit(restore(work))), end)
   )
 })
+
+/** `Task.once` for the library's own use. */
+export const onceSaving = <S extends Codec, E, R>(
+  name: string,
+  schema: S,
+  effect: (idempotencyKey: string) => Effect.Effect<S["Type"], E, R>,
+  options: OnceOptions<E>,
+  savings: Savings
+): Effect.Effect<S["Type"], E, R> => withScope((scope) => once(scope, name, schema, effect, options, savings))
+
+/** Records the result of work that changes nothing outside, in one write. */
+export const onceAtEnd = <S extends Codec, E, R>(
+  name: string,
+  schema: S,
+  effect: () => Effect.Effect<S["Type"], E, R>
+): Effect.Effect<S["Type"], E, R> => onceSaving(name, schema, effect, { repeatable: true }, { start: "unasked" })
 
 export const recorded = (
   scope: PauseScope,

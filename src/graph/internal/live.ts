@@ -16,7 +16,7 @@ import { type Erased, foldEager } from "./eager.ts"
 import { childrenInUse, type Frame, type Target, type TaskState, type TaskWait } from "./frame.ts"
 import { childPrefix, taskId } from "./ids.ts"
 import type { Inbox } from "./inbox.ts"
-import type { Progress, Seam } from "./seam.ts"
+import type { EntryOptions, Progress, Seam } from "./seam.ts"
 import type { Meters } from "./telemetry.ts"
 
 export type Emit = (event: Event) => Effect.Effect<void>
@@ -36,6 +36,8 @@ export interface Run {
   /** Set when the run goes on for what has arrived. A paused task for which nothing has is then not started again. */
   readonly hasCome: ((wait: TaskWait) => boolean) | undefined
   readonly inbox: Inbox | undefined
+  /** Nothing is stored yet, and after a crash the same request would come again and get another `runId`. */
+  idAtRisk: boolean
   rejected: InvalidAnswerError | undefined
   readonly emit: Emit | undefined
   /** Spans cost more than a superstep, so they are made only for a tracer that keeps them. */
@@ -179,13 +181,22 @@ export const throughSeams = (
     adopt()
     return Effect.void
   }
+  const onSuccess = (): void => {
+    level.run.idAtRisk = false
+    adopt()
+  }
   return Effect.suspend(() =>
     foldEager<Seam, void>(level.seams, undefined, (_, seam) => hook(seam) ?? Effect.void)
-  ).pipe(Effect.mapBoth({ onFailure, onSuccess: adopt }), Effect.uninterruptible)
+  ).pipe(Effect.mapBoth({ onFailure, onSuccess }), Effect.uninterruptible)
 }
 
-export const record = (level: Level, progress: Progress, adopt: () => void): Erased<void> =>
+const record = (level: Level, progress: Progress, adopt: () => void): Erased<void> =>
   throughSeams(level, (seam) => seam.record?.(progress), adopt)
+
+export const recordEntry = (task: LiveTask, key: string, value: Schema.Json, options?: EntryOptions): Erased<void> =>
+  record(task.level, { _tag: "Entry", index: task.index, key, value, ...options }, () => {
+    ;(task.journal ??= new Map()).set(key, value)
+  })
 
 export const recordTask = (task: LiveTask): Erased<void> =>
   task.level.seams.length === 0

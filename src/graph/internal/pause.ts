@@ -11,15 +11,45 @@ import type * as Schema from "effect/Schema"
 import * as Unsafe from "../../unsafe.ts"
 import type { Info } from "../Task.ts"
 import type { TaskWait } from "./frame.ts"
-import { type LiveTask, record, stepLimit } from "./live.ts"
+import { type LiveTask, recordEntry, stepLimit } from "./live.ts"
+import type { EntryOptions } from "./seam.ts"
 
 export const TaskKey = "effect-stategraph/Task"
 
 /** The public `Task` service, seen from inside. */
 const CurrentTask = Context.Service<never, Info>(TaskKey)
 
-/** The link from a `Task` to the engine. It is not a property, since loggers print even hidden ones, and so the state. */
-const scopes = new WeakMap<Info, PauseScope>()
+/** What user code in a scope gets as `Task`. */
+class TaskInfo implements Info {
+  readonly id: string
+  readonly runId: string
+  readonly node: string
+  readonly path: ReadonlyArray<string>
+  readonly step: number
+  readonly limit: number
+  readonly remaining: number
+  readonly attempt: number
+  /** The link to the engine. It is not a property, since loggers print even hidden ones, and so the state. */
+  readonly #scope: PauseScope
+
+  constructor(scope: PauseScope) {
+    const { attempt, id, injected, level, node } = scope.task
+    const taken = injected ? 0 : 1
+    this.id = id
+    this.runId = level.run.runId
+    this.node = node
+    this.path = level.path
+    this.step = level.frame.step + taken
+    this.limit = stepLimit(level)
+    this.remaining = this.limit - level.steps - taken
+    this.attempt = attempt
+    this.#scope = scope
+  }
+
+  static scopeOf(info: Info): PauseScope | undefined {
+    return #scope in info ? info.#scope : undefined
+  }
+}
 
 const OUTSIDE_A_RUN = "This needs a running graph. To test a node alone, run it with TestGraph.runTask"
 
@@ -29,7 +59,7 @@ export const withScope = <A, E, R>(
   otherwise: () => Effect.Effect<A> = () => Effect.die(new Error(OUTSIDE_A_RUN))
 ): Effect.Effect<A, E, R> =>
   CurrentTask.use((info) => {
-    const scope = scopes.get(info)
+    const scope = TaskInfo.scopeOf(info)
     return scope === undefined ? otherwise() : use(scope)
   })
 
@@ -58,25 +88,6 @@ export class PauseScope {
     this.task = task
     this.prefix = prefix
     this.parent = parent
-  }
-
-  /** What user code in this scope gets as `Task`. */
-  info(): Info {
-    const { attempt, id, injected, level, node } = this.task
-    const limit = stepLimit(level)
-    const taken = injected ? 0 : 1
-    const info: Info = {
-      id,
-      runId: level.run.runId,
-      node,
-      path: level.path,
-      step: level.frame.step + taken,
-      limit,
-      remaining: limit - level.steps - taken,
-      attempt
-    }
-    scopes.set(info, this)
-    return info
   }
 
   /** Warns if `key` has given a result in this attempt before, since a loop that reuses a key does its work only once. */
@@ -119,16 +130,8 @@ export class PauseScope {
   }
 
   /** Writes to the task's journal, durably where the run has a store. */
-  write(
-    key: string,
-    value: Schema.Json,
-    about?: { readonly answers?: string; readonly consumes?: number }
-  ): Effect.Effect<void> {
-    const { task } = this
-    const written = record(task.level, { _tag: "Entry", index: task.index, key, value, ...about }, () => {
-      ;(task.journal ??= new Map()).set(key, value)
-    })
-    return Effect.catchEager(written, (error) => this.fail(Cause.fail(error)))
+  write(key: string, value: Schema.Json, options?: EntryOptions): Effect.Effect<void> {
+    return Effect.catchEager(recordEntry(this.task, key, value, options), (error) => this.fail(Cause.fail(error)))
   }
 
   private park(): Effect.Effect<never> {
@@ -144,9 +147,9 @@ export const supervise = <A, E, R>(
 ): Effect.Effect<A | typeof PAUSED, E, R> =>
   Effect.uninterruptibleMask((restore) =>
     Unsafe.withFiber((parent) => {
-      const fiber = Effect.runForkWith(Context.add(parent.context, CurrentTask, scope.info()) as Context.Context<R>)(
-        work
-      )
+      const fiber = Effect.runForkWith(
+        Context.add(parent.context, CurrentTask, new TaskInfo(scope)) as Context.Context<R>
+      )(work)
       const exit = Unsafe.poll(fiber)
       if (exit !== undefined) return settle(scope, exit)
       scope.fiber = fiber

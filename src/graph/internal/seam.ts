@@ -6,18 +6,31 @@ import type { Definition } from "./definition.ts"
 import type { Erased } from "./eager.ts"
 import type { Frame, TaskState } from "./frame.ts"
 
+/** When an entry is stored, if not at once. */
+export type Timing =
+  /** The task waits for it, but first lets the work beside it add to the same write. */
+  | "with-siblings"
+  /** The task goes on. Whatever is stored next, at the latest the task's or the run's end, takes it along. */
+  | "with-next"
+
+/** What a store should know of a write to a journal. */
+export interface EntryOptions {
+  /** The id of the question that it answers. */
+  readonly answers?: string | undefined
+  /** The item of the inbox that it uses up. */
+  readonly consumes?: number | undefined
+  readonly timing?: Timing | undefined
+}
+
 /** Something that happened within a superstep and must outlive a crash. `index` is the task's place in the frame. */
 export type Progress =
-  /** A write to a task's journal. `answers` is the id of the question that it answers, if it does. */
-  | {
+  /** A write to a task's journal. */
+  | ({
       readonly _tag: "Entry"
       readonly index: number
       readonly key: string
       readonly value: Schema.Json
-      readonly answers?: string | undefined
-      /** The item of the inbox that it uses up. */
-      readonly consumes?: number | undefined
-    }
+    } & EntryOptions)
   /** A task has `updates` or new `waits`, and no commit is about to cover them. */
   | { readonly _tag: "Task"; readonly index: number; readonly task: TaskState }
   | { readonly _tag: "Slot"; readonly name: string; readonly value: Schema.Json }

@@ -226,9 +226,15 @@ export class Recorder {
   /** Queues with `queue`, which may throw `InvalidUpdateError`, and stores. */
   private store(what: Recorded, queue: () => void): Erased<void> {
     return Effect.flatMap(Effect.try({ try: queue, catch: (error) => error as InvalidUpdateError }), () => {
-      const opening = this.opened ? undefined : this.hooks.opening()
-      this.opened = true
-      return Effect.map(this.writer.flush(opening), () => this.hooks.onStored(what))
+      const timing = what._tag === "Entry" ? what.timing : undefined
+      if (timing === "with-next") return Effect.void
+      return timing === "with-siblings" ? Effect.flatMap(Effect.yieldNow, () => this.flush(what)) : this.flush(what)
     })
+  }
+
+  private flush(what: Recorded): Erased<void> {
+    const opening = this.opened ? undefined : this.hooks.opening()
+    this.opened = true
+    return Effect.map(this.writer.flush(opening), () => this.hooks.onStored(what))
   }
 }

@@ -167,7 +167,15 @@ export const runGraph = Effect.fnUntraced(function* (
 
   const inbox = inboxFor(host, writer.lease, log.context, items)
   const settings = { ...limits, answers: resumes ? origin.answers : undefined, signal: abort.signal }
-  const running = execute(spec.definition, start, settings, { seam, emit, inbox, onOpen: (opened) => (level = opened) })
+  const comesAgain = run.turn.request !== undefined || (origin._tag === "Input" && origin.item !== undefined)
+  const idAtRisk = comesAgain && writer.phase._tag === "Leased"
+  const running = execute(spec.definition, start, settings, {
+    seam,
+    emit,
+    inbox,
+    idAtRisk,
+    onOpen: (opened) => (level = opened)
+  })
   // Nobody waits to hear that a message was refused, so it is stored as the input that its thread failed on.
   const keepMessage = () =>
     origin._tag === "Input" && origin.item !== undefined && writer.phase._tag === "Leased"
