@@ -7,6 +7,7 @@ import type { Blob } from "../threads/Checkpointer.ts"
 import type { Rule } from "./Contract.ts"
 import { inboxRules } from "./internal/inboxRules.ts"
 import { entry, MINUTE, rule, same } from "./internal/rule.ts"
+import { scheduleRules } from "./internal/scheduleRules.ts"
 
 export { ContractError, type Rule } from "./Contract.ts"
 
@@ -231,6 +232,7 @@ export const contract: ReadonlyArray<Rule> = [
   }),
 
   ...inboxRules,
+  ...scheduleRules,
 
   rule("lists a graph's threads by status, in pages", function* ({ acquire, key: { graph }, store }) {
     for (const id of ["b", "A", "c", "a"])

@@ -4,6 +4,7 @@
  */
 import type * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
+import type { ScheduleWrite } from "./ScheduleStore.ts"
 
 /** A signal or a message that a thread has not used yet. */
 export interface InboxItem {
@@ -33,6 +34,10 @@ export interface InboxOperations<Key, Lease, E> {
    *
    * A `request` is remembered until the thread is deleted. If its id is known, nothing is stored, and the result is that
    * of its first time, whatever the limit.
+   *
+   * Only a store that has `schedules` gets a `schedule`, which is a write to an existing one of the same graph. The item
+   * and that write are stored together or not at all. If the schedule is gone or has another revision, the result is
+   * `"missing"`, and no thread is made.
    */
   readonly add: (
     key: Key,
@@ -41,7 +46,7 @@ export interface InboxOperations<Key, Lease, E> {
       readonly group: string
       readonly request?: { readonly id: string; readonly fingerprint: string } | undefined
     },
-    options: { readonly create: boolean; readonly limit: number }
+    options: { readonly create: boolean; readonly limit: number; readonly schedule?: ScheduleWrite | undefined }
   ) => Effect.Effect<{ readonly id: number; readonly fingerprint: string | undefined } | "full" | "missing", E>
   /** The items that are neither consumed nor withdrawn, in order. */
   readonly items: (key: Key) => Effect.Effect<ReadonlyArray<InboxItem>, E>

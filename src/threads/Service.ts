@@ -4,6 +4,7 @@
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
+import type * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
 import type * as Stream from "effect/Stream"
 import type { Amounts } from "../control/Budget.ts"
@@ -13,6 +14,7 @@ import type { Done, Event as GraphEvent, Paused, Suspended } from "../graph/Even
 import type { Signal } from "../graph/Task.ts"
 import type { AccountOptions, AccountState } from "./Account.ts"
 import type { CurrentThread } from "./Current.ts"
+import type { ScheduleOptions, ScheduleState } from "./Scheduling.ts"
 import type { InboxContents, WhenBusy } from "./Sending.ts"
 import type { Status, StoreError } from "./Store.ts"
 import type {
@@ -296,6 +298,36 @@ export interface Service<
   readonly inbox: (id: string) => Effect.Effect<InboxContents<D["input"], C>, ReadError>
   /** Takes an item out of the inbox. It gives `false` if the item has been used, is being used or was never there. */
   readonly withdraw: (id: string, itemId: number) => Effect.Effect<boolean, StoreError | GraphError.InvalidInputError>
+
+  /**
+   * Creates or replaces a schedule, whose firings send `input` as `send` does. `Thread.layerScheduler` fires it. A bad cron
+   * expression or time zone is an `InvalidInputError` with that `field`.
+   */
+  readonly setSchedule: (
+    id: string,
+    input: D["input"],
+    options: ScheduleOptions & NonNullable<WithContext<Omit<SendOptions, "requestId">, C>[0]>
+  ) => Effect.Effect<
+    ScheduleState<D["input"], C>,
+    StoreError | GraphError.InvalidInputError | GraphError.InvalidLimitError | GraphError.InvalidUpdateError
+  >
+  /** Reads where a schedule stands. */
+  readonly getSchedule: (
+    id: string
+  ) => Effect.Effect<Option.Option<ScheduleState<D["input"], C>>, StoreError | GraphError.InvalidInputError>
+  /** A page of schedules, in a fixed order of their ids. `limit` is at most 1,000, and 100 by default. */
+  readonly listSchedules: (options?: {
+    /** Only those that have this as their `thread`. */
+    readonly thread?: string | undefined
+    /** The last id of the page before. */
+    readonly after?: string | undefined
+    readonly limit?: number | undefined
+  }) => Effect.Effect<
+    ReadonlyArray<ScheduleState<D["input"], C>>,
+    StoreError | GraphError.InvalidInputError | GraphError.InvalidLimitError
+  >
+  /** Deletes a schedule, and says whether there was one. Once it has returned, no firing is sent. Its threads stay. */
+  readonly deleteSchedule: (id: string) => Effect.Effect<boolean, StoreError | GraphError.InvalidInputError>
 
   /** Reads where an account stands. One that nothing has used has no spend and no limits. */
   readonly account: (key: string) => Effect.Effect<AccountState, StoreError | GraphError.InvalidInputError>

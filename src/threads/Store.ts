@@ -5,8 +5,10 @@ import type * as Effect from "effect/Effect"
 import type * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { InboxOperations, Wake } from "./Inbox.ts"
+import type { ScheduleOperations } from "./ScheduleStore.ts"
 
 export type { InboxItem, Wake } from "./Inbox.ts"
+export type { ScheduleWrite, StoredSchedule } from "./ScheduleStore.ts"
 
 /** Names a thread. Both parts are well-formed text without NUL, of at most 255 UTF-16 code units. */
 export interface Key {
@@ -111,6 +113,9 @@ export interface Records {
 /** A store's inboxes. */
 export interface Inbox extends InboxOperations<Key, Lease, StoreError> {}
 
+/** A store's schedules. */
+export interface Schedules extends ScheduleOperations<StoreError> {}
+
 /** A store. An operation that takes a `Lease` does nothing once the lease is void, and says so. */
 export interface Service {
   /**
@@ -163,6 +168,8 @@ export interface Service {
   readonly inbox?: Inbox | undefined
   /** Needed for accounts. */
   readonly records?: Records | undefined
+  /** Needed for schedules, together with `inbox`. */
+  readonly schedules?: Schedules | undefined
 
   /** Keeps the latest description of a graph, so that tools can show its threads without its code. */
   readonly describe: (graph: string, description: string) => Effect.Effect<void, StoreError>

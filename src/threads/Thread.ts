@@ -18,6 +18,7 @@ import { errorCodec } from "./internal/log/ending.ts"
 import { makeLocal } from "./internal/operations/local.ts"
 import { Internals, makeService, type WithInternals } from "./internal/operations/service.ts"
 import { inboxOf } from "./internal/read/inbox.ts"
+import { fireDueSchedules } from "./internal/scheduler/fire.ts"
 import { wakeDueThreads } from "./internal/scheduler/wake.ts"
 import { shapeOfGraph } from "./internal/shapes.ts"
 import { specOf, ThreadsTypeId } from "./internal/spec.ts"
@@ -28,6 +29,7 @@ import type { StoreError } from "./Store.ts"
 export type { Status } from "./Checkpointer.ts"
 export type * from "./Account.ts"
 export { Current, type CurrentThread } from "./Current.ts"
+export type * from "./Scheduling.ts"
 export type * from "./Sending.ts"
 export type { Migration } from "./Migration.ts"
 export type * from "./Service.ts"
@@ -117,7 +119,7 @@ export interface SchedulerOptions {
 
 /**
  * The background worker of a graph's threads. It wakes those whose time or signal has come, starts the messages in their
- * inboxes, and recovers turns whose owner died. Any number of processes may run it. On a cluster, give it to the runners.
+ * inboxes, fires schedules, and recovers turns whose owner died. Any number of processes may run it. On a cluster, give it to the runners.
  *
  * @example
  * ```ts
@@ -141,5 +143,10 @@ export const layerScheduler = <Name extends string, D extends Shape, N extends s
       yield* Effect.forkScoped(Effect.scoped(wakeDueThreads(host, backend, inbox, concurrency)), {
         startImmediately: true
       })
+      const { schedules } = host.store
+      if (schedules)
+        yield* Effect.forkScoped(Effect.scoped(fireDueSchedules(host, backend, inbox, schedules)), {
+          startImmediately: true
+        })
     })
   )

@@ -69,7 +69,10 @@ export const connect = (
     })
   )
   // A watch is a subscription in the process's own Scope, and it is the notices that travel.
-  const watch: Checkpointer.Inbox["watch"] = (graph, onChange) =>
-    store.inbox!.watch(graph, () => void timeline.after(dice.between(0, latency), onChange, process))
-  return { ...remote, inbox: { ...remote.inbox!, watch } }
+  const watched = <Part extends "inbox" | "schedules">(part: Part) => ({
+    ...remote[part]!,
+    watch: (graph: string, onChange: () => void) =>
+      store[part]!.watch(graph, () => void timeline.after(dice.between(0, latency), onChange, process))
+  })
+  return { ...remote, inbox: watched("inbox"), schedules: watched("schedules") }
 }

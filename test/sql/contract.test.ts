@@ -95,15 +95,15 @@ it.effect("passes a store without blobs, and catches one that never deletes them
   }).pipe(Effect.provide(Checkpointer.layerMemory))
 )
 
-it.effect("passes a store without an inbox or records, and catches each way of getting them wrong", () =>
+it.effect("passes a store without an inbox, records or schedules, and catches each way of getting them wrong", () =>
   Effect.gen(function* () {
     const store = yield* Checkpointer.Checkpointer
-    const { inbox, records } = store
+    const { inbox, records, schedules } = store
     const failed = (changes) =>
       Effect.filter(TestCheckpointer.contract, ({ check }) =>
         Effect.isFailure(Effect.provideService(check, Checkpointer.Checkpointer, { ...store, ...changes }))
       )
-    assert.isEmpty(yield* failed({ inbox: undefined, records: undefined }))
+    assert.isEmpty(yield* failed({ inbox: undefined, records: undefined, schedules: undefined }))
     const faults = {
       "loses no wake-up": {
         write: (lease, write) => store.write(lease, { ...write, wake: write.wake && { ...write.wake, seen: Infinity } })
@@ -115,6 +115,12 @@ it.effect("passes a store without an inbox or records, and catches each way of g
         inbox: { ...inbox, add: (key, item, how) => inbox.add(key, { ...item, request: undefined }, how) }
       },
       "lists what is due": { inbox: { ...inbox, due: (options) => inbox.due({ ...options, except: [] }) } },
+      "a firing with its schedule": {
+        inbox: { ...inbox, add: (key, item, how) => inbox.add(key, item, { ...how, schedule: undefined }) }
+      },
+      "by their tags": {
+        schedules: { ...schedules, set: (graph, write, tags = []) => schedules.set(graph, write, tags) }
+      },
       "one of many writers": { records: { ...records, set: (...args) => Effect.as(records.set(...args), true) } }
     }
     for (const [rule, changes] of Object.entries(faults))

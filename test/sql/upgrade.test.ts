@@ -25,12 +25,19 @@ const sqlite = (file, statement) => {
 }
 
 const ADDED = [
-  ...["blobs", "inbox", "inbox_requests", "records"].map((name) => `table stategraph_${name}`),
+  ...["blobs", "inbox", "inbox_requests", "records", "schedules"].map((name) => `table stategraph_${name}`),
   "index stategraph_threads_wake"
 ]
 
 const databases = [
-  { name: "SQLite", skip: false, fresh: freshFile, open: SqlCheckpointer.layerSqlite, query: sqlite, added: [] },
+  {
+    name: "SQLite",
+    skip: false,
+    fresh: freshFile,
+    open: SqlCheckpointer.layerSqlite,
+    query: sqlite,
+    added: ["table stategraph_schedule_tags"]
+  },
   {
     name: "PostgreSQL",
     skip: !hasPostgres,

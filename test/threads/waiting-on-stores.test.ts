@@ -1,4 +1,4 @@
-// Timers, signals and the inbox in real time, with two servers on each store and on a cluster.
+// Timers, signals, the inbox and schedules in real time, with two servers on each store and on a cluster.
 import { assert, describe, it } from "@effect/vitest"
 import { Effect, Layer, Option, Schedule, Schema } from "effect"
 import { Checkpointer, Task, Thread } from "effect-stategraph"
@@ -72,6 +72,30 @@ for (const { database, name, serve, skip } of places) {
         })
         assert.deepEqual((yield* eventually(both[1], "t", isDone)).state.log, [5, null])
         assert.isEmpty((yield* both[0].inbox("t")).items)
+      })
+    )
+
+    it.live("sends each firing of a schedule once, with two schedulers", () =>
+      Effect.gen(function* () {
+        const server = yield* serversOf(chain({ reply: says("reply") }))
+        const both = yield* Effect.all([server, server])
+        const ids = Array.from({ length: 6 }, (_, index) => `s${index}`)
+        // One second of each minute, so that each schedule has exactly one firing to race for.
+        const cron = `${new Date(Date.now() + 2000).getUTCSeconds()} * * * * *`
+        for (const [index, id] of ids.entries())
+          yield* both[index % 2].setSchedule(id, { log: [id] }, { cron, overlap: "allow", thread: "t" })
+        const read = Effect.orElseSucceed(both[0].state("t"), () => undefined)
+        const { state } = yield* Effect.repeat(read, {
+          until: (now) => now?.state.log.length >= 12,
+          schedule: Schedule.spaced(20)
+        })
+        assert.sameMembers(state.log, [...ids, ...ids.map(() => "reply")])
+        assert.isEmpty((yield* both[1].inbox("t")).items)
+        const listed = yield* both[1].listSchedules({ thread: "t" })
+        assert.deepEqual(
+          listed.map(({ id, last, next }) => [id, next - last.at]),
+          ids.map((id) => [id, 60_000])
+        )
       })
     )
 

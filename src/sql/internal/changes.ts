@@ -3,7 +3,17 @@
  */
 import type * as Effect from "effect/Effect"
 import type { SqlError } from "effect/sql/SqlError"
-import type { Blob, Entry, InboxItem, Key, Lease, Status, Wake, Write } from "../../threads/Checkpointer.ts"
+import type {
+  Blob,
+  Entry,
+  InboxItem,
+  Key,
+  Lease,
+  ScheduleWrite,
+  Status,
+  Wake,
+  Write
+} from "../../threads/Checkpointer.ts"
 import { END_OF_TIME, type HeadRow } from "./heads.ts"
 
 export interface Acquire extends Key {
@@ -47,6 +57,7 @@ export interface Add extends Key {
   readonly request: { readonly id: string; readonly fingerprint: string } | undefined
   readonly create: boolean
   readonly limit: number
+  readonly schedule: ScheduleWrite | undefined
 }
 
 export interface Added {
@@ -135,5 +146,5 @@ export const sizeOf = (change: Change): number =>
       (change.truncateAt?.data.length ?? 0) +
       (change.head?.meta.length ?? 0)
     : change.op === "add"
-      ? change.data.length
+      ? change.data.length + (change.schedule?.data.length ?? 0)
       : 0

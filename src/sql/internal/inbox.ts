@@ -22,13 +22,13 @@ export interface Watchers {
   readonly tell: (graph: string) => void
 }
 
-export const makeWatchers = (): Watchers => {
+export const makeWatchers = (lookMillis = LOOK_MILLIS): Watchers => {
   const watchers = new Set<{ readonly graph: string; readonly onChange: () => void }>()
   return {
     watch: (graph, onChange) =>
       Effect.suspend(() => {
         const watcher = { graph, onChange }
-        const start = Effect.sync(() => (watchers.add(watcher), setInterval(onChange, LOOK_MILLIS).unref()))
+        const start = Effect.sync(() => (watchers.add(watcher), setInterval(onChange, lookMillis).unref()))
         const stop = (timer: NodeJS.Timeout) => Effect.sync(() => (watchers.delete(watcher), clearInterval(timer)))
         return Effect.asVoid(Effect.acquireRelease(start, stop))
       }),
@@ -85,9 +85,9 @@ const makeDue = (sql: SqlClient, run: Run, heads: Heads): Inbox["due"] =>
   }, guarded)
 
 export const makeInbox = (sql: SqlClient, run: Run, heads: Heads, apply: Apply, { tell, watch }: Watchers): Inbox => ({
-  add: ({ graph, id }, { data, group, request }, { create, limit }) =>
+  add: ({ graph, id }, { data, group, request }, { create, limit, schedule }) =>
     Effect.map(
-      apply((now) => ({ op: "add", graph, id, now, data, group, request, create, limit })),
+      apply((now) => ({ op: "add", graph, id, now, data, group, request, create, limit, schedule })),
       (answer) => {
         if (typeof answer === "string") return answer
         tell(graph)

@@ -23,6 +23,8 @@ const CREATE = "insert into stategraph_threads (graph, id, epoch, updated, wake_
 const FIND_REQUEST = "select item as id, fingerprint from stategraph_inbox_requests where thread = ? and id = ?"
 const INSERT_REQUEST = "insert into stategraph_inbox_requests (thread, id, item, fingerprint) values (?, ?, ?, ?)"
 const INSERT_ITEM = "insert into stategraph_inbox (thread, id, at, data) values (?, ?, ?, ?)"
+const FIND_SCHEDULE = "select 1 from stategraph_schedules where graph = ? and id = ? and revision = ?"
+const ADVANCE_SCHEDULE = "update stategraph_schedules set revision = ?, due = ?, data = ? where graph = ? and id = ?"
 const MAKE_DUE = `update stategraph_threads set wake = min(coalesce(wake, ?3), ?3), last_item = coalesce(?4, last_item)
   where graph = ?1 and id = ?2`
 
@@ -42,8 +44,10 @@ interface Found {
 
 export const add = Effect.fnUntraced(function* (
   run: Run,
-  { create, data, graph, group, id, limit, now, request }: Add
+  { create, data, graph, group, id, limit, now, request, schedule }: Add
 ): Effect.fn.Return<Answers["add"], SqlError> {
+  if (schedule && (yield* run(FIND_SCHEDULE, [graph, schedule.id, schedule.replaces ?? null])).length === 0)
+    return "missing"
   const find = Effect.map(run<Found>(FIND, [graph, id]), (rows) => rows.at(0))
   const found = yield* find
   if (!found?.started && !create) return "missing"
@@ -54,6 +58,7 @@ export const add = Effect.fnUntraced(function* (
   const item = last + 1
   yield* run(INSERT_ITEM, [pk, item, now, data])
   if (request) yield* run(INSERT_REQUEST, [pk, request.id, item, request.fingerprint])
+  if (schedule) yield* run(ADVANCE_SCHEDULE, [schedule.revision, schedule.due, schedule.data, graph, schedule.id])
   yield* run(MAKE_DUE, [graph, id, now, item])
   return { id: item, fingerprint: request?.fingerprint ?? null }
 })

@@ -12,6 +12,7 @@ import { COLUMNS, END_OF_LOG, headOf, isThread, listOf, makeHeads, pkOf } from "
 import { type Apply, makeInbox, makeWatchers } from "./inbox.ts"
 import { makePostgres } from "./postgres.ts"
 import { makeRecords } from "./records.ts"
+import { makeSchedules } from "./schedules.ts"
 import { makeSqlite } from "./sqlite.ts"
 import { isPostgres, makeRun } from "./transactions.ts"
 
@@ -88,6 +89,7 @@ export const makeStore = (client: SqlClient): Service => {
 
     inbox: makeInbox(sql, run, heads, change, watchers),
     records: makeRecords(sql, run),
+    schedules: makeSchedules(sql, run),
 
     describe: Effect.fnUntraced(function* (graph, description) {
       // Read first, so that opening a busy SQLite file needs no write lock.

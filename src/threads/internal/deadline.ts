@@ -61,7 +61,7 @@ export const withDeadline = (store: Store, millis: number): Store => {
       (fiber) => Unsafe.poll(fiber) ?? Effect.clockWith((clock) => join(name, fiber, clock))
     )
 
-  const { inbox, records } = store
+  const { inbox, records, schedules } = store
   return {
     acquire: (...args) => bounded("acquire", store.acquire(...args)),
     renew: (...args) => bounded("renew", store.renew(...args)),
@@ -85,6 +85,14 @@ export const withDeadline = (store: Store, millis: number): Store => {
     records: records && {
       get: (...args) => bounded("records.get", records.get(...args)),
       set: (...args) => bounded("records.set", records.set(...args))
+    },
+    schedules: schedules && {
+      get: (...args) => bounded("schedules.get", schedules.get(...args)),
+      set: (...args) => bounded("schedules.set", schedules.set(...args)),
+      delete: (...args) => bounded("schedules.delete", schedules.delete(...args)),
+      list: (...args) => bounded("schedules.list", schedules.list(...args)),
+      due: (...args) => bounded("schedules.due", schedules.due(...args)),
+      watch: (...args) => schedules.watch(...args)
     },
     descriptions: bounded("descriptions", store.descriptions)
   }

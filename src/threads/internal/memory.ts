@@ -4,6 +4,7 @@ import * as Option from "effect/Option"
 import type { Mutable } from "effect/Types"
 import type { Entry, Head, Key, Lease, Records, Service } from "../Store.ts"
 import { Mailbox, makeMemoryInbox } from "./memoryInbox.ts"
+import { makeMemorySchedules } from "./memorySchedules.ts"
 
 interface Stored {
   readonly head: Mutable<Omit<Head, "last">>
@@ -55,11 +56,18 @@ export const makeMemory = (): Service => {
     return stored
   }
 
-  const { changed, inbox } = makeMemoryInbox({ find, create, all: (graph) => graphs.get(graph)?.values() ?? [] })
+  const schedules = makeMemorySchedules()
+  const { changed, inbox } = makeMemoryInbox({
+    find,
+    create,
+    schedules,
+    all: (graph) => graphs.get(graph)?.values() ?? []
+  })
 
   return {
     inbox,
     records: makeRecords(),
+    schedules: schedules.schedules,
 
     acquire: (key, options) =>
       Effect.map(Clock.currentTimeMillis, (now) => {

@@ -5,6 +5,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type { InboxItem, Wake } from "../Inbox.ts"
 import type { Head, Inbox, Key, Lease } from "../Store.ts"
+import type { MemorySchedules } from "./memorySchedules.ts"
 
 /** What the store keeps for one thread's inbox. */
 export class Mailbox {
@@ -32,6 +33,7 @@ export interface Threads {
   readonly find: (key: Key) => Thread | undefined
   readonly create: (key: Key, now: number) => Thread
   readonly all: (graph: string) => Iterable<Thread>
+  readonly schedules: MemorySchedules
 }
 
 /** When a thread will be due and its lease free. */
@@ -41,7 +43,8 @@ const dueAt = ({ head, mailbox }: Thread): number =>
 export const makeMemoryInbox = ({
   all,
   create,
-  find
+  find,
+  schedules
 }: Threads): { readonly inbox: Inbox; readonly changed: (graph: string) => void } => {
   const watchers = new Set<{ readonly graph: string; readonly onChange: () => void }>()
   const changed = (graph: string): void => {
@@ -56,6 +59,7 @@ export const makeMemoryInbox = ({
   const inbox: Inbox = {
     add: (key, { data, group, request }, options) =>
       atNow((now) => {
+        if (options.schedule && !schedules.applies(key.graph, options.schedule)) return "missing"
         const found = find(key)
         if (found?.head.status === undefined && !options.create) return "missing"
         const thread = found ?? create(key, now)
@@ -66,6 +70,7 @@ export const makeMemoryInbox = ({
         if (mailbox.items.length >= options.limit) return "full"
         const id = ++mailbox.lastId
         mailbox.items.push({ id, at: now, data })
+        if (options.schedule) schedules.write(key.graph, options.schedule)
         if (request) mailbox.requests.set(request.id, { id, fingerprint: request.fingerprint })
         makeDue(thread, now)
         return { id, fingerprint: request?.fingerprint }

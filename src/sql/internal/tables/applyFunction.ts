@@ -10,6 +10,7 @@
  *   the lock, and a later item sets the wake time itself, so no wake-up is lost.
  * - A change locks its thread's row first. Unless it is `alone` it does not wait for that lock, and is answered with
  *   null, so that one locked thread holds up no other.
+ * - A schedule's firing locks the schedule's row before the thread's, and waits for it on the same terms.
  * - It takes no lock until all its data has arrived, so a connection that stalls on the way blocks no takeover.
  *
  * `heads.ts` explains how garbled columns are read.
@@ -21,6 +22,8 @@ declare
   c record;
   t record;
   new_item integer;
+  schedule_row tid;
+  schedule_revision text;
   waits boolean;
   answer json;
   answers json[] := '{}';
@@ -29,7 +32,7 @@ begin
     op text, graph text, id text, epoch bigint, owner text, now float8, until float8, "create" boolean,
     log jsonb, notes jsonb, "dropNotesBefore" bigint, "truncateAt" jsonb, blobs jsonb, "keepBlobs" text[],
     consume bigint[], wake jsonb, head jsonb, release boolean, "unlessInbox" boolean,
-    data text, "group" text, request jsonb, "limit" float8, item bigint)
+    data text, "group" text, request jsonb, "limit" float8, item bigint, schedule jsonb)
   loop
     <<change>> loop
       if c.op = 'items' then
@@ -39,6 +42,22 @@ begin
               where graph = c.graph and id between c.id and c.id order by id)
             order by id) as i;
         exit;
+      end if;
+
+      if c.schedule is not null then
+        if alone then
+          select ctid, revision into schedule_row, schedule_revision from stategraph_schedules
+            where graph = c.graph and id between c.schedule ->> 'id' and c.schedule ->> 'id' order by id
+            for no key update;
+        else
+          select ctid, revision into schedule_row, schedule_revision from stategraph_schedules
+            where graph = c.graph and id between c.schedule ->> 'id' and c.schedule ->> 'id' order by id
+            for no key update skip locked;
+        end if;
+        if (schedule_revision = c.schedule ->> 'replaces') is not true then
+          answer := case when alone or found then '"missing"'::json else 'null'::json end;
+          exit;
+        end if;
       end if;
 
       if alone then
@@ -106,6 +125,10 @@ begin
             if c.request is not null then
               insert into stategraph_inbox_requests (thread, id, item, fingerprint)
                 values (t.pk, c.request ->> 'id', new_item, c.request ->> 'fingerprint');
+            end if;
+            if c.schedule is not null then
+              update stategraph_schedules set revision = c.schedule ->> 'revision', due = (c.schedule ->> 'due')::float8,
+                data = c.schedule ->> 'data' where ctid = schedule_row;
             end if;
             update stategraph_threads set wake = least(wake, c.now), last_item = new_item where pk = t.pk;
             answer := json_build_object('id', new_item, 'fingerprint', c.request ->> 'fingerprint');

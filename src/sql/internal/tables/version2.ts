@@ -6,6 +6,7 @@ import { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import { isPostgres } from "../transactions.ts"
 import { APPLY_FUNCTION } from "./applyFunction.ts"
+import { POSTGRES_SCHEDULES, SQLITE_SCHEDULES } from "./schedules.ts"
 
 /** The cascade also serves a process on version 1, which deletes threads without knowing of these tables. */
 const THREAD = "thread bigint not null references stategraph_threads (pk) on delete cascade"
@@ -28,6 +29,7 @@ export const version2: Effect.Effect<unknown, SqlError, SqlClient> = SqlClient.u
       ${THREAD}, id ${name} not null, item integer not null, fingerprint text not null, primary key (thread, id))`,
     `create table stategraph_records (
       kind ${name} not null, name ${name} not null, version bigint not null, data text not null, primary key (kind, name))`,
+    ...(isPostgres(sql) ? POSTGRES_SCHEDULES : SQLITE_SCHEDULES),
     ...(isPostgres(sql) ? [APPLY_FUNCTION] : [])
   ]
   return Effect.forEach(statements, (statement) => sql.unsafe(statement).unprepared)

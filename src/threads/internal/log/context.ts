@@ -10,7 +10,7 @@ import { ThreadMismatchError } from "../../ThreadError.ts"
 import { updateField } from "./codecs.ts"
 import type { Versioned } from "./decode.ts"
 import { hashJson } from "./hash.ts"
-import type { Message } from "./items.ts"
+import type { Message, MessageData } from "./items.ts"
 import { migrateValues } from "./migrate.ts"
 
 interface WithContext extends Versioned {
@@ -56,23 +56,26 @@ export const decodeContext = (
 /** The threads of one context share one part of the scheduler. */
 export const groupOf = (context: Schema.Json | undefined): string => (context === undefined ? "" : hashJson(context))
 
-/** A sent message's input and context as they are today. Throws `ThreadMismatchError`. */
-export const decodeMessage = (
-  thread: string,
-  spec: Versioned,
-  { context, id, input, version }: Message
-): { readonly input: Values; readonly context: Schema.Json | undefined } => {
+type Upgraded = { readonly input: Values; readonly context: Schema.Json | undefined }
+
+/** A message's input and context as they are today. Throws if they do not fit the graph. */
+export const upgradeMessage = (spec: Versioned, { context, input, version }: MessageData): Upgraded => {
+  if (version > spec.migrations.length) throw new Error("it was sent by a newer graph")
+  const json = spec.migrations
+    .slice(version)
+    .reduce<Values>((older, migration) => migrateValues(migration, "update", older), input)
+  return {
+    input: Record.map(json, (value, field) => updateField(spec.definition, field).decode(value as Schema.Json)),
+    context: migrateContext(spec, version, context)
+  }
+}
+
+/** As `upgradeMessage`, for an item of an inbox. Throws `ThreadMismatchError`. */
+export const decodeMessage = (thread: string, spec: Versioned, item: Message): Upgraded => {
   try {
-    if (version > spec.migrations.length) throw new Error("it was sent by a newer graph")
-    const json = spec.migrations
-      .slice(version)
-      .reduce<Values>((older, migration) => migrateValues(migration, "update", older), input)
-    return {
-      input: Record.map(json, (value, field) => updateField(spec.definition, field).decode(value as Schema.Json)),
-      context: migrateContext(spec, version, context)
-    }
+    return upgradeMessage(spec, item)
   } catch (error) {
-    const message = `Item ${id} in the inbox of thread "${thread}" does not fit the graph: ${(error as Error).message}. Declare a migration, or withdraw it`
+    const message = `Item ${item.id} in the inbox of thread "${thread}" does not fit the graph: ${(error as Error).message}. Declare a migration, or withdraw it`
     throw new ThreadMismatchError({ thread, message })
   }
 }

@@ -6,17 +6,19 @@ import type { InboxItem } from "../../Inbox.ts"
 import { parser, printer } from "./envelope.ts"
 import { Json, LimitsData, Values } from "./format.ts"
 
-const ItemData = Schema.Union([
-  Schema.Struct({ signal: Schema.String, value: Json }),
-  Schema.Struct({
-    input: Values,
-    whenBusy: Schema.Literals(["queue", "steer", "interrupt"]),
-    context: Schema.optional(Json),
-    limits: LimitsData,
-    /** How many of the graph's migrations the input has been through. */
-    version: Schema.Int
-  })
-])
+export const MessageData = Schema.Struct({
+  input: Values,
+  whenBusy: Schema.Literals(["queue", "steer", "interrupt"]),
+  context: Schema.optional(Json),
+  limits: LimitsData,
+  /** How many of the graph's migrations the input has been through. */
+  version: Schema.Int,
+  /** The id of the schedule that sent it, if one did. */
+  schedule: Schema.optional(Schema.String)
+})
+export type MessageData = typeof MessageData.Type
+
+const ItemData = Schema.Union([Schema.Struct({ signal: Schema.String, value: Json }), MessageData])
 
 export type ItemData = typeof ItemData.Type
 export type Item = Omit<InboxItem, "data"> & ItemData

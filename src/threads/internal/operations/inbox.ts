@@ -13,21 +13,53 @@ import type { Host } from "../host.ts"
 import { decodeContext, decodeMessage, encodeContext, groupOf } from "../log/context.ts"
 import { encodeUpdate } from "../log/encode.ts"
 import { hashJson } from "../log/hash.ts"
-import { isMessage, isSignal, type ItemData, printItem } from "../log/items.ts"
+import { isMessage, isSignal, type ItemData, type MessageData, printItem } from "../log/items.ts"
 import { checkId, readThread } from "../read/head.ts"
 import { inboxOf, readItems } from "../read/inbox.ts"
 import { reading } from "../read/log.ts"
-import { keyOf } from "../spec.ts"
+import { keyOf, type Spec } from "../spec.ts"
 import { reusedRequestId, storedLimitsOf } from "../turn/request.ts"
 import type { Backend } from "./backend.ts"
 
 /** The most items that one thread's inbox holds. */
-const MOST_ITEMS = 1000
+export const MOST_ITEMS = 1000
 
 /** How long a sender waits to see its item taken up. The item is stored by then, and the scheduler does the rest. */
 const LONGEST_NUDGE = "2 seconds"
 
 const WHEN_BUSY = ["queue", "steer", "interrupt"]
+
+/** Checks input and the options that it is sent with, and gives their stored form. */
+export const encodeMessage = Effect.fnUntraced(function* (
+  spec: Spec,
+  given: unknown,
+  options: SendOptions & { readonly context?: unknown }
+): Effect.fn.Return<MessageData, unknown> {
+  const { whenBusy = "queue" } = options
+  if (!WHEN_BUSY.includes(whenBusy))
+    return yield* new InvalidInputError({
+      field: "whenBusy",
+      message: `whenBusy must be one of ${WHEN_BUSY.join(", ")}`
+    })
+  const invalid = checkLimits(spec.definition, options)
+  if (invalid) return yield* invalid
+  const update = spec.definition.decodeInput(given)
+  if (typeof update === "string") return yield* new InvalidInputError({ message: `Invalid input: ${update}` })
+  return {
+    input: yield* Effect.try({ try: () => encodeUpdate(spec.definition, update, []), catch: (error) => error }),
+    whenBusy,
+    context: yield* Effect.fromResult(encodeContext(spec, options.context)),
+    limits: yield* storedLimitsOf(options),
+    version: spec.migrations.length
+  }
+})
+
+/** Cancels the running turn. Only while the item waits is that turn certain not to be its own, or a later one. */
+export const interruptFor = ({ spec, store }: Host, backend: Backend, id: string, itemId: number): Erased<void> =>
+  backend.cancel(
+    id,
+    Effect.map(readItems(store, keyOf(spec, id)), (items) => items.some((one) => one.id === itemId))
+  )
 
 export const makeInboxOperations = (host: Host, backend: Backend) => {
   const { spec, store } = host
@@ -77,29 +109,9 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
     given: unknown,
     options: SendOptions & { readonly context?: unknown } = {}
   ): Effect.fn.Return<number, unknown> {
-    const { requestId, whenBusy = "queue" } = options
-    if (!WHEN_BUSY.includes(whenBusy))
-      return yield* new InvalidInputError({
-        field: "whenBusy",
-        message: `whenBusy must be one of ${WHEN_BUSY.join(", ")}`
-      })
-    const invalid = checkLimits(spec.definition, options)
-    if (invalid) return yield* invalid
-    const update = spec.definition.decodeInput(given)
-    if (typeof update === "string") return yield* new InvalidInputError({ message: `Invalid input: ${update}` })
-    const item: ItemData = {
-      input: yield* Effect.try({ try: () => encodeUpdate(spec.definition, update, []), catch: (error) => error }),
-      whenBusy,
-      context: yield* Effect.fromResult(encodeContext(spec, options.context)),
-      limits: yield* storedLimitsOf(options),
-      version: spec.migrations.length
-    }
-    const itemId = yield* add(id, item, requestId, "Sending a message")
-    // Only while the item waits is the running turn certain not to be its own, or a later one.
-    const stillWaits: Erased<boolean> = Effect.map(readItems(store, keyOf(spec, id)), (items) =>
-      items.some((one) => one.id === itemId)
-    )
-    if (whenBusy === "interrupt") yield* backend.cancel(id, stillWaits)
+    const item = yield* encodeMessage(spec, given, options)
+    const itemId = yield* add(id, item, options.requestId, "Sending a message")
+    if (item.whenBusy === "interrupt") yield* interruptFor(host, backend, id, itemId)
     return yield* Effect.as(nudge(id), itemId)
   })
 

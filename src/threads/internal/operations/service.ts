@@ -19,6 +19,7 @@ import { RepeatOnly, type TurnRequest } from "../turn/request.ts"
 import type { Listener } from "../turn/running.ts"
 import type { Backend } from "./backend.ts"
 import { makeInboxOperations } from "./inbox.ts"
+import { makeScheduleOperations } from "./schedules.ts"
 
 /** Under this key the service has what its scheduler needs. */
 export const Internals: unique symbol = Symbol("internals")
@@ -88,6 +89,7 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
     streamOf<Outcome, Event>(follow)
 
   const inbox = makeInboxOperations(host, backend)
+  const schedules = makeScheduleOperations(host)
 
   const service: {
     readonly [K in keyof Service]: Service[K] extends (...args: infer Args) => unknown
@@ -116,6 +118,11 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
     send: (id, input, options) => on(id, () => inbox.send(id, input, options)),
     inbox: (id) => on(id, () => inbox.contents(id)),
     withdraw: (id, itemId) => on(id, () => inbox.withdraw(id, itemId)),
+    setSchedule: schedules.set,
+    getSchedule: schedules.get,
+    listSchedules: (options) =>
+      Effect.flatMap(pageSize(options?.limit), (limit) => schedules.list({ ...options, limit })),
+    deleteSchedule: schedules.remove,
     account: host.accounts.read,
     setAccountLimits: host.accounts.setLimits,
     state,

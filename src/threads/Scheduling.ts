@@ -1,0 +1,48 @@
+/**
+ * The schedules that send input to threads by the clock. `Thread` exports these types.
+ */
+import type * as Duration from "effect/Duration"
+
+/** When a schedule fires, and into which thread. */
+export interface ScheduleOptions {
+  /** Five fields from the minute to the day of the week, or six with the second first. */
+  readonly cron: string
+  /** An IANA name such as `"Europe/Berlin"`. UTC by default. */
+  readonly timeZone?: string | undefined
+  /** The thread that gets every firing. Without it, each firing makes a thread of its own. */
+  readonly thread?: string | undefined
+  /**
+   * With `"skip"`, the default, a firing is refused while the one before still waits in an inbox, or while the thread that
+   * it made is running or paused.
+   */
+  readonly overlap?: "skip" | "allow" | undefined
+  /** A firing that is later than this is refused. By default, all that were missed fire as one, however late. */
+  readonly maxDelay?: Duration.Input | undefined
+}
+
+/** One firing of a schedule. */
+export interface Firing {
+  /** The time that it was scheduled for, in milliseconds since the epoch. */
+  readonly at: number
+  /** The thread that it was meant for. */
+  readonly thread: string
+  /** Why nothing was sent, if nothing was. */
+  readonly refused?:
+    | { readonly reason: "overlap" | "late" | "inbox-full" | "mismatch"; readonly message: string }
+    | undefined
+}
+
+/** Where a schedule stands. */
+export interface ScheduleState<Input = unknown, C = unknown> extends ScheduleOptions {
+  readonly id: string
+  readonly timeZone: string
+  readonly overlap: "skip" | "allow"
+  /** In milliseconds. */
+  readonly maxDelay?: number | undefined
+  /** `input` and `context` are absent if they no longer fit the graph. */
+  readonly input: Input | undefined
+  readonly context: C | undefined
+  /** When it fires next, in milliseconds since the epoch. */
+  readonly next: number
+  readonly last: Firing | undefined
+}
