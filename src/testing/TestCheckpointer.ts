@@ -5,6 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { Blob } from "../threads/Checkpointer.ts"
 import type { Rule } from "./Contract.ts"
+import { catalogRules } from "./internal/catalogRules.ts"
 import { inboxRules } from "./internal/inboxRules.ts"
 import { entry, MINUTE, rule, same } from "./internal/rule.ts"
 import { scheduleRules } from "./internal/scheduleRules.ts"
@@ -233,6 +234,7 @@ export const contract: ReadonlyArray<Rule> = [
 
   ...inboxRules,
   ...scheduleRules,
+  ...catalogRules,
 
   rule("lists a graph's threads by status, in pages", function* ({ acquire, key: { graph }, store }) {
     for (const id of ["b", "A", "c", "a"])

@@ -4,6 +4,7 @@
  */
 import type * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
+import type { Metadata } from "./Catalog.ts"
 import type { ScheduleWrite } from "./ScheduleStore.ts"
 
 /** A signal or a message that a thread has not used yet. */
@@ -38,6 +39,9 @@ export interface InboxOperations<Key, Lease, E> {
    * Only a store that has `schedules` gets a `schedule`, which is a write to an existing one of the same graph. The item
    * and that write are stored together or not at all. If the schedule is gone or has another revision, the result is
    * `"missing"`, and no thread is made.
+   *
+   * Only a store that has `catalog` gets `metadata` and `ifMetadata`. If the thread would not have the values of
+   * `ifMetadata`, nothing changes and it is `"missing"`, even for a known request.
    */
   readonly add: (
     key: Key,
@@ -46,7 +50,13 @@ export interface InboxOperations<Key, Lease, E> {
       readonly group: string
       readonly request?: { readonly id: string; readonly fingerprint: string } | undefined
     },
-    options: { readonly create: boolean; readonly limit: number; readonly schedule?: ScheduleWrite | undefined }
+    options: {
+      readonly create: boolean
+      readonly limit: number
+      readonly schedule?: ScheduleWrite | undefined
+      readonly metadata?: Metadata | undefined
+      readonly ifMetadata?: Metadata | undefined
+    }
   ) => Effect.Effect<{ readonly id: number; readonly fingerprint: string | undefined } | "full" | "missing", E>
   /** The items that are neither consumed nor withdrawn, in order. */
   readonly items: (key: Key) => Effect.Effect<ReadonlyArray<InboxItem>, E>

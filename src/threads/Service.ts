@@ -16,7 +16,7 @@ import type { AccountOptions, AccountState } from "./Account.ts"
 import type { CurrentThread } from "./Current.ts"
 import type { ScheduleOptions, ScheduleState } from "./Scheduling.ts"
 import type { InboxContents, WhenBusy } from "./Sending.ts"
-import type { Status, StoreError } from "./Store.ts"
+import type { Metadata, Recency, Status, StoreError } from "./Store.ts"
 import type {
   InboxFullError,
   RunFailedError,
@@ -66,8 +66,16 @@ export interface TurnOptions extends Limits {
   readonly signal?: AbortSignal | undefined
 }
 
+/** What new input says of its thread's metadata. */
+export interface MetadataOptions {
+  /** The metadata of the thread, if this input makes it. A thread that exists keeps its own. */
+  readonly metadata?: Metadata | undefined
+  /** Refuses the input with an `InvalidInputError` unless the thread has these values, or is being made with them. */
+  readonly ifMetadata?: Metadata | undefined
+}
+
 /** A turn as data: new `input`, `answers`, or neither, which continues the pending work. */
-export interface Request<Input = unknown, Answer = unknown> extends TurnOptions {
+export interface Request<Input = unknown, Answer = unknown> extends TurnOptions, MetadataOptions {
   readonly input?: Input
   /** With `input`: drop the pending work instead of failing on it. */
   readonly abandon?: boolean | undefined
@@ -75,7 +83,7 @@ export interface Request<Input = unknown, Answer = unknown> extends TurnOptions 
 }
 
 /** The options of `send`. The limits are those of the turn that the message starts. */
-export interface SendOptions extends Limits {
+export interface SendOptions extends Limits, MetadataOptions {
   /** `"queue"` by default. */
   readonly whenBusy?: WhenBusy | undefined
   /** Makes the call safe to repeat: a message whose id the thread's inbox has seen is not stored again. */
@@ -98,6 +106,31 @@ export interface Summary {
   readonly status: Status
   /** When its last turn began or ended, in milliseconds since the epoch. */
   readonly updatedAt: number
+  /** Absent if it has none. */
+  readonly metadata?: Metadata | undefined
+}
+
+/** The options of `list`. */
+export interface ListOptions {
+  /** Only the threads whose metadata has all these values. The first is looked up in an index, so put the rarest first. */
+  readonly where?: Metadata | undefined
+  readonly status?: Status | undefined
+  /** `"id"`, the default, is a fixed order of the ids. `"updated"` puts the latest `updatedAt` first. */
+  readonly order?: "id" | "updated" | undefined
+  /** In the order of ids: the last id of the page before. */
+  readonly after?: string | undefined
+  /** By recency: the last thread of the page before, as it was listed. */
+  readonly before?: Recency | undefined
+  /** At most 1,000, and 100 by default. */
+  readonly limit?: number | undefined
+}
+
+/** Which threads a scheduler deletes. It never deletes one that runs, is paused, or has a message in its inbox. */
+export interface RetentionOptions {
+  /** How long a thread is kept after its last turn, and after the last signal that it has not received. */
+  readonly age: Duration.Input
+  /** All three by default. */
+  readonly statuses?: ReadonlyArray<"done" | "failed" | "stopped"> | undefined
 }
 
 /** Where a thread stands. */
@@ -243,7 +276,7 @@ export interface Service<
   readonly start: (
     id: string,
     input: D["input"],
-    ...options: WithContext<TurnOptions & Pick<Request, "abandon">, C>
+    ...options: WithContext<TurnOptions & MetadataOptions & Pick<Request, "abandon">, C>
   ) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
   /** Runs the pending work, past any breakpoints that hold it. */
   readonly continue: (id: string, options?: TurnOptions) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
@@ -344,13 +377,17 @@ export interface Service<
     id: string,
     options?: HistoryOptions
   ) => Effect.Effect<ReadonlyArray<Step<D["state"]>>, ReadError | GraphError.InvalidLimitError>
-  /** A page of threads, in a fixed order of their ids. `limit` is at most 1,000, and 100 by default. */
-  readonly list: (options?: {
-    readonly status?: Status | undefined
-    /** The last id of the page before. */
-    readonly after?: string | undefined
-    readonly limit?: number | undefined
-  }) => Effect.Effect<ReadonlyArray<Summary>, StoreError | GraphError.InvalidInputError | GraphError.InvalidLimitError>
+  /** A page of threads. */
+  readonly list: (
+    options?: ListOptions
+  ) => Effect.Effect<ReadonlyArray<Summary>, StoreError | GraphError.InvalidInputError | GraphError.InvalidLimitError>
+  /** Reads the thread's metadata, without its log. */
+  readonly metadata: (id: string) => Effect.Effect<Metadata, Exclude<ReadError, ThreadMismatchError>>
+  /** Sets these keys, removes those that are `undefined` or `null`, and gives the whole. It may be called while a turn runs. */
+  readonly setMetadata: (
+    id: string,
+    changes: Readonly<Record<string, string | null | undefined>>
+  ) => Effect.Effect<Metadata, Exclude<ReadError, ThreadMismatchError>>
 
   /** Writes `values` as if node `as` had returned them. What follows that node replaces the pending work. */
   readonly update: (
@@ -370,6 +407,10 @@ export interface Service<
   ) => Effect.Effect<void, ReadError | ThreadConflictError | GraphError.InvalidLimitError>
   /** Deletes the thread and its history. */
   readonly delete: (id: string) => Effect.Effect<void, Exclude<ReadError, ThreadMismatchError> | ThreadConflictError>
+  /** Deletes the threads whose metadata has these values, and gives their ids. A running turn is cancelled first. */
+  readonly deleteAll: (options: {
+    readonly where: Metadata
+  }) => Effect.Effect<ReadonlyArray<string>, Exclude<ReadError, ThreadNotFoundError> | ThreadConflictError>
   /** Continues the turns whose owner died, 16 at a time by default, and gives their threads' ids when they have ended. */
   readonly recover: (options?: {
     readonly concurrency?: number | undefined

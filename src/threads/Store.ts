@@ -4,9 +4,11 @@
 import type * as Effect from "effect/Effect"
 import type * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import type { CatalogOperations, Metadata } from "./Catalog.ts"
 import type { InboxOperations, Wake } from "./Inbox.ts"
 import type { ScheduleOperations } from "./ScheduleStore.ts"
 
+export type { Metadata, Recency } from "./Catalog.ts"
 export type { InboxItem, Wake } from "./Inbox.ts"
 export type { ScheduleWrite, StoredSchedule } from "./ScheduleStore.ts"
 
@@ -34,6 +36,8 @@ export interface Head extends Key {
   readonly last: number
   /** The time of the last write that gave a status. */
   readonly updatedAt: number
+  /** Absent if it is empty. Only a store that has `catalog` keeps it. */
+  readonly metadata?: Metadata | undefined
 }
 
 /** The right to write to a thread. It holds until it is released or another is granted, even past its time. */
@@ -116,24 +120,35 @@ export interface Inbox extends InboxOperations<Key, Lease, StoreError> {}
 /** A store's schedules. */
 export interface Schedules extends ScheduleOperations<StoreError> {}
 
+/** A store's metadata, and its ways of finding threads. */
+export interface Catalog extends CatalogOperations<Key, Head, Status, StoreError> {}
+
 /** A store. An operation that takes a `Lease` does nothing once the lease is void, and says so. */
 export interface Service {
   /**
    * Grants a lease for `millis`, unless one that has not run out is held. The head is the one after the grant. A missing
-   * thread is made if `create` is set.
+   * thread is made if `create` is set. Only a store that has `catalog` gets `metadata`, and `Catalog.ts` has its rules.
    */
   readonly acquire: (
     key: Key,
-    options: { readonly owner: string; readonly millis: number; readonly create: boolean }
+    options: {
+      readonly owner: string
+      readonly millis: number
+      readonly create: boolean
+      readonly metadata?: Metadata | undefined
+    }
   ) => Effect.Effect<Head | "held" | "missing", StoreError>
   /** Makes the lease run out `millis` from now. */
   readonly renew: (lease: Lease, millis: number) => Effect.Effect<"renewed" | "cancel-requested" | "void", StoreError>
   /** Applies all of a write or none of it, durably. */
   readonly write: (lease: Lease, write: Write) => Effect.Effect<"written" | "void", StoreError>
-  /** Deletes the thread with all that it has. With `unlessInbox`, a thread whose inbox holds an item is left, as `"void"`. */
+  /**
+   * Deletes the thread with all that it has. With `unlessInbox`, a thread whose inbox holds an item is left, as `"void"`. So
+   * is one that lacks the values of `ifMetadata`, which only a store that has `catalog` gets.
+   */
   readonly delete: (
     lease: Lease,
-    options?: { readonly unlessInbox: boolean }
+    options?: { readonly unlessInbox?: boolean | undefined; readonly ifMetadata?: Metadata | undefined }
   ) => Effect.Effect<"deleted" | "void", StoreError>
   /** Sets `cancelRequested` on a thread whose status is `"running"`, and whose epoch is `epoch` if that is given. */
   readonly requestCancel: (key: Key, epoch?: number) => Effect.Effect<void, StoreError>
@@ -166,6 +181,8 @@ export interface Service {
 
   /** Needed for signals, sent messages and the scheduler. */
   readonly inbox?: Inbox | undefined
+  /** Needed for metadata, for listing by it or by recency, and for retention. */
+  readonly catalog?: Catalog | undefined
   /** Needed for accounts. */
   readonly records?: Records | undefined
   /** Needed for schedules, together with `inbox`. */

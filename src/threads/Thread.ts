@@ -19,14 +19,15 @@ import { makeLocal } from "./internal/operations/local.ts"
 import { Internals, makeService, type WithInternals } from "./internal/operations/service.ts"
 import { inboxOf } from "./internal/read/inbox.ts"
 import { fireDueSchedules } from "./internal/scheduler/fire.ts"
+import { makeRetention } from "./internal/scheduler/retention.ts"
 import { wakeDueThreads } from "./internal/scheduler/wake.ts"
 import { shapeOfGraph } from "./internal/shapes.ts"
 import { specOf, ThreadsTypeId } from "./internal/spec.ts"
 import type { Migration } from "./Migration.ts"
-import type { LayerOptions, Service } from "./Service.ts"
+import type { LayerOptions, RetentionOptions, Service } from "./Service.ts"
 import type { StoreError } from "./Store.ts"
 
-export type { Status } from "./Checkpointer.ts"
+export type { Metadata, Recency, Status } from "./Checkpointer.ts"
 export type * from "./Account.ts"
 export { Current, type CurrentThread } from "./Current.ts"
 export type * from "./Scheduling.ts"
@@ -113,6 +114,8 @@ export const layer = <
 
 /** The options of `layerScheduler`. */
 export interface SchedulerOptions {
+  /** Deletes the threads that have been at rest for this long. By default they are kept for ever. */
+  readonly retention?: RetentionOptions | undefined
   /** The most turns that it runs at once. 16 by default. */
   readonly concurrency?: number | undefined
 }
@@ -132,7 +135,7 @@ export interface SchedulerOptions {
  */
 export const layerScheduler = <Name extends string, D extends Shape, N extends string, E, R, C>(
   threads: Definition<Name, D, N, E, R, C>,
-  { concurrency = 16 }: SchedulerOptions = {}
+  { concurrency = 16, retention }: SchedulerOptions = {}
 ): Layer.Layer<never, StoreError | InvalidLimitError, Threads<Name>> =>
   Layer.effectDiscard(
     Effect.gen(function* () {
@@ -140,6 +143,7 @@ export const layerScheduler = <Name extends string, D extends Shape, N extends s
       if (invalid) return yield* invalid
       const { backend, host } = ((yield* threads) as unknown as WithInternals)[Internals]
       const inbox = yield* inboxOf(host.store, "Thread.layerScheduler")
+      if (retention !== undefined) yield* Effect.forkScoped(yield* makeRetention(host, retention))
       yield* Effect.forkScoped(Effect.scoped(wakeDueThreads(host, backend, inbox, concurrency)), {
         startImmediately: true
       })

@@ -25,7 +25,8 @@ const sqlite = (file, statement) => {
 }
 
 const ADDED = [
-  ...["blobs", "inbox", "inbox_requests", "records", "schedules"].map((name) => `table stategraph_${name}`),
+  ...["blobs", "inbox", "inbox_requests", "records", "schedules", "metadata"].map((name) => `table stategraph_${name}`),
+  "index stategraph_threads_updated",
   "index stategraph_threads_wake"
 ]
 
@@ -58,7 +59,7 @@ for (const { added, fresh, name, open, query, skip } of databases) {
     const atVersion1 = Effect.tap(Effect.tap(fresh, turn), (place) =>
       Effect.sync(() => {
         for (const thing of [...ADDED, ...added]) query(place, `drop ${thing}`)
-        for (const column of ["wake", "wake_group", "last_item"])
+        for (const column of ["wake", "wake_group", "last_item", "metadata"])
           query(place, `alter table stategraph_threads drop column ${column}`)
         query(place, "delete from stategraph_migrations where migration_id = 2")
       })

@@ -39,7 +39,7 @@ export const openStore = (
       // Reading needs no upgrade, and after one the application's older release would refuse to start.
       const store = options?.writable
         ? SqlCheckpointer.layer
-        : Layer.effect(Checkpointer, Effect.map(SqlClient, makeStore))
+        : Layer.effect(Checkpointer, Effect.zipWith(SqlClient, tablesVersion, makeStore))
       return Layer.provideMerge(store, yield* clientOf(location, !options?.writable))
     })
   )

@@ -46,6 +46,8 @@ import {
   Values as JsonValues
 } from "../../threads/internal.ts"
 
+const Metadata = Schema.optional(Schema.Record(Schema.String, Schema.String))
+
 const RequestData = Schema.Struct({
   limits: LimitsData,
   /** The caller's signal had fired before it sent this. */
@@ -53,7 +55,7 @@ const RequestData = Schema.Struct({
   repeatOnly: Schema.optional(Schema.Boolean),
   context: Schema.optional(Json),
   order: Schema.TaggedUnion({
-    Start: { input: JsonValues, abandon: Schema.optional(Schema.Boolean) },
+    Start: { input: JsonValues, abandon: Schema.optional(Schema.Boolean), metadata: Metadata, ifMetadata: Metadata },
     Answer: { answers: JsonValues },
     Update: { as: Schema.String, values: JsonValues },
     Continue: {},
@@ -77,7 +79,8 @@ const dataOf = Effect.fnUntraced(function* (
     case "Start": {
       const input = definition.decodeInput(order.input, { withoutDefaults: true })
       if (typeof input === "string") return yield* new InvalidInputError({ message: `Invalid input: ${input}` })
-      return { _tag: "Start", input: yield* written(definition, input, START), abandon: order.abandon }
+      const { abandon, ifMetadata, metadata } = order
+      return { _tag: "Start", input: yield* written(definition, input, START), abandon, metadata, ifMetadata }
     }
     case "Update": {
       const update = checkUpdate(definition.channels, order.as, order.values)

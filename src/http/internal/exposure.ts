@@ -89,6 +89,7 @@ export const makeView = ({ definition, emitted, output }: Exposed) => {
   const snapshot = ({
     context: _context,
     error,
+    metadata: _metadata,
     waits: _waits,
     spent: _,
     spentByPath: _byPath,

@@ -90,7 +90,7 @@ export const makeGate = (
   })
 
   /** A page of the threads that the caller may see. Its last id is the cursor, so no other id shows. */
-  const list = Effect.fnUntraced(function* (options: NonNullable<Parameters<Thread.Service["list"]>[0]>) {
+  const list = Effect.fnUntraced(function* (options: Pick<Thread.ListOptions, "status" | "after" | "limit">) {
     yield* permit("list")
     const limit = yield* pageSize(options.limit)
     const shown: Array<Thread.Summary> = []

@@ -9,6 +9,7 @@ import type {
   InboxItem,
   Key,
   Lease,
+  Metadata,
   ScheduleWrite,
   Status,
   Wake,
@@ -22,6 +23,7 @@ export interface Acquire extends Key {
   readonly now: number
   readonly until: number
   readonly create: boolean
+  readonly metadata: Metadata | undefined
 }
 
 export interface Renew extends Lease {
@@ -47,6 +49,7 @@ export interface Append extends Lease {
 export interface Delete extends Lease {
   readonly op: "delete"
   readonly unlessInbox: boolean | undefined
+  readonly ifMetadata: Metadata | undefined
 }
 
 export interface Add extends Key {
@@ -58,6 +61,15 @@ export interface Add extends Key {
   readonly create: boolean
   readonly limit: number
   readonly schedule: ScheduleWrite | undefined
+  readonly metadata: Metadata | undefined
+  readonly ifMetadata: Metadata | undefined
+}
+
+/** Sets keys of a thread's metadata, and removes those that are null. */
+export interface Label extends Key {
+  readonly op: "label"
+  readonly metadata: Readonly<Record<string, string | null>>
+  readonly limit: number
 }
 
 export interface Added {
@@ -81,7 +93,7 @@ export interface ListItems extends Key {
   readonly op: "items"
 }
 
-export type Change = Acquire | Renew | Append | Delete | Add | Claim | Withdraw | ListItems
+export type Change = Acquire | Renew | Append | Delete | Add | Claim | Withdraw | ListItems | Label
 
 /** What the database answers to each kind of change. */
 export interface Answers {
@@ -91,6 +103,7 @@ export interface Answers {
   readonly write: "written" | "waits" | "void"
   readonly delete: "deleted" | "void"
   readonly add: Added | "full" | "missing"
+  readonly label: Metadata | "full" | "missing"
   readonly claim: "claimed" | "void"
   readonly withdraw: "withdrawn" | "missing"
   readonly items: ReadonlyArray<InboxItem>

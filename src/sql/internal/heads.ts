@@ -3,14 +3,16 @@
  *
  * A garbled lease has run out, which is safe because every write is fenced by its owner. A garbled epoch, time or request
  * to cancel is zero. A thread with a garbled status is `failed` and has no `meta`, so reading it reports the damage.
+ * Garbled metadata is none, so it passes no check of who owns the thread.
  */
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Fragment } from "effect/sql/Statement"
-import type { Head, Key, Service, Status } from "../../threads/Checkpointer.ts"
-import { STATUSES } from "../../threads/internal.ts"
+import type { Head, Key, Metadata, Service, Status } from "../../threads/Checkpointer.ts"
+import { changedMetadata, STATUSES } from "../../threads/internal.ts"
 import { isPostgres, type Run } from "./transactions.ts"
 
 export const END_OF_LOG = 2 ** 31 - 1
@@ -43,10 +45,27 @@ export const COLUMNS = {
 const lastSeq = (table: string): string =>
   `(select cast(max(seq) as integer) from ${table} where thread = pk and seq <= ${END_OF_LOG})`
 
-export const SELECT_HEADS = `select graph, id, ${lastSeq("stategraph_log")} as entry, ${lastSeq("stategraph_notes")} as note,
+/** Version 1 of the tables has no metadata. */
+export const metadataColumn = (tables: number): string => (tables > 1 ? "cast(metadata as text)" : "null")
+
+const selectHeads = (tables: number): string => `select graph, id, ${metadataColumn(tables)} as metadata,
+  ${lastSeq("stategraph_log")} as entry, ${lastSeq("stategraph_notes")} as note,
   ${Object.entries(COLUMNS)
     .map(([name, value]) => `${value} as ${name}`)
     .join(", ")} from stategraph_threads`
+
+export const SELECT_HEADS = selectHeads(2)
+
+const decodeMetadata = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Record(Schema.String, Schema.String)))
+
+export const parseMetadata = (text: string | null | undefined): Metadata | undefined =>
+  text ? changedMetadata(Option.getOrUndefined(decodeMetadata(text))) : undefined
+
+/** The field of a head or a summary, which is left out if there is no metadata. */
+export const metadataField = (text: string | null | undefined): Pick<Head, "metadata"> | undefined => {
+  const metadata = parseMetadata(text)
+  return metadata && { metadata }
+}
 
 export interface HeadRow extends Key {
   readonly status: Status | null
@@ -57,9 +76,22 @@ export interface HeadRow extends Key {
   readonly updated: number
   readonly entry: number | null
   readonly note: number | null
+  readonly metadata?: string | null
 }
 
-export const headOf = ({ cancel, entry, epoch, graph, id, leased, meta, note, status, updated }: HeadRow): Head => ({
+export const headOf = ({
+  cancel,
+  entry,
+  epoch,
+  graph,
+  id,
+  leased,
+  meta,
+  metadata,
+  note,
+  status,
+  updated
+}: HeadRow): Head => ({
   graph,
   id,
   status: status ?? undefined,
@@ -68,7 +100,8 @@ export const headOf = ({ cancel, entry, epoch, graph, id, leased, meta, note, st
   leasedUntil: leased ?? undefined,
   cancelRequested: cancel === 1,
   last: Math.max(entry ?? 0, note ?? 0),
-  updatedAt: updated
+  updatedAt: updated,
+  ...metadataField(metadata)
 })
 
 export const isThread = (sql: SqlClient, { graph, id }: Key): Fragment => sql`graph = ${graph} and id = ${id}`
@@ -88,12 +121,15 @@ export interface Heads {
     limit: number,
     select: (limit: number) => Effect.Effect<ReadonlyArray<A>, SqlError>
   ) => Effect.Effect<ReadonlyArray<A>, SqlError>
+  /** Up to `limit` heads. `where` gives the condition, the order and the limit for a page of some size. */
+  readonly page: (limit: number, where: (size: number) => Fragment) => Effect.Effect<ReadonlyArray<Head>, SqlError>
   readonly find: (key: Key) => Effect.Effect<Option.Option<Head>, SqlError>
   readonly list: (options: Parameters<Service["list"]>[0]) => Effect.Effect<ReadonlyArray<Head>, SqlError>
 }
 
-export const makeHeads = (sql: SqlClient, run: Run): Heads => {
-  const select = (where: Fragment) => run(sql<HeadRow>`${sql.literal(SELECT_HEADS)} where ${where}`)
+export const makeHeads = (sql: SqlClient, run: Run, tables: number): Heads => {
+  const columns = sql.literal(selectHeads(tables))
+  const select = (where: Fragment) => run(sql<HeadRow>`${columns} where ${where}`)
 
   const find: Heads["find"] = (key) =>
     Effect.map(select(isThread(sql, key)), ([row]) => Option.map(Option.fromUndefinedOr(row), headOf))
@@ -113,12 +149,16 @@ export const makeHeads = (sql: SqlClient, run: Run): Heads => {
     }
   })
 
+  const page: Heads["page"] = (limit, where) =>
+    Effect.map(
+      named(limit, (size) => select(where(size))),
+      (rows) => rows.map(headOf)
+    )
+
   const list: Heads["list"] = ({ after = "", graph, limit, status }) => {
     const hasStatus = status ? sql`status = ${status}` : sql.literal(IS_STARTED)
-    const page = (size: number) =>
-      select(sql`graph = ${graph} and ${hasStatus} and id > ${after} order by id limit ${size}`)
-    return Effect.map(named(limit, page), (rows) => rows.map(headOf))
+    return page(limit, (size) => sql`graph = ${graph} and ${hasStatus} and id > ${after} order by id limit ${size}`)
   }
 
-  return { find, list, named }
+  return { find, list, named, page }
 }

@@ -85,9 +85,22 @@ const makeDue = (sql: SqlClient, run: Run, heads: Heads): Inbox["due"] =>
   }, guarded)
 
 export const makeInbox = (sql: SqlClient, run: Run, heads: Heads, apply: Apply, { tell, watch }: Watchers): Inbox => ({
-  add: ({ graph, id }, { data, group, request }, { create, limit, schedule }) =>
+  add: ({ graph, id }, { data, group, request }, { create, limit, schedule, metadata, ifMetadata }) =>
     Effect.map(
-      apply((now) => ({ op: "add", graph, id, now, data, group, request, create, limit, schedule })),
+      apply((now) => ({
+        op: "add",
+        graph,
+        id,
+        now,
+        data,
+        group,
+        request,
+        create,
+        limit,
+        schedule,
+        metadata,
+        ifMetadata
+      })),
       (answer) => {
         if (typeof answer === "string") return answer
         tell(graph)

@@ -3,10 +3,12 @@
  */
 import * as Effect from "effect/Effect"
 import { SqlClient } from "effect/sql/SqlClient"
-import type { Key, Status, StoreError } from "../../threads/Checkpointer.ts"
+import type { Key, Metadata, Status, StoreError } from "../../threads/Checkpointer.ts"
 import type { Summary } from "../../threads/Thread.ts"
+import { hasMetadata } from "./catalog.ts"
 import { storeError } from "./errors.ts"
-import { COLUMNS, IS_STARTED } from "./heads.ts"
+import { COLUMNS, IS_STARTED, metadataColumn, metadataField } from "./heads.ts"
+import { tablesVersion } from "./migrations.ts"
 import { isPostgres, makeRun } from "./transactions.ts"
 
 export interface Filter {
@@ -14,6 +16,8 @@ export interface Filter {
   readonly status?: Status | undefined
   /** A part of the id. */
   readonly search?: string | undefined
+  /** The values that a thread's metadata must have. */
+  readonly where?: Metadata | undefined
   readonly offset?: number | undefined
   readonly limit: number
 }
@@ -34,15 +38,19 @@ export const overview = ({
   limit,
   offset = 0,
   search,
-  status
+  status,
+  where: wanted = {}
 }: Filter): Effect.Effect<Overview, StoreError, SqlClient> =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
     const run = makeRun(sql)
+    const tables = yield* tablesVersion
+    if (tables < 2 && Object.keys(wanted).length > 0) return { counts: {}, threads: [] }
     const position = sql.literal(isPostgres(sql) ? "strpos" : "instr")
     const shownStatus = sql.literal(COLUMNS.status)
     const where = sql.and([
       IS_STARTED,
+      ...hasMetadata(sql, wanted),
       ...(isPostgres(sql) ? [] : ["typeof(graph) = 'text' and typeof(id) = 'text'"]),
       ...(graph === undefined ? [] : [sql`graph = ${graph}`]),
       ...(search ? [sql`${position}(id, ${search}) > 0`] : [])
@@ -52,10 +60,11 @@ export const overview = ({
       count: number
     }>`select ${shownStatus} as status, cast(count(*) as integer) as count
       from stategraph_threads where ${where} group by 1`)
-    const threads =
-      yield* run(sql<Listed>`select graph, id, ${shownStatus} as status, ${sql.literal(COLUMNS.updated)} as "updatedAt"
+    const rows = yield* run(sql<Omit<Listed, "metadata"> & { metadata: string | null }>`select graph, id,
+      ${sql.literal(metadataColumn(tables))} as metadata, ${shownStatus} as status, ${sql.literal(COLUMNS.updated)} as "updatedAt"
       from stategraph_threads where ${where} ${status ? sql`and ${shownStatus} = ${status}` : sql.literal("")}
       order by "updatedAt" desc, pk desc limit ${limit} offset ${offset}`)
+    const threads = rows.map(({ metadata, ...row }) => ({ ...row, ...metadataField(metadata) }))
     return { counts: Object.fromEntries(counts.map((row) => [row.status, row.count])), threads }
   }).pipe(Effect.mapError(storeError))
 

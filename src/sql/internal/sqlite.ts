@@ -10,6 +10,7 @@ import type { Acquire, Answer, Append, Change, Database, Delete, Renew } from ".
 import { isBusyFile } from "./errors.ts"
 import { COLUMNS, type HeadRow, LAST_EPOCH, SELECT_HEADS } from "./heads.ts"
 import { add, claim, listItems, type Run, type Values, withdraw } from "./sqliteInbox.ts"
+import { claimForLease, ifMatches, label, withMetadata } from "./sqliteMetadata.ts"
 
 const THREAD = "graph = ? and id = ?"
 const FENCE = `${THREAD} and epoch = ? and owner = ?`
@@ -36,7 +37,7 @@ type Statement = readonly [text: string, ...values: Values]
 
 // A client of the user's own may have foreign keys turned off, so the tables with a cascade are named too.
 const DELETE: ReadonlyArray<Statement> = [
-  ...["log", "notes", "blobs", "inbox", "inbox_requests"].map((table): Statement => [
+  ...["log", "notes", "blobs", "inbox", "inbox_requests", "metadata"].map((table): Statement => [
     `delete from stategraph_${table} where thread = ${PK}`
   ]),
   [`delete from stategraph_threads where ${FENCE}`]
@@ -129,10 +130,11 @@ const ifLeaseHolds = Effect.fnUntraced(function* (
   return change.op === "delete" ? "deleted" : rows.at(0)?.waits ? "waits" : "written"
 })
 
-const acquire = Effect.fnUntraced(function* (run: Run, { create, graph, id, now, owner, until }: Acquire) {
+const acquire = Effect.fnUntraced(function* (run: Run, change: Acquire) {
+  const { create, graph, id, now, owner, until } = change
   const granted = yield* run(create ? CREATE : ACQUIRE, [graph, id, owner, until, now])
   const [head] = yield* run<HeadRow>(FIND, [graph, id])
-  return head === undefined ? "missing" : granted.length > 0 ? head : "held"
+  return head === undefined ? "missing" : granted.length > 0 ? yield* claimForLease(run, change, head) : "held"
 })
 
 const apply = (run: Run, change: Change): Effect.Effect<Answer, SqlError> => {
@@ -146,9 +148,11 @@ const apply = (run: Run, change: Change): Effect.Effect<Answer, SqlError> => {
     case "write":
       return isOneEntry(change) ? writeOneEntry(run, change) : ifLeaseHolds(run, change, statementsOf(change))
     case "delete":
-      return ifLeaseHolds(run, change, DELETE)
+      return ifMatches(run, change, ifLeaseHolds(run, change, DELETE))
     case "add":
-      return add(run, change)
+      return withMetadata(run, change, add(run, change))
+    case "label":
+      return label(run, change)
     case "claim":
       return claim(run, change)
     case "withdraw":

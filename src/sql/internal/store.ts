@@ -5,6 +5,7 @@ import * as Effect from "effect/Effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { Blob, Entry, Service } from "../../threads/Checkpointer.ts"
 import * as Unsafe from "../../unsafe.ts"
+import { makeCatalog } from "./catalog.ts"
 import { appendOf } from "./changes.ts"
 import { guarded } from "./errors.ts"
 import { makeGroups } from "./groups.ts"
@@ -16,10 +17,11 @@ import { makeSchedules } from "./schedules.ts"
 import { makeSqlite } from "./sqlite.ts"
 import { isPostgres, makeRun } from "./transactions.ts"
 
-export const makeStore = (client: SqlClient): Service => {
+/** `tables` is their version. Those of version 1 can only be read. */
+export const makeStore = (client: SqlClient, tables = 2): Service => {
   const sql = client.withoutTransforms()
   const run = makeRun(sql)
-  const heads = makeHeads(sql, run)
+  const heads = makeHeads(sql, run, tables)
   const submit = makeGroups(sql, isPostgres(sql) ? makePostgres(sql) : makeSqlite(sql))
 
   const watchers = makeWatchers()
@@ -27,9 +29,9 @@ export const makeStore = (client: SqlClient): Service => {
   const change: Apply = (make) => guarded(Effect.clockWith((clock) => submit(make(Unsafe.now(clock)))))
 
   return {
-    acquire: ({ graph, id }, { create, millis, owner }) =>
+    acquire: ({ graph, id }, { create, metadata, millis, owner }) =>
       Effect.map(
-        change((now) => ({ op: "acquire", graph, id, owner, now, until: now + millis, create })),
+        change((now) => ({ op: "acquire", graph, id, owner, now, until: now + millis, create, metadata })),
         (answer) => (typeof answer === "string" ? answer : headOf(answer))
       ),
 
@@ -46,7 +48,15 @@ export const makeStore = (client: SqlClient): Service => {
       ),
 
     delete: ({ epoch, graph, id, owner }, options) =>
-      change(() => ({ op: "delete", graph, id, epoch, owner, unlessInbox: options?.unlessInbox })),
+      change(() => ({
+        op: "delete",
+        graph,
+        id,
+        epoch,
+        owner,
+        unlessInbox: options?.unlessInbox,
+        ifMetadata: options?.ifMetadata
+      })),
 
     requestCancel: (key, epoch) => {
       const hasEpoch = epoch === undefined ? sql.literal("") : sql`and ${sql.literal(COLUMNS.epoch)} = ${epoch}`
@@ -88,6 +98,7 @@ export const makeStore = (client: SqlClient): Service => {
     list: (options) => guarded(heads.list(options)),
 
     inbox: makeInbox(sql, run, heads, change, watchers),
+    catalog: tables > 1 ? makeCatalog(sql, heads, change) : undefined,
     records: makeRecords(sql, run),
     schedules: makeSchedules(sql, run),
 

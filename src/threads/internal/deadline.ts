@@ -61,7 +61,7 @@ export const withDeadline = (store: Store, millis: number): Store => {
       (fiber) => Unsafe.poll(fiber) ?? Effect.clockWith((clock) => join(name, fiber, clock))
     )
 
-  const { inbox, records, schedules } = store
+  const { catalog, inbox, records, schedules } = store
   return {
     acquire: (...args) => bounded("acquire", store.acquire(...args)),
     renew: (...args) => bounded("renew", store.renew(...args)),
@@ -81,6 +81,10 @@ export const withDeadline = (store: Store, millis: number): Store => {
       withdraw: (...args) => bounded("inbox.withdraw", inbox.withdraw(...args)),
       due: (...args) => bounded("inbox.due", inbox.due(...args)),
       watch: (...args) => inbox.watch(...args)
+    },
+    catalog: catalog && {
+      setMetadata: (...args) => bounded("catalog.setMetadata", catalog.setMetadata(...args)),
+      find: (...args) => bounded("catalog.find", catalog.find(...args))
     },
     records: records && {
       get: (...args) => bounded("records.get", records.get(...args)),

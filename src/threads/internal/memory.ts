@@ -3,8 +3,10 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { Mutable } from "effect/Types"
 import type { Entry, Head, Key, Lease, Records, Service } from "../Store.ts"
+import { claim, makeMemoryCatalog } from "./memoryCatalog.ts"
 import { Mailbox, makeMemoryInbox } from "./memoryInbox.ts"
 import { makeMemorySchedules } from "./memorySchedules.ts"
+import { matches } from "./metadata.ts"
 
 interface Stored {
   readonly head: Mutable<Omit<Head, "last">>
@@ -57,15 +59,12 @@ export const makeMemory = (): Service => {
   }
 
   const schedules = makeMemorySchedules()
-  const { changed, inbox } = makeMemoryInbox({
-    find,
-    create,
-    schedules,
-    all: (graph) => graphs.get(graph)?.values() ?? []
-  })
+  const all = (graph: string): Iterable<Stored> => graphs.get(graph)?.values() ?? []
+  const { changed, inbox } = makeMemoryInbox({ find, create, schedules, all })
 
   return {
     inbox,
+    catalog: makeMemoryCatalog(find, all, headOf),
     records: makeRecords(),
     schedules: schedules.schedules,
 
@@ -74,6 +73,7 @@ export const makeMemory = (): Service => {
         const stored = find(key) ?? (options.create ? create(key, now) : undefined)
         if (stored === undefined) return "missing"
         if (stored.head.leasedUntil !== undefined && stored.head.leasedUntil > now) return "held"
+        if (options.create) claim(stored, options.metadata, now)
         stored.owner = options.owner
         stored.head.epoch++
         stored.head.leasedUntil = now + options.millis
@@ -111,7 +111,8 @@ export const makeMemory = (): Service => {
       }),
 
     delete: (lease, options) =>
-      leased(lease, ({ mailbox }) => {
+      leased(lease, ({ head, mailbox }) => {
+        if (!matches(head.metadata, options?.ifMetadata)) return "void"
         if (options?.unlessInbox && mailbox.items.length > 0) return "void"
         graphs.get(lease.graph)!.delete(lease.id)
         return "deleted"

@@ -6,6 +6,8 @@ import * as Effect from "effect/Effect"
 import type { InboxItem, Wake } from "../Inbox.ts"
 import type { Head, Inbox, Key, Lease } from "../Store.ts"
 import type { MemorySchedules } from "./memorySchedules.ts"
+import { claim, isUnclaimed } from "./memoryCatalog.ts"
+import { matches } from "./metadata.ts"
 
 /** What the store keeps for one thread's inbox. */
 export class Mailbox {
@@ -25,7 +27,7 @@ export class Mailbox {
 
 interface Thread {
   readonly head: Omit<Head, "last">
-  readonly owner: string | undefined
+  owner: string | undefined
   readonly mailbox: Mailbox
 }
 
@@ -62,7 +64,10 @@ export const makeMemoryInbox = ({
         if (options.schedule && !schedules.applies(key.graph, options.schedule)) return "missing"
         const found = find(key)
         if (found?.head.status === undefined && !options.create) return "missing"
+        const makesIt = found === undefined || isUnclaimed(found, now)
+        if (!matches(makesIt ? options.metadata : found.head.metadata, options.ifMetadata)) return "missing"
         const thread = found ?? create(key, now)
+        claim(thread, options.metadata, now)
         const { mailbox } = thread
         if (found === undefined) mailbox.group = group
         const earlier = request && mailbox.requests.get(request.id)

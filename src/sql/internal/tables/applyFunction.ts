@@ -25,6 +25,8 @@ declare
   schedule_row tid;
   schedule_revision text;
   waits boolean;
+  labels jsonb;
+  relabels boolean;
   answer json;
   answers json[] := '{}';
 begin
@@ -32,7 +34,8 @@ begin
     op text, graph text, id text, epoch bigint, owner text, now float8, until float8, "create" boolean,
     log jsonb, notes jsonb, "dropNotesBefore" bigint, "truncateAt" jsonb, blobs jsonb, "keepBlobs" text[],
     consume bigint[], wake jsonb, head jsonb, release boolean, "unlessInbox" boolean,
-    data text, "group" text, request jsonb, "limit" float8, item bigint, schedule jsonb)
+    data text, "group" text, request jsonb, "limit" float8, item bigint, schedule jsonb,
+    metadata jsonb, "ifMetadata" jsonb)
   loop
     <<change>> loop
       if c.op = 'items' then
@@ -61,11 +64,11 @@ begin
       end if;
 
       if alone then
-        select pk, epoch, owner, leased, cancel, last_item, status is not null or meta <> '' as started
+        select pk, epoch, owner, leased, cancel, last_item, metadata, status is not null or meta <> '' as started
           into t from stategraph_threads
           where graph = c.graph and id between c.id and c.id order by id for no key update;
       else
-        select pk, epoch, owner, leased, cancel, last_item, status is not null or meta <> '' as started
+        select pk, epoch, owner, leased, cancel, last_item, metadata, status is not null or meta <> '' as started
           into t from stategraph_threads
           where graph = c.graph and id between c.id and c.id order by id for no key update skip locked;
       end if;
@@ -74,13 +77,13 @@ begin
         if not alone and (select pk from stategraph_threads
             where graph = c.graph and id between c.id and c.id order by id) is not null then
           answer := 'null';
-        elsif c.op not in ('acquire', 'add', 'withdraw') then
+        elsif c.op not in ('acquire', 'add', 'withdraw', 'label') then
           answer := '"void"';
-        elsif c."create" is not true then
+        elsif c."create" is not true or not coalesce(c.metadata, '{}') @> c."ifMetadata" then
           answer := '"missing"';
-        elsif c.op = 'add' then
+        elsif c.op = 'add' or c.metadata is not null then
           insert into stategraph_threads (graph, id, epoch, updated, wake_group)
-            values (c.graph, c.id, 0, c.now, c."group") on conflict (graph, id) do nothing;
+            values (c.graph, c.id, 0, c.now, coalesce(c."group", '')) on conflict (graph, id) do nothing;
           continue change;
         else
           insert into stategraph_threads (graph, id, epoch, owner, leased, updated)
@@ -90,8 +93,41 @@ begin
           answer := json_build_object('graph', c.graph, 'id', c.id, 'status', null, 'meta', '', 'epoch', 1,
             'leased', c.until, 'cancel', 0, 'updated', c.now, 'entry', null, 'note', null);
         end if;
+        exit;
+      end if;
 
-      elsif c.op = 'acquire' then
+      if c.op = 'label' or c."ifMetadata" is not null
+          or (c."create" and not t.started and coalesce(c.metadata, t.metadata) is not null) then
+        -- A blank thread gets the metadata of whoever makes it.
+        relabels := not t.started and not exists (select from stategraph_inbox where thread = t.pk);
+        if c.op = 'label' then
+          labels := jsonb_strip_nulls(
+            case when jsonb_typeof(t.metadata) = 'object' then t.metadata else '{}' end || c.metadata);
+          answer := case when relabels then '"missing"'
+            when (select count(*) from jsonb_object_keys(labels)) > c."limit" then '"full"' else labels::json end;
+          exit when json_typeof(answer) = 'string';
+          relabels := true;
+        else
+          relabels := relabels and c."create" is true and ((t.leased > c.now and t.leased <= 8.64e15) is not true
+            or (c.op = 'add' and t.metadata is null));
+          labels := case when relabels then c.metadata else t.metadata end;
+          answer := case when c.op = 'delete' then '"void"' else '"missing"' end;
+          exit when not coalesce(labels, '{}') @> c."ifMetadata";
+        end if;
+        if relabels then
+          -- A label has no time, so it ends no lease.
+          update stategraph_threads set metadata = nullif(labels, '{}'),
+              owner = case when leased <= c.now then null else owner end,
+              leased = case when leased <= c.now then null else leased end
+            where pk = t.pk;
+          delete from stategraph_metadata where thread = t.pk;
+          insert into stategraph_metadata (thread, name, value, graph, id)
+            select t.pk, key, value, c.graph, c.id from jsonb_each_text(labels);
+        end if;
+        exit when c.op = 'label';
+      end if;
+
+      if c.op = 'acquire' then
         if t.leased > c.now and t.leased <= 8.64e15 then
           answer := '"held"';
         else
@@ -102,7 +138,7 @@ begin
               'status', case when status in ('running', 'paused', 'stopped', 'failed', 'done') then status
                 when status is not null or meta <> '' then 'failed' end,
               'meta', case when status in ('running', 'paused', 'stopped', 'failed', 'done') then meta else '' end,
-              'cancel', cancel,
+              'cancel', cancel, 'metadata', metadata::text,
               'updated', case when updated between 0 and 8.64e15 then updated else 0 end,
               'entry', (select max(seq) from stategraph_log where thread = t.pk),
               'note', (select max(seq) from stategraph_notes where thread = t.pk))

@@ -14,6 +14,7 @@ import { decodeContext, decodeMessage, encodeContext, groupOf } from "../log/con
 import { encodeUpdate } from "../log/encode.ts"
 import { hashJson } from "../log/hash.ts"
 import { isMessage, isSignal, type ItemData, type MessageData, printItem } from "../log/items.ts"
+import { checkLabels, type Labels, otherMetadata } from "../metadata.ts"
 import { checkId, readThread } from "../read/head.ts"
 import { inboxOf, readItems } from "../read/inbox.ts"
 import { reading } from "../read/log.ts"
@@ -64,7 +65,13 @@ export const interruptFor = ({ spec, store }: Host, backend: Backend, id: string
 export const makeInboxOperations = (host: Host, backend: Backend) => {
   const { spec, store } = host
 
-  const add = Effect.fnUntraced(function* (id: string, item: ItemData, requestId: string | undefined, user: string) {
+  const add = Effect.fnUntraced(function* (
+    id: string,
+    item: ItemData,
+    requestId: string | undefined,
+    user: string,
+    labels?: Labels
+  ) {
     const inbox = yield* inboxOf(store, user)
     if (requestId !== undefined) yield* checkId("request id", requestId)
     const isSent = "input" in item
@@ -76,9 +83,9 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
         group: groupOf(isSent ? item.context : undefined),
         request: requestId === undefined ? undefined : { id: requestId, fingerprint }
       },
-      { create: isSent, limit: MOST_ITEMS }
+      { create: isSent, limit: MOST_ITEMS, ...labels }
     )
-    if (added === "missing") return yield* new ThreadNotFoundError({ thread: id })
+    if (added === "missing") return yield* isSent ? otherMetadata(id) : new ThreadNotFoundError({ thread: id })
     if (added === "full") return yield* new InboxFullError({ thread: id, limit: MOST_ITEMS })
     if (requestId !== undefined && added.fingerprint !== fingerprint) return yield* reusedRequestId(requestId)
     return added.id
@@ -110,7 +117,7 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
     options: SendOptions & { readonly context?: unknown } = {}
   ): Effect.fn.Return<number, unknown> {
     const item = yield* encodeMessage(spec, given, options)
-    const itemId = yield* add(id, item, options.requestId, "Sending a message")
+    const itemId = yield* add(id, item, options.requestId, "Sending a message", yield* checkLabels(store, options))
     if (item.whenBusy === "interrupt") yield* interruptFor(host, backend, id, itemId)
     return yield* Effect.as(nudge(id), itemId)
   })

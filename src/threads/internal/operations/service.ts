@@ -7,17 +7,21 @@ import { InvalidInputError, InvalidLimitError } from "../../../graph/GraphError.
 import { checkLimit, type Erased, type Outcome, streamOf } from "../../../graph/internal.ts"
 import type { Signal } from "../../../graph/Task.ts"
 import type { Event, Request, Service } from "../../Service.ts"
+import type { StoreError } from "../../Store.ts"
 import { ThreadConflictError, ThreadNotFoundError } from "../../ThreadError.ts"
 import type { Host } from "../host.ts"
 import { encodeContext } from "../log/context.ts"
-import { checkId, readThread, snapshotOf, summaryOf } from "../read/head.ts"
+import { checkLabels } from "../metadata.ts"
+import { checkId, readThread, snapshotOf } from "../read/head.ts"
 import { history } from "../read/history.ts"
 import { reading } from "../read/log.ts"
 import { renderStep } from "../read/steps.ts"
-import { keyOf, type Spec } from "../spec.ts"
+import { keyOf } from "../spec.ts"
 import { RepeatOnly, type TurnRequest } from "../turn/request.ts"
 import type { Listener } from "../turn/running.ts"
 import type { Backend } from "./backend.ts"
+import { list, readMetadata, setMetadata } from "./catalog.ts"
+import { deleteAll } from "./deleteAll.ts"
 import { makeInboxOperations } from "./inbox.ts"
 import { makeScheduleOperations } from "./schedules.ts"
 
@@ -50,9 +54,9 @@ const optionsOf = (request: PublicRequest = {}) => {
 }
 
 const turnRequestOf = Effect.fnUntraced(function* (
-  spec: Spec,
+  { spec, store }: Host,
   request: PublicRequest
-): Effect.fn.Return<TurnRequest, InvalidInputError> {
+): Effect.fn.Return<TurnRequest, InvalidInputError | StoreError> {
   const { abandon, answers, input } = request
   if (input !== undefined && answers !== undefined)
     return yield* new InvalidInputError({ message: "A request has either input or answers, not both" })
@@ -61,7 +65,9 @@ const turnRequestOf = Effect.fnUntraced(function* (
       ? undefined
       : yield* Effect.fromResult(encodeContext(spec, request.context))
   const options = { ...optionsOf(request), context }
-  if (input !== undefined) return { _tag: "Start", input, abandon, ...options }
+  if (input !== undefined) return { _tag: "Start", input, abandon, ...options, ...(yield* checkLabels(store, request)) }
+  if ((request.metadata ?? request.ifMetadata) !== undefined)
+    return yield* new InvalidInputError({ message: "Only a request with input takes `metadata` or `ifMetadata`" })
   return answers === undefined ? { _tag: "Continue", ...options } : { _tag: "Answer", answers, ...options }
 })
 
@@ -72,7 +78,7 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
     Effect.flatMap(checkId("thread id", id), operation)
   const run = (id: string, request: Request, listener?: Listener) =>
     on(id, () =>
-      Effect.flatMap(turnRequestOf(spec, request), (turn) =>
+      Effect.flatMap(turnRequestOf(host, request), (turn) =>
         backend.run(id, turn, { signal: request.signal, listener })
       )
     )
@@ -102,7 +108,7 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
     answer: (id, answers, options) => run(id, { ...options, answers: answers ?? {} }),
     stream: (id, request = {}) => streamed((listener) => run(id, request, listener)),
     submit: (id, request = {}) =>
-      on(id, () => Effect.flatMap(turnRequestOf(spec, request), (turn) => backend.submit(id, turn))),
+      on(id, () => Effect.flatMap(turnRequestOf(host, request), (turn) => backend.submit(id, turn))),
     wait: (id) => on(id, () => backend.follow(id)),
     attach: (id, options) =>
       streamed((listener) =>
@@ -137,11 +143,10 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
     fork: (id, checkpointId) => on(id, () => Effect.andThen(backend.fork(id, checkpointId), stateAfterChange(id))),
     prune: (id, { keep }) => on(id, () => Effect.andThen(positive("keep", keep), backend.prune(id, keep))),
     delete: (id) => on(id, () => backend.delete(id)),
-    list: ({ after, limit: wanted, status } = {}) =>
-      Effect.andThen(after === undefined ? Effect.void : checkId("thread id", after), pageSize(wanted)).pipe(
-        Effect.flatMap((limit) => store.list({ graph: spec.name, status, after, limit })),
-        Effect.map((heads) => heads.map(summaryOf))
-      ),
+    deleteAll: (options) => deleteAll(host, backend, options?.where),
+    list: (options = {}) => Effect.flatMap(pageSize(options.limit), (limit) => list(host, options, limit)),
+    metadata: (id) => on(id, () => readMetadata(host, id)),
+    setMetadata: (id, changes) => on(id, () => setMetadata(host, id, changes)),
     recover: ({ concurrency = 16 } = {}) =>
       Effect.andThen(positive("concurrency", concurrency), backend.recover(concurrency))
   }

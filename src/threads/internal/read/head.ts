@@ -152,7 +152,12 @@ export const readThread = Effect.fnUntraced(function* (
 export const isOrphaned = ({ leasedUntil = 0, status }: Head, now: number): boolean =>
   status === "running" && leasedUntil <= now
 
-export const summaryOf = ({ id, status, updatedAt }: Head): Summary => ({ id, status: status!, updatedAt })
+export const summaryOf = ({ id, metadata, status, updatedAt }: Head): Summary => ({
+  id,
+  status: status!,
+  updatedAt,
+  ...(metadata && { metadata })
+})
 
 /** The thread's context as JSON of today's Schema. */
 export const contextOf = (spec: Spec, { context, version }: Stored): Schema.Json | undefined =>

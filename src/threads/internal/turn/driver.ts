@@ -12,6 +12,7 @@ import type { Host } from "../host.ts"
 import { groupOf } from "../log/context.ts"
 import { checkpointIn, restore, restoreError } from "../log/ending.ts"
 import type { Fingerprint } from "../log/format.ts"
+import { matches, otherMetadata } from "../metadata.ts"
 import { stampOf } from "../read/cache.ts"
 import { decode, replayLeased } from "../read/head.ts"
 import { readItems } from "../read/inbox.ts"
@@ -37,6 +38,7 @@ export const takeTurn = (
 ): Erased<Outcome> => {
   const lease = {
     create: request._tag === "Start" || request._tag === "Wake",
+    metadata: request._tag === "Start" ? request.metadata : undefined,
     onCancel: () => controls.abort.abort(CANCELLED),
     onLost: (error: unknown) => controls.abort.abort(new TurnFailure(error))
   }
@@ -61,6 +63,8 @@ const carryOut = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Outcome | "again", unknown> {
   const { cache, spec, store } = host
   const { head } = writer
+  // Before the log is read, so that not even an error tells of another user's thread.
+  if (request._tag === "Start" && !matches(head.metadata, request.ifMetadata)) return yield* otherMetadata(head.id)
   const loaded = head.status === undefined ? undefined : yield* decode(spec, yield* replayLeased(store, cache, head))
   const seen = fingerprint && loaded ? yield* store.findRequest(head, fingerprint.id) : "missing"
   // The time is read first, so that whatever arrived by then is among the items.

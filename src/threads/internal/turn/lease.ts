@@ -5,6 +5,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import { randomId } from "../../../graph/internal.ts"
+import type { Metadata } from "../../Store.ts"
 import { ThreadConflictError, ThreadNotFoundError } from "../../ThreadError.ts"
 import type { Host } from "../host.ts"
 import { keyOf } from "../spec.ts"
@@ -16,6 +17,8 @@ const RENEWALS = 5
 
 export interface LeaseOptions {
   readonly create?: boolean | undefined
+  /** That of a thread which `create` makes. */
+  readonly metadata?: Metadata | undefined
   /** Called when a renewal finds that a cancellation was requested after the lease was granted. */
   readonly onCancel?: (() => void) | undefined
   /** Called when a renewal finds that another owner has the thread. */
@@ -32,12 +35,12 @@ export const isBusy = (error: unknown): error is ThreadConflictError =>
 export const withLease = <A, E, R>(
   { leaseMillis: millis, spec, store }: Host,
   id: string,
-  { create = false, onCancel, onLost }: LeaseOptions,
+  { create = false, metadata, onCancel, onLost }: LeaseOptions,
   use: (writer: LogWriter, renew: Effect.Effect<void>) => Effect.Effect<A, E, R>
 ): Effect.Effect<A, E | WriteError | ThreadNotFoundError, R> => {
   const acquire = Effect.gen(function* () {
     const owner = randomId()
-    const head = yield* store.acquire(keyOf(spec, id), { owner, millis, create })
+    const head = yield* store.acquire(keyOf(spec, id), { owner, millis, create, metadata })
     if (head === "held") return yield* new ThreadConflictError({ thread: id, reason: "busy" })
     if (head === "missing") return yield* new ThreadNotFoundError({ thread: id })
     return new LogWriter(store, yield* Clock.Clock, head, owner)

@@ -13,6 +13,7 @@ import { encodeUpdate } from "../log/encode.ts"
 import type { Fingerprint, TurnData } from "../log/format.ts"
 import { hashJson } from "../log/hash.ts"
 import { toJson } from "../log/json.ts"
+import { changed, type Labels } from "../metadata.ts"
 
 export type TurnRequest = Limits & {
   readonly requestId?: string | undefined
@@ -21,7 +22,7 @@ export type TurnRequest = Limits & {
   /** As JSON. With input it becomes the thread's, and with answers it is only recorded. */
   readonly context?: Schema.Json | undefined
 } & (
-    | { readonly _tag: "Start"; readonly input: unknown; readonly abandon?: boolean | undefined }
+    | ({ readonly _tag: "Start"; readonly input: unknown; readonly abandon?: boolean | undefined } & Labels)
     | { readonly _tag: "Answer"; readonly answers: Readonly<Record<string, unknown>> }
     | { readonly _tag: "Update"; readonly as: string; readonly values: unknown }
     | { readonly _tag: "Continue" }
@@ -49,7 +50,9 @@ export const fingerprintOf = (definition: Definition, request: TurnRequest): Fin
     request._tag === "Start"
       ? {
           input: inputAsJson(definition, request.input),
-          ...(request.context !== undefined && { context: Option.some(request.context) })
+          ...(request.context !== undefined && { context: Option.some(request.context) }),
+          // A repeat joins a running turn without its lease, and so without the check.
+          ...(request.ifMetadata && { ifMetadata: Option.some(changed(request.ifMetadata)!) })
         }
       : Record.map(request._tag === "Answer" ? request.answers : {}, toJson)
   return { id: request.requestId, parts: Record.map(parts, (json) => hashJson(Option.getOrNull(json))) }

@@ -129,6 +129,15 @@ export class LogWriter {
     return this.fenced(this.store.delete(this.lease), true)
   }
 
+  /** Deletes the thread if the store finds that the conditions hold, and says whether it did. */
+  deleteIf(conditions: Parameters<Store["delete"]>[1]): Effect.Effect<boolean, StoreError> {
+    this.leaseIs = "releasing"
+    return Effect.map(this.store.delete(this.lease, conditions), (result) => {
+      if (result === "deleted") this.leaseIs = "gone"
+      return result === "deleted"
+    })
+  }
+
   /** Fails because another owner has the thread. */
   lose(): Effect.Effect<never, ThreadConflictError> {
     const reported =

@@ -1,0 +1,87 @@
+/**
+ * Deletes the threads that have some metadata, whatever they are doing.
+ */
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { InvalidInputError } from "../../../graph/GraphError.ts"
+import type { Erased } from "../../../graph/internal.ts"
+import type { Head, Metadata } from "../../Store.ts"
+import { ThreadConflictError, ThreadNotFoundError } from "../../ThreadError.ts"
+import type { Host } from "../host.ts"
+import { catalogOf, checkMetadata, matches } from "../metadata.ts"
+import { POLL } from "../read/watch.ts"
+import { keyOf } from "../spec.ts"
+import { isBusy, withLease } from "../turn/lease.ts"
+import type { Backend } from "./backend.ts"
+
+const PAGE = 100
+const AT_ONCE = 16
+
+/** A dead owner's lease runs out within one. The others allow for turns that keep coming. */
+const LEASES_TO_WAIT = 3
+
+/** Says whether it deleted the thread. The id may have passed to another user since it was listed. */
+const deleteOne = Effect.fnUntraced(function* (host: Host, backend: Backend, id: string, where: Metadata) {
+  const { cache, leaseMillis, spec, store } = host
+  // With `create`, a thread that has only messages so far gets a lease too.
+  const attempt = withLease(host, id, { create: true }, (writer) =>
+    Effect.map(writer.deleteIf({ ifMetadata: where }), (isDeleted) => (cache.remove(id), isDeleted))
+  )
+  const stillMatches = Effect.map(
+    store.head(keyOf(spec, id)),
+    Option.exists(({ metadata }) => matches(metadata, where))
+  )
+  let until: number | undefined
+  for (;;) {
+    if (yield* Effect.catchIf(attempt, isBusy, () => Effect.succeed(false))) return true
+    // If it still has the metadata, another has the lease, or took it over just now.
+    if (!(yield* stillMatches)) return false
+    if (until !== undefined && (yield* Clock.currentTimeMillis) > until)
+      return yield* new ThreadConflictError({
+        thread: id,
+        reason: "busy",
+        detail: "stayed in use, and was not deleted"
+      })
+    if (until !== undefined) yield* Effect.sleep(POLL)
+    yield* Effect.catchIf(
+      backend.cancel(id, stillMatches),
+      (error) => error instanceof ThreadNotFoundError,
+      () => Effect.void
+    )
+    until ??= (yield* Clock.currentTimeMillis) + LEASES_TO_WAIT * leaseMillis
+  }
+})
+
+export const deleteAll = Effect.fnUntraced(function* (
+  host: Host,
+  backend: Backend,
+  given: unknown
+): Effect.fn.Return<ReadonlyArray<string>, unknown> {
+  const catalog = yield* catalogOf(host.store, "deleteAll")
+  const where = yield* checkMetadata("where", given)
+  if (where === undefined)
+    return yield* new InvalidInputError({ field: "where", message: "deleteAll needs at least one key in `where`" })
+
+  const deleted: Array<string> = []
+  // One thread that will not stop must not keep the others.
+  let stuck: Erased<never> | undefined
+  const remove = ({ id }: Head) =>
+    Effect.catchIf(deleteOne(host, backend, id, where), isBusy, (busy) =>
+      Effect.sync(() => ((stuck ??= Effect.fail(busy)), false))
+    )
+  for (let after: string | undefined; ;) {
+    const order = { by: "id", after } as const
+    const page: ReadonlyArray<Head> = yield* catalog.find({
+      graph: host.spec.name,
+      where,
+      status: "or none",
+      order,
+      limit: PAGE
+    })
+    const gone = yield* Effect.forEach(page, remove, { concurrency: AT_ONCE })
+    deleted.push(...page.flatMap(({ id }, index) => (gone[index] ? id : [])))
+    if (page.length < PAGE) return stuck ? yield* stuck : deleted
+    after = page.at(-1)!.id
+  }
+})
