@@ -1,18 +1,22 @@
 /**
  * Waiting for a thread, and following it: live from a turn in this process, and from the store otherwise.
  */
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
+import * as Option from "effect/Option"
 import * as Queue from "effect/Queue"
 import type { Erased, Outcome } from "../../../graph/internal.ts"
 import type { Event } from "../../Service.ts"
-import type { Head } from "../../Store.ts"
+import type { Head, Key, Service as Store } from "../../Store.ts"
+import { ThreadNotFoundError } from "../../ThreadError.ts"
 import type { Host } from "../host.ts"
 import { checkpointIn, encodeError, restore, restoreError } from "../log/ending.ts"
 import { headOf, readThread } from "../read/head.ts"
 import { between } from "../read/history.ts"
 import { renderStep } from "../read/steps.ts"
+import { POLL } from "../read/watch.ts"
 import { keyOf } from "../spec.ts"
 import type { Listener, Turn } from "../turn/running.ts"
 
@@ -21,6 +25,22 @@ export const LIVE_BUFFER = 1024
 
 /** The entries read at once when catching up. */
 export const PAGE = 512
+
+/** How often a reader polls for what a wake elsewhere will do. That wake's process may be dead. */
+const WAKE_POLLS = 10
+
+/**
+ * The head, once a wake elsewhere has started its turn or let go. A scheduler may take the lease before the sender of a
+ * signal or a message does, and the sender's `wait` must not then give the outcome of the turn before.
+ */
+const headAfterWake = Effect.fnUntraced(function* (store: Store, key: Key): Effect.fn.Return<Head, unknown> {
+  for (let polls = 0; ; polls++) {
+    const head = Option.getOrUndefined(yield* store.head(key))
+    const isTaken = head?.status !== "running" && (head?.leasedUntil ?? 0) > (yield* Clock.currentTimeMillis)
+    if (isTaken && store.inbox !== undefined && polls < WAKE_POLLS) yield* Effect.sleep(POLL)
+    else return head?.status === undefined ? yield* new ThreadNotFoundError({ thread: key.id }) : head
+  }
+})
 
 /** The thread's outcome, or nothing while it runs. */
 const outcomeNow = (host: Host, id: string): Erased<Outcome | undefined> =>
@@ -132,7 +152,7 @@ export const follow = Effect.fnUntraced(function* (
       // As it would come from the store, so that the error does not depend on when the caller came.
       return yield* restoreError(spec.errors, encodeError(spec.errors, exit.cause), checkpointIn(exit))
     }
-    const head: Head = changed ?? (yield* headOf(store, key))
+    const head: Head = changed ?? (yield* headAfterWake(store, key))
     if (reader) yield* reader.catchUp(head.last, head)
     const outcome =
       head.status === "running" ? undefined : yield* sharedRead(host, head, "outcome", outcomeNow(host, id))

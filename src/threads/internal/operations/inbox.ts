@@ -2,6 +2,7 @@
  * The operations on a thread's inbox. None needs the lease.
  */
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import * as Result from "effect/Result"
 import { InvalidInputError } from "../../../graph/GraphError.ts"
 import { checkLimits, type Erased, exactCodec, messageOf } from "../../../graph/internal.ts"
@@ -27,6 +28,9 @@ export const MOST_ITEMS = 1000
 
 /** How long a sender waits to see its item taken up. The item is stored by then, and the scheduler does the rest. */
 const LONGEST_NUDGE = "2 seconds"
+
+/** The most turns that one interrupting message cancels. After that it waits at the front of the queue. */
+const MOST_CANCELS = 10
 
 const WHEN_BUSY = ["queue", "steer", "interrupt"]
 
@@ -55,12 +59,12 @@ export const encodeMessage = Effect.fnUntraced(function* (
   }
 })
 
+const stillWaits = ({ spec, store }: Host, id: string, itemId: number): Erased<boolean> =>
+  Effect.map(store.inbox!.items(keyOf(spec, id)), (items) => items.some((one) => one.id === itemId))
+
 /** Cancels the running turn. Only while the item waits is that turn certain not to be its own, or a later one. */
-export const interruptFor = ({ spec, store }: Host, backend: Backend, id: string, itemId: number): Erased<void> =>
-  backend.cancel(
-    id,
-    Effect.map(readItems(store, keyOf(spec, id)), (items) => items.some((one) => one.id === itemId))
-  )
+export const interruptFor = (host: Host, backend: Backend, id: string, itemId: number): Erased<void> =>
+  backend.cancel(id, stillWaits(host, id, itemId))
 
 export const makeInboxOperations = (host: Host, backend: Backend) => {
   const { spec, store } = host
@@ -76,15 +80,18 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
     if (requestId !== undefined) yield* checkId("request id", requestId)
     const isSent = "input" in item
     const fingerprint = hashJson(isSent ? [item.input, item.context ?? null] : item)
-    const added = yield* inbox.add(
-      keyOf(spec, id),
-      {
-        data: printItem(item),
-        group: groupOf(isSent ? item.context : undefined),
-        request: requestId === undefined ? undefined : { id: requestId, fingerprint }
-      },
-      { create: isSent, limit: MOST_ITEMS, ...labels }
-    )
+    const key = keyOf(spec, id)
+    const stored = {
+      data: printItem(item),
+      group: groupOf(isSent ? item.context : undefined),
+      request: requestId === undefined ? undefined : { id: requestId, fingerprint }
+    }
+    let added = yield* inbox.add(key, stored, { create: isSent, limit: MOST_ITEMS, ...labels })
+    if (added === "missing" && !isSent) {
+      // A thread exists once it has been sent a message. That either waits still, or has just given it a status.
+      const create = (yield* inbox.items(key)).length > 0
+      added = yield* inbox.add(key, stored, { create, limit: MOST_ITEMS })
+    }
     if (added === "missing") return yield* isSent ? otherMetadata(id) : new ThreadNotFoundError({ thread: id })
     if (added === "full") return yield* new InboxFullError({ thread: id, limit: MOST_ITEMS })
     if (requestId !== undefined && added.fingerprint !== fingerprint) return yield* reusedRequestId(requestId)
@@ -94,6 +101,16 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
   /** Starts the turn at once if the thread is idle, so that `wait` and `attach` can follow. */
   const nudge = (id: string): Effect.Effect<void> =>
     Effect.ignore(Effect.timeout(backend.submit(id, { _tag: "Wake" }), LONGEST_NUDGE))
+
+  /** Another turn may begin between the cancellation and the nudge, such as that of an earlier interrupting message. */
+  const interrupt = Effect.fnUntraced(function* (id: string, itemId: number) {
+    const round = Effect.andThen(interruptFor(host, backend, id, itemId), nudge(id))
+    const isOvertaken = Effect.flatMap(store.head(keyOf(spec, id)), (head) =>
+      Option.exists(head, ({ status }) => status === "running") ? stillWaits(host, id, itemId) : Effect.succeed(false)
+    )
+    yield* round
+    for (let rounds = 1; rounds < MOST_CANCELS && (yield* isOvertaken); rounds++) yield* round
+  })
 
   const signal = Effect.fnUntraced(function* (
     id: string,
@@ -118,8 +135,7 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
   ): Effect.fn.Return<number, unknown> {
     const item = yield* encodeMessage(spec, given, options)
     const itemId = yield* add(id, item, options.requestId, "Sending a message", yield* checkLabels(store, options))
-    if (item.whenBusy === "interrupt") yield* interruptFor(host, backend, id, itemId)
-    return yield* Effect.as(nudge(id), itemId)
+    return yield* Effect.as(item.whenBusy === "interrupt" ? interrupt(id, itemId) : nudge(id), itemId)
   })
 
   const contents = Effect.fnUntraced(function* (id: string): Effect.fn.Return<InboxContents, unknown> {

@@ -292,6 +292,10 @@ export const decideEnd = (
     const { error } = phase
     if (!(error instanceof StoreError) || error.isRetryable) return { _tag: "LeaveRunning", error }
   }
+  const error = Exit.isFailure(exit) ? Cause.squash(exit.cause) : undefined
+  // A run also uses the store for more than its log, as when it takes a signal or draws on an account.
+  if (onStoreOutage === "retry" && error instanceof StoreError && error.isRetryable)
+    return { _tag: "LeaveRunning", error }
 
   const turn = { ...running, takeovers: undefined }
   const ending = endingOf(spec.errors, exit)
@@ -299,7 +303,6 @@ export const decideEnd = (
   if (origin._tag === "Edit" && head.status === "paused" && Exit.isSuccess(exit) && ending.status === "stopped")
     return { _tag: "Close", ending: { status: "paused" }, turn }
 
-  const error = Exit.isFailure(exit) ? Cause.squash(exit.cause) : undefined
   const answers = (origin._tag === "PendingWork" && origin.answers) || {}
   if (!(error instanceof InvalidAnswerError && Object.hasOwn(answers, error.id))) return { _tag: "Close", ending, turn }
   // The question stays open, and the request may come again with a valid answer to it.
