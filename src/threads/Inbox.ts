@@ -68,14 +68,18 @@ export interface InboxOperations<Key, Lease, E> {
    * Up to `limit` threads that are due and whose lease is free, the longest due first, leaving out the groups in `except`.
    * A running thread without a wake time is always due. `next` is the earliest later time at which a thread will be due
    * and free. It may be absent or late for a time that `watch` will report anyway.
+   *
+   * `from` spares a store from reading a long backlog of those groups again: it may leave out the threads whose wake time
+   * is earlier. A store that does so gives each thread's wake time as `at`.
    */
   readonly due: (options: {
     readonly graph: string
     readonly limit: number
     readonly except: ReadonlyArray<string>
+    readonly from?: number | undefined
   }) => Effect.Effect<
     {
-      readonly threads: ReadonlyArray<{ readonly id: string; readonly group: string }>
+      readonly threads: ReadonlyArray<{ readonly id: string; readonly group: string; readonly at?: number | undefined }>
       readonly next: number | undefined
     },
     E

@@ -279,7 +279,8 @@ it.effect(
       const user = n < 40 ? "busy" : "quiet"
       yield* threads.start(`t${n}`, { log: [user] }, { context: user })
     }
-    yield* TestClock.adjust("12 seconds")
+    // The busy context gets three of the four places.
+    yield* TestClock.adjust("15 seconds")
     assert.deepEqual([most, ended.length], [4, 41])
     assert.isBelow(ended.indexOf("quiet"), 8)
   })

@@ -50,7 +50,7 @@ interface DueRow {
 }
 
 const makeDue = (sql: SqlClient, run: Run, heads: Heads): Inbox["due"] =>
-  Effect.fnUntraced(function* ({ except, graph, limit }) {
+  Effect.fnUntraced(function* ({ except, from, graph, limit }) {
     const now = yield* Clock.currentTimeMillis
     const leased = sql.literal(`coalesce(${COLUMNS.leased}, 0)`)
     const group = sql.literal("cast(wake_group as text)")
@@ -63,7 +63,8 @@ const makeDue = (sql: SqlClient, run: Run, heads: Heads): Inbox["due"] =>
     const select = (wanted: number) =>
       run(sql<DueRow>`select * from (
           select graph, id, ${group} as wake_group, wake as at from stategraph_threads
-          where ${isWanted} and wake <= ${now} order by wake limit ${wanted}) as timely
+          where ${isWanted} and wake <= ${now} ${from === undefined ? sql.literal("") : sql`and wake >= ${from}`}
+          order by wake limit ${wanted}) as timely
         union all select * from (
           select graph, id, ${group}, 0 from stategraph_threads
           where ${isWanted} and wake > ${sql.literal(`${END_OF_TIME}`)} order by wake limit ${wanted}) as garbled
@@ -81,7 +82,7 @@ const makeDue = (sql: SqlClient, run: Run, heads: Heads): Inbox["due"] =>
         })
       )
     const rows = yield* heads.named(limit, select)
-    return { threads: rows.map(({ id, wake_group }) => ({ id, group: wake_group })), next }
+    return { threads: rows.map(({ at, id, wake_group }) => ({ id, group: wake_group, at })), next }
   }, guarded)
 
 export const makeInbox = (sql: SqlClient, run: Run, heads: Heads, apply: Apply, { tell, watch }: Watchers): Inbox => ({

@@ -103,14 +103,19 @@ export const makeMemoryInbox = ({
 
     due: ({ except, graph, limit }) =>
       atNow((now) => {
-        const waiting = [...all(graph)]
-          .filter((thread) => dueAt(thread) < Infinity)
-          .sort((a, b) => dueAt(a) - dueAt(b) || 0)
-        const threads = waiting
-          .filter((thread) => dueAt(thread) <= now && !except.includes(thread.mailbox.group))
-          .slice(0, limit)
-          .map(({ head, mailbox }) => ({ id: head.id, group: mailbox.group }))
-        return { threads, next: waiting.map(dueAt).find((at) => at > now) }
+        // Only the first few are kept in order, since a scheduler asks again after every turn.
+        const first: Array<Thread> = []
+        let next = Infinity
+        for (const thread of all(graph)) {
+          const at = dueAt(thread)
+          if (at > now) next = Math.min(next, at)
+          else if ((first.length < limit || at < dueAt(first[limit - 1])) && !except.includes(thread.mailbox.group)) {
+            first.splice(first.findLastIndex((other) => dueAt(other) <= at) + 1, 0, thread)
+            if (first.length > limit) first.pop()
+          }
+        }
+        const threads = first.map(({ head, mailbox }) => ({ id: head.id, group: mailbox.group }))
+        return { threads, next: next < Infinity ? next : undefined }
       }),
 
     watch: (graph, onChange) => {

@@ -10,8 +10,9 @@ import * as Unsafe from "../../../unsafe.ts"
 import { type Inbox, StoreError } from "../../Store.ts"
 import type { Host } from "../host.ts"
 import type { Backend } from "../operations/backend.ts"
+import { skippingBacklogs } from "./backlog.ts"
 
-/** How long the scheduler rests after the store has failed it, and a thread after a wake that changed nothing. */
+/** How long the scheduler rests after the store has failed it, and a thread after a wake that the store failed. */
 const REST = "1 second"
 
 interface Due {
@@ -27,12 +28,15 @@ export const wakeDueThreads = Effect.fnUntraced(function* (
 ): Effect.fn.Return<never, never, Scope.Scope> {
   /** The group of each thread that this scheduler is running. */
   const running = new Map<string, string>()
+  let latestGroup: string | undefined
+  const due = skippingBacklogs(inbox)
   const changed = yield* Latch.make()
   yield* inbox.watch(spec.name, () => Unsafe.open(changed))
 
   const wake = ({ group, id }: Due) =>
     Effect.suspend(() => {
       running.set(id, group)
+      latestGroup = group
       // How the turn ended is stored with the thread. If the store failed, the thread is still due, and must not spin.
       return backend.run(id, { _tag: "Wake" }, {}).pipe(
         Effect.catchIf(
@@ -45,32 +49,42 @@ export const wakeDueThreads = Effect.fnUntraced(function* (
       )
     })
 
-  /** Starts turns for the groups outside `except`, up to `share` for each, and gives when the next thread is due. */
-  const fill = Effect.fnUntraced(function* (share: number) {
+  /**
+   * Starts turns, up to `shareOf` for each group and none for `passOver`. It gives when the next thread is due, and whether
+   * any group was held back.
+   */
+  const fill = Effect.fnUntraced(function* (shareOf: (group: string) => number, passOver?: string) {
     for (;;) {
-      const counts = new Map<string, number>()
+      const counts = new Map<string, number>(passOver === undefined ? [] : [[passOver, Infinity]])
       for (const group of running.values()) counts.set(group, (counts.get(group) ?? 0) + 1)
-      const except = [...counts].flatMap(([group, count]) => (count >= share ? group : []))
+      const fullGroups = () => [...counts].flatMap(([group, count]) => (count >= shareOf(group) ? group : []))
+      const except = fullGroups()
       // A thread that was started a moment ago may not have its lease yet, and so be listed again.
-      const { next, threads } = yield* inbox.due({ graph: spec.name, limit: concurrency + running.size, except })
-      const before = except.length
+      const limit = concurrency + running.size
+      const { next, threads } = yield* due({ graph: spec.name, limit, except })
       for (const thread of threads) {
         const count = counts.get(thread.group) ?? 0
-        if (running.size >= concurrency || running.has(thread.id) || count >= share) continue
+        if (running.size >= concurrency || running.has(thread.id) || count >= shareOf(thread.group)) continue
         counts.set(thread.group, count + 1)
         yield* wake(thread)
       }
-      const full = [...counts.values()].filter((count) => count >= share).length
-      if (running.size >= concurrency || full === before) return { next, skipped: full > 0 }
+      const full = fullGroups().length
+      if (running.size >= concurrency || threads.length < limit || full === except.length)
+        return { next, skipped: full > 0 }
     }
   })
+
+  const fairShare = () => Math.ceil(concurrency / 4)
+  /** One place stays free for others, however long a context's turns take. Threads without a context have no others. */
+  const largestShare = (group: string) => (group === "" ? concurrency : Math.max(1, concurrency - 1))
 
   const round = Effect.gen(function* () {
     Unsafe.close(changed)
     if (running.size >= concurrency) return yield* changed.await
     // Each group first gets a share, so that a busy one cannot starve the rest. What is left goes to whoever is due.
-    const fair = yield* fill(Math.ceil(concurrency / 4))
-    const { next } = fair.skipped && running.size < concurrency ? yield* fill(Infinity) : fair
+    // A single place cannot be shared, so groups take turns at it.
+    const fair = yield* fill(fairShare, concurrency === 1 ? latestGroup : undefined)
+    const { next } = fair.skipped && running.size < concurrency ? yield* fill(largestShare) : fair
     if (next === undefined) return yield* changed.await
     yield* Effect.timeoutOption(changed.await, Math.max(0, next - (yield* Clock.currentTimeMillis)))
   })
