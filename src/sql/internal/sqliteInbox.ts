@@ -20,7 +20,8 @@ const FIND = `select pk, ${IS_STARTED} as started,
       coalesce((select max(id) from stategraph_inbox where thread = pk), 0)) as integer) as last
   from stategraph_threads where graph = ? and id = ?`
 const CREATE = "insert into stategraph_threads (graph, id, epoch, updated, wake_group) values (?, ?, 0, ?, ?)"
-const FIND_REQUEST = "select item as id, fingerprint from stategraph_inbox_requests where thread = ? and id = ?"
+const FIND_REQUEST = `select cast(${within("item", 2 ** 31)} as integer) as id, cast(fingerprint as text) as fingerprint
+  from stategraph_inbox_requests where thread = ? and id = ?`
 const INSERT_REQUEST = "insert into stategraph_inbox_requests (thread, id, item, fingerprint) values (?, ?, ?, ?)"
 const INSERT_ITEM = "insert into stategraph_inbox (thread, id, at, data) values (?, ?, ?, ?)"
 const FIND_SCHEDULE = "select 1 from stategraph_schedules where graph = ? and id = ? and revision = ?"

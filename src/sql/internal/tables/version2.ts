@@ -31,7 +31,7 @@ export const version2: Effect.Effect<unknown, SqlError, SqlClient> = SqlClient.u
     "create index stategraph_metadata_value on stategraph_metadata (graph, name, value, id)",
     // An item whose id was garbled could be neither consumed nor withdrawn.
     `create table stategraph_inbox (
-      ${THREAD}, id integer not null check (id between 1 and 2147483647), at double precision not null,
+      ${THREAD}, id integer not null check (id between 1 and 2147483647 and id = cast(id as integer)), at double precision not null,
       data text not null, claimed text, primary key (thread, id))`,
     `create table stategraph_inbox_requests (
       ${THREAD}, id ${name} not null, item integer not null, fingerprint text not null, primary key (thread, id))`,
