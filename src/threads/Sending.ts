@@ -22,6 +22,8 @@ export type PendingItem<Input = unknown, C = unknown> = { readonly id: number; r
       readonly input: Input | undefined
       readonly context: C | undefined
     }
+  /** It is damaged, or a newer release stored it. The thread uses no item until it is withdrawn or can be read. */
+  | { readonly _tag: "Unreadable" }
 )
 
 /** What waits in a thread's inbox. */

@@ -90,6 +90,15 @@ export interface SendOptions extends Limits, MetadataOptions {
   readonly requestId?: string | undefined
 }
 
+/** The options of `update`. */
+export interface UpdateOptions {
+  /**
+   * Changes only the state. The pending tasks stay, with their questions, waits and recorded side effects, and see the
+   * edit when they start again. The node only names the edit in the history.
+   */
+  readonly keepPending?: boolean | undefined
+}
+
 /** The options of new input, which must have a `context` if the threads have one. */
 export type WithContext<Options, C> = [C] extends [undefined]
   ? [options?: Options]
@@ -389,11 +398,12 @@ export interface Service<
     changes: Readonly<Record<string, string | null | undefined>>
   ) => Effect.Effect<Metadata, Exclude<ReadError, ThreadMismatchError>>
 
-  /** Writes `values` as if node `as` had returned them. What follows that node replaces the pending work. */
+  /** Writes `values` as if node `as` had returned them. What follows that node replaces the pending work, unless `keepPending` is set. */
   readonly update: (
     id: string,
     as: N,
-    values: D["update"]
+    values: D["update"],
+    options?: UpdateOptions
   ) => Effect.Effect<Snapshot<D["state"]>, E | TurnError<D["state"]>>
   /** Makes a copy of an earlier checkpoint or inner step the thread's newest. `continue` then runs everything after it again. */
   readonly fork: (

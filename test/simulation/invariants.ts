@@ -18,6 +18,10 @@ export const asked = (world: World, thread: string, ...operations: Array<string>
 /** A fork or a delete takes work back, and lets it run again. */
 export const wentBack = (world: World, thread: string) => asked(world, thread, "fork", "delete").length > 0
 
+/** The answers whose callers were told that they had been applied. */
+export const acceptedAnswers = (world: World) =>
+  world.all("return").flatMap(({ ending, given = [] }) => (["ok", "already-applied"].includes(ending) ? given : []))
+
 /** The facts of one kind, grouped by the action that they are about. */
 const byAction = (world: World, kind: string) =>
   Map.groupBy(world.all(kind), ({ place, run, thread }) => (wentBack(world, thread) ? `${place} of ${run}` : place))
@@ -94,8 +98,7 @@ export const invariants: Record<string, Invariant> = {
   },
 
   *"a question has one answer, which is the accepted one"(world) {
-    const accepted = world.all("return").flatMap(({ ending, given = [] }) => (ending === "ok" ? given : []))
-    const answers = [...accepted.filter(({ question }) => question), ...world.all("heard")]
+    const answers = [...acceptedAnswers(world).filter(({ question }) => question), ...world.all("heard")]
     for (const [question, facts] of Map.groupBy(answers, ({ question }) => question as string))
       if (distinct(facts, "answer").length > 1) yield `"${question}" got ${distinct(facts, "answer").join(" and ")}`
   },

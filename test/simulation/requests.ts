@@ -103,10 +103,18 @@ const requests: Record<string, Request> = {
     const [job, gate] = [unique("job"), dice.pick(plan.gates)]
     return call("update", (threads) => threads.update(thread, gate, plan.valuesOf(thread, job)), { job, gate })
   },
+  keepingUpdate: ({ call, thread }, { dice, unique }, plan) => {
+    const job = unique("edit")
+    const use = (threads) => threads.update(thread, dice.pick(plan.gates), { log: [job] }, { keepPending: true })
+    return call("update that keeps the work", use, { job })
+  },
   fork: Effect.fnUntraced(function* ({ call, thread }, { dice }) {
     const options = { branches: true, inner: dice.chance(0.6) }
     const { value: steps } = yield* call("history", (threads) => threads.history(thread, options))
-    if (steps?.length) yield* call("fork", (threads) => threads.fork(thread, dice.pick<any>(steps).checkpointId))
+    // Inner steps are few among the rest, and have the most to go wrong.
+    const inner = steps?.filter((step) => step.inner) ?? []
+    const among = inner.length > 0 && dice.chance(0.5) ? inner : steps
+    if (among?.length) yield* call("fork", (threads) => threads.fork(thread, dice.pick<any>(among).checkpointId))
   }),
   prune: ({ call, thread }, { dice }) =>
     call("prune", (threads) => threads.prune(thread, { keep: dice.between(1, 3) })),

@@ -6,25 +6,23 @@ import { describeFailure, simulate } from "./simulate.ts"
 const seeds = (count: number) => Array.from({ length: count }, (_, index) => index + 1)
 
 it("keeps every invariant under requests and faults of every kind", () => {
-  const runs = seeds(80).map((seed) => ({ seed, ...simulate(seed) }))
-  const failures = runs.flatMap(({ breaches, seed }) => (breaches.length > 0 ? [describeFailure(seed, breaches)] : []))
-  assert.deepEqual(failures, [])
-
-  // An invariant says nothing if the seeds never reach what it is about.
-  const reached = new Set(
-    runs.flatMap(({ facts }) =>
-      facts.flatMap(({ ending, kind, lastError, result }) => [kind, ending, lastError, result])
-    )
-  )
   const facts = ["effect", "rerun", "heard", "spend", "shown", "committed", "shutdown", "void", "deleted"]
   const storage = ["called", "inner fork", "blob", "snapshot"]
   const waiting = ["woke", "received", "expired", "arrived", "left", "listed", "acted"]
   const refusals = ["busy", "pending-work", "already-applied", "InvalidAnswerError", "BudgetExceededError"]
   const mishaps = ["interrupted", "taken-over", "StoreError", "RunAbortedError", "TooManyTakeovers"]
-  assert.deepEqual(
-    [...facts, ...waiting, ...storage, ...refusals, ...mishaps].filter((name) => !reached.has(name)),
-    []
-  )
+  // An invariant says nothing if the seeds never reach what it is about. Any new request changes what each seed does, so
+  // further seeds are run for as long as something rare is missing.
+  const unreached = new Set([...facts, ...waiting, ...storage, ...refusals, ...mishaps])
+  const failures = []
+  for (let seed = 1; seed <= 80 || (unreached.size > 0 && seed <= 300); seed++) {
+    const { breaches, facts } = simulate(seed)
+    if (breaches.length > 0) failures.push(describeFailure(seed, breaches))
+    for (const { ending, kind, lastError, result } of facts)
+      for (const name of [kind, ending, lastError, result]) unreached.delete(name)
+  }
+  assert.deepEqual(failures, [])
+  assert.deepEqual([...unreached], [])
 })
 
 it("replays a seed exactly, whatever ran before it", () => {

@@ -1,5 +1,5 @@
 // What must hold of the inbox, of waits, and of contexts and accounts.
-import { asked, beginnings, distinct, type Invariant, wentBack } from "./invariants.ts"
+import { acceptedAnswers, asked, beginnings, distinct, type Invariant, wentBack } from "./invariants.ts"
 import type { Fact, World } from "./world.ts"
 
 const about = (world: World, kind: string, sent: string) => world.all(kind).filter((fact) => fact.sent === sent)
@@ -65,7 +65,7 @@ export const waitingInvariants: Record<string, Invariant> = {
   },
 
   *"exactly one of an answer and its deadline wins"(world) {
-    const accepted = world.all("return").flatMap(({ ending, given = [] }) => (ending === "ok" ? given : []))
+    const accepted = acceptedAnswers(world)
     for (const { place, question, run } of world.all("expired")) {
       if (world.all("heard").some((heard) => heard.question === question)) yield `"${question}" was heard, and expired`
       if (accepted.some((answer) => answer.question === question)) yield `"${question}" accepted an answer, and expired`

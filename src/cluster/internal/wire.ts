@@ -57,7 +57,7 @@ const RequestData = Schema.Struct({
   order: Schema.TaggedUnion({
     Start: { input: JsonValues, abandon: Schema.optional(Schema.Boolean), metadata: Metadata, ifMetadata: Metadata },
     Answer: { answers: JsonValues },
-    Update: { as: Schema.String, values: JsonValues },
+    Update: { as: Schema.String, values: JsonValues, keepPending: Schema.optional(Schema.Boolean) },
     Continue: {},
     Recover: {},
     Wake: {}
@@ -85,7 +85,8 @@ const dataOf = Effect.fnUntraced(function* (
     case "Update": {
       const update = checkUpdate(definition.channels, order.as, order.values)
       if (update instanceof InvalidUpdateError) return yield* update
-      return { _tag: "Update", as: order.as, values: yield* written(definition, update, order.as) }
+      const { as, keepPending } = order
+      return { _tag: "Update", as, keepPending, values: yield* written(definition, update, as) }
     }
     case "Answer": {
       const answers = yield* Effect.forEach(Object.entries(order.answers), ([id, answer]) =>

@@ -185,7 +185,9 @@ export const LimitsData = Schema.Struct({
 const Fingerprint = Schema.Struct({
   id: Text,
   /** A hash of the input, or of each answer by its question's id. It is null for an answer that was not accepted. */
-  parts: Schema.Record(Text, Schema.NullOr(Text))
+  parts: Schema.Record(Text, Schema.NullOr(Text)),
+  /** The questions whose answers it brings again, after they were lost and other requests have run. */
+  again: optional(Schema.Array(Text))
 })
 
 /** What the head says of the latest turn. */

@@ -14,10 +14,10 @@ import type { Host } from "../host.ts"
 import { decodeContext, decodeMessage, encodeContext, groupOf } from "../log/context.ts"
 import { encodeUpdate } from "../log/encode.ts"
 import { hashJson } from "../log/hash.ts"
-import { isMessage, isSignal, type ItemData, type MessageData, printItem } from "../log/items.ts"
+import { isSignal, type ItemData, type MessageData, parseItem, printItem } from "../log/items.ts"
 import { checkLabels, type Labels, otherMetadata } from "../metadata.ts"
 import { checkId, readThread } from "../read/head.ts"
-import { inboxOf, readItems } from "../read/inbox.ts"
+import { inboxOf } from "../read/inbox.ts"
 import { reading } from "../read/log.ts"
 import { keyOf, type Spec } from "../spec.ts"
 import { reusedRequestId, storedLimitsOf } from "../turn/request.ts"
@@ -139,16 +139,17 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
   })
 
   const contents = Effect.fnUntraced(function* (id: string): Effect.fn.Return<InboxContents, unknown> {
-    yield* inboxOf(store, "Listing an inbox")
-    const stored = yield* readItems(store, keyOf(spec, id))
+    const stored = yield* (yield* inboxOf(store, "Listing an inbox")).items(keyOf(spec, id))
     const thread = yield* Effect.catchTag(readThread(host, id), "ThreadNotFoundError", (error) =>
       stored.length > 0 ? Effect.undefined : Effect.fail(error)
     )
     const items = yield* reading(id, () =>
-      stored.map((item) => {
+      stored.map((unparsed) => {
+        // One that cannot be read or no longer fits is still listed, so that it can be withdrawn.
+        const item = Result.getOrUndefined(Result.try(() => parseItem(id, unparsed)))
+        if (item === undefined) return { _tag: "Unreadable" as const, id: unparsed.id, at: unparsed.at }
         if (isSignal(item))
           return { _tag: "Signal" as const, id: item.id, at: item.at, name: item.signal, value: item.value }
-        // One that no longer fits is still listed, so that it can be withdrawn.
         const message = Result.getOrUndefined(
           Result.try(() => {
             const { context, input } = decodeMessage(id, spec, item)
@@ -166,7 +167,9 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
       })
     )
     const status = thread?.head.status
-    const isBlocked = stored.some(isMessage) && (status === "running" || (thread?.runState.frame.tasks.length ?? 0) > 0)
+    const isBlocked =
+      items.some(({ _tag }) => _tag === "Message") &&
+      (status === "running" || (thread?.runState.frame.tasks.length ?? 0) > 0)
     return { items, blockedBy: isBlocked && status !== "done" ? status : undefined }
   })
 

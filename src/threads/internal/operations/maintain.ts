@@ -8,6 +8,7 @@ import {
   mapChildren,
   none,
   openBreakpoints,
+  openQuestions,
   randomId,
   withNewKeys
 } from "../../../graph/internal.ts"
@@ -20,6 +21,7 @@ import { contextOf, replayHead } from "../read/head.ts"
 import { checkpointAt, history } from "../read/history.ts"
 import { Appender } from "../turn/appender.ts"
 import { withLease } from "../turn/lease.ts"
+import { noteLostAnswers } from "../turn/lostAnswers.ts"
 
 /** The frame as it was planned, before any of its tasks ran. */
 const afresh = (frame: Frame): Frame => ({
@@ -57,8 +59,8 @@ export const fork = (host: Host, id: string, checkpointId: number): Erased<void>
         checkpointId,
         (stored, { source }) => {
           const { frame } = decodeRunState(id, host.spec, stored)
-          // An earlier fork may have been made at an inner step, and then holds the progress up to that step.
-          const keepsProgress = stored.id !== checkpointId || source === "fork"
+          // An earlier fork or an edit may have been made within a superstep, and then holds the progress up to there.
+          const keepsProgress = stored.id !== checkpointId || source === "fork" || source === "update"
           return {
             frame: keepsProgress ? withProgress(frame, runId) : afresh(frame),
             blobs: stored.chain.blobs,
@@ -77,6 +79,7 @@ export const fork = (host: Host, id: string, checkpointId: number): Erased<void>
           log.full({ frame, runId, slots: stored.slots }, { source: "fork", at: log.now, ran: none }, checkpointId),
         catch: (error) => error
       })
+      noteLostAnswers(writer, meta, openQuestions(stored.frame))
       writer.addRequest(undefined, meta)
       const status = openBreakpoints(frame).length > 0 ? "paused" : frame.tasks.length > 0 ? "stopped" : "done"
       yield* writer.close({ status }, { limits: meta.limits }, { at: undefined, group: groupOf(context) })

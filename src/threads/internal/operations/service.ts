@@ -138,8 +138,10 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
           history(store, keyOf(spec, id), { ...options, limit }, renderStep(spec, id, options))
         )
       ),
-    update: (id, as, values) =>
-      on(id, () => Effect.andThen(backend.run(id, { _tag: "Update", as, values }, {}), stateAfterChange(id))),
+    update: (id, as, values, { keepPending } = {}) =>
+      on(id, () =>
+        Effect.andThen(backend.run(id, { _tag: "Update", as, values, keepPending }, {}), stateAfterChange(id))
+      ),
     fork: (id, checkpointId) => on(id, () => Effect.andThen(backend.fork(id, checkpointId), stateAfterChange(id))),
     prune: (id, { keep }) => on(id, () => Effect.andThen(positive("keep", keep), backend.prune(id, keep))),
     delete: (id) => on(id, () => backend.delete(id)),

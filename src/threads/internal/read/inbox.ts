@@ -2,7 +2,7 @@
  * Reads a thread's inbox.
  */
 import * as Effect from "effect/Effect"
-import { type Inbox, type Key, type Service as Store, StoreError } from "../../Store.ts"
+import { type Inbox, type InboxItem, type Key, type Service as Store, StoreError } from "../../Store.ts"
 import type { ThreadMismatchError } from "../../ThreadError.ts"
 import { type Item, parseItem } from "../log/items.ts"
 import { reading } from "./log.ts"
@@ -15,10 +15,14 @@ export const inboxOf = ({ inbox }: Store, user: string): Effect.Effect<Inbox, St
       )
     : Effect.succeed(inbox)
 
+export const parseItems = (
+  thread: string,
+  items: ReadonlyArray<InboxItem>
+): Effect.Effect<ReadonlyArray<Item>, StoreError | ThreadMismatchError> =>
+  reading(thread, () => items.map((item) => parseItem(thread, item)))
+
 export const readItems = (
   { inbox }: Store,
   key: Key
 ): Effect.Effect<ReadonlyArray<Item>, StoreError | ThreadMismatchError> =>
-  inbox === undefined
-    ? Effect.succeed([])
-    : Effect.flatMap(inbox.items(key), (items) => reading(key.id, () => items.map((item) => parseItem(key.id, item))))
+  inbox === undefined ? Effect.succeed([]) : Effect.flatMap(inbox.items(key), (items) => parseItems(key.id, items))

@@ -32,6 +32,8 @@ export interface Standing {
   readonly loaded: Loaded | undefined
   /** Whether the thread has seen the request's id. */
   readonly seen: "latest" | "earlier" | "missing"
+  /** If it has seen the id earlier, the questions whose answers were not stored then. */
+  readonly lostAnswers: ReadonlyArray<string>
   /** What the inbox holds. It is read only for a wake. */
   readonly items: ReadonlyArray<Item>
   readonly now: number
@@ -80,8 +82,17 @@ export interface Run {
   readonly attempts?: MetaData["attempts"]
 }
 
+/** An edit that keeps the pending work. */
+export interface Amend extends Pick<Run, "turn" | "requestId"> {
+  readonly _tag: "Amend"
+  readonly as: string
+  readonly update: Values
+  readonly status: Status
+}
+
 export type Decision =
   | Run
+  | Amend
   | { readonly _tag: "Refuse"; readonly error: unknown }
   /** The request has been carried out, so it ends as the thread's last turn did. */
   | { readonly _tag: "Replay" }
@@ -116,7 +127,8 @@ export const decideStart = (rules: Rules, standing: Standing, asked: Asked): Dec
   const { head, loaded } = standing
   const { request } = asked
   const isRepeat = isRepeatOfLatest(standing, asked)
-  if (!isRepeat && standing.seen !== "missing" && !answersOpenQuestions(standing, request))
+  const wasApplied = standing.seen !== "missing" && standing.lostAnswers.length === 0
+  if (!isRepeat && wasApplied && !answersOpenQuestions(standing, request))
     return refuse(new ThreadConflictError({ thread: head.id, reason: "already-applied" }))
   const misused = isRepeat && checkRepeat(loaded?.meta.request, asked.fingerprint)
   if (misused) return refuse(misused)
@@ -171,14 +183,15 @@ const finishTurn = (
   }
 }
 
-const newTurn = ({ spec: { definition } }: Rules, { head, loaded, now, seen }: Standing, asked: Asked): Decision => {
+const newTurn = ({ spec: { definition } }: Rules, standing: Standing, asked: Asked): Decision => {
+  const { head, loaded, lostAnswers, now, seen } = standing
   const { fingerprint, limits, request, turnId } = asked
   const earlier = loaded?.meta.limits?.budget
   const turn: TurnData = {
     turn: turnId,
     limits: { ...limits, budget: (limits.budget ?? earlier) && { ...earlier, ...limits.budget } },
     requested: fingerprint && true,
-    request: fingerprint
+    request: fingerprint && lostAnswers.length > 0 ? { ...fingerprint, again: lostAnswers } : fingerprint
   }
   const requestId = seen === "missing" ? fingerprint?.id : undefined
   const run = (origin: Origin): Decision => ({ _tag: "Run", origin, turn, isNewTurn: true, requestId })
@@ -193,10 +206,20 @@ const newTurn = ({ spec: { definition } }: Rules, { head, loaded, now, seen }: S
       if (as === START || !definition.nodes.has(as))
         return refuse(new InvalidUpdateError({ nodes: [as], message: `There is no node "${as}" to update as` }))
       const update = checkUpdate(definition.channels, as, values)
-      return update instanceof InvalidUpdateError ? refuse(update) : run({ _tag: "Edit", as, update })
+      if (update instanceof InvalidUpdateError) return refuse(update)
+      if (!request.keepPending) return run({ _tag: "Edit", as, update })
+      // The edit would take the place of the dead owner's turn, and nothing would then go on with that work.
+      if (head.status === "running") {
+        const detail = "has a turn that waits to be recovered. Nothing was done"
+        return refuse(new ThreadConflictError({ thread: head.id, reason: "busy", detail }))
+      }
+      const status = head.status === "failed" ? "stopped" : head.status!
+      // A wake goes on under the limits that the head holds.
+      return { _tag: "Amend", as, update, status, requestId, turn: { ...turn, limits: loaded!.meta.limits } }
     }
     case "Answer": {
-      const { answers } = request
+      const answers =
+        lostAnswers.length > 0 ? Record.filter(request.answers, (_, id) => lostAnswers.includes(id)) : request.answers
       const invalid = Record.isEmptyRecord(answers)
         ? new InvalidAnswerError({ id: "", message: "No answer was given" })
         : checkAnswers(loaded!.runState.frame, answers, now)
@@ -220,6 +243,8 @@ const wake = (rules: Rules, standing: Standing, asked: Asked): Decision => {
   const messages = items.filter(isMessage)
   const hasPendingWork = (loaded?.runState.frame.tasks.length ?? 0) > 0
   const interrupting = messages.find(({ whenBusy }) => whenBusy === "interrupt")
+  const message = interrupting ?? (hasPendingWork ? undefined : messages.at(0))
+  const decoded = message && Result.try(() => decodeMessage(head.id, rules.spec, message))
 
   const at = wakeTimeOf(head.status, loaded?.checkpoint)
   const signals = new Set(items.filter(isSignal).map(({ signal }) => signal))
@@ -227,12 +252,11 @@ const wake = (rules: Rules, standing: Standing, asked: Asked): Decision => {
     head.status === "paused" &&
     loaded!.checkpoint.waits.some((wait) => wait.kind === "signal" && signals.has(wait.name))
   const goesOn = head.status === "running" || isSignalled || (at !== undefined && at <= now)
-  if (goesOn && interrupting === undefined) return finishTurn(loaded!, asked, now)
+  // A message that no longer fits the graph interrupts nothing.
+  if (goesOn && !(interrupting && Result.isSuccess(decoded!))) return finishTurn(loaded!, asked, now)
 
-  const message = interrupting ?? (hasPendingWork ? undefined : messages[0])
-  if (message === undefined)
+  if (message === undefined || decoded === undefined)
     return { _tag: "Rest", wake: { at, seen: items.at(-1)?.id ?? 0, group: groupOf(loaded?.stored.context) } }
-  const decoded = Result.try(() => decodeMessage(head.id, rules.spec, message))
   if (Result.isFailure(decoded)) return refuse(decoded.failure)
   const request = { _tag: "Start", ...decoded.success, abandon: true } as const
   const run = newTurn(rules, standing, { ...asked, request, limits: message.limits }) as Run

@@ -14,13 +14,15 @@ import { checkpointIn, restore, restoreError } from "../log/ending.ts"
 import type { Fingerprint } from "../log/format.ts"
 import { matches, otherMetadata } from "../metadata.ts"
 import { stampOf } from "../read/cache.ts"
-import { decode, replayLeased } from "../read/head.ts"
-import { readItems } from "../read/inbox.ts"
+import { decode, type Loaded, replayLeased } from "../read/head.ts"
+import { parseItems } from "../read/inbox.ts"
 import { report } from "../telemetry.ts"
+import { amendAndClose } from "./amend.ts"
 import { Appender } from "./appender.ts"
 import { AS_CANCELLED, closeOrphan } from "./close.ts"
 import { decideEnd, decideStart, isRepeatOfLatest, type Run, type Standing, wakeTimeOf } from "./decide.ts"
 import { withLease } from "./lease.ts"
+import { findLostAnswers } from "./lostAnswers.ts"
 import { CANCELLED, storedLimitsOf, type TurnRequest } from "./request.ts"
 import { type Controls, runGraph, TurnFailure } from "./run.ts"
 import { alone } from "./suspects.ts"
@@ -45,13 +47,22 @@ export const takeTurn = (
   const attempt = withLease(host, id, lease, (writer, renew) => {
     controls.onLease(writer.head, renew)
     if (request._tag !== "Wake") return carryOut(host, writer, request, fingerprint, controls)
+    const learned: Learned = { began: Unsafe.now(writer.clock), seen: ALL_ITEMS }
     // Nobody waits for a woken turn, so after an outage it stays running, for a scheduler to try again.
-    const work = carryOut({ ...host, onStoreOutage: "retry" }, writer, request, fingerprint, controls)
-    return Effect.onError(work, (cause) => putOff(writer, cause))
+    const work = carryOut({ ...host, onStoreOutage: "retry" }, writer, request, fingerprint, controls, learned)
+    return Effect.onError(work, (cause) => putOff(writer, learned, cause))
   })
   return Effect.flatMap(attempt, (outcome) =>
     outcome === "again" ? takeTurn(host, id, request, fingerprint, controls) : Effect.succeed(outcome)
   )
+}
+
+/** What a wake has found out about its thread so far, for putting the thread off if the wake fails. */
+interface Learned {
+  readonly began: number
+  /** The last item that it read. */
+  seen: number
+  loaded?: Loaded | undefined
 }
 
 const carryOut = Effect.fnUntraced(function* (
@@ -59,18 +70,26 @@ const carryOut = Effect.fnUntraced(function* (
   writer: LogWriter,
   request: TurnRequest,
   fingerprint: Fingerprint | undefined,
-  controls: Controls
+  controls: Controls,
+  learned?: Learned
 ): Effect.fn.Return<Outcome | "again", unknown> {
   const { cache, spec, store } = host
   const { head } = writer
   // Before the log is read, so that not even an error tells of another user's thread.
   if (request._tag === "Start" && !matches(head.metadata, request.ifMetadata)) return yield* otherMetadata(head.id)
-  const loaded = head.status === undefined ? undefined : yield* decode(spec, yield* replayLeased(store, cache, head))
-  const seen = fingerprint && loaded ? yield* store.findRequest(head, fingerprint.id) : "missing"
   // The time is read first, so that whatever arrived by then is among the items.
   const now = Unsafe.now(writer.clock)
-  const items = request._tag === "Wake" ? yield* readItems(store, head) : []
-  const standing: Standing = { head, loaded, seen, items, now }
+  const unparsed = learned && store.inbox ? yield* store.inbox.items(head) : []
+  if (learned) learned.seen = unparsed.at(-1)?.id ?? 0
+  const loaded = head.status === undefined ? undefined : yield* decode(spec, yield* replayLeased(store, cache, head))
+  if (learned) learned.loaded = loaded
+  const items = unparsed.length > 0 ? yield* parseItems(head.id, unparsed) : []
+  const seen = fingerprint && loaded ? yield* store.findRequest(head, fingerprint.id) : "missing"
+  const lostAnswers =
+    seen === "earlier" && request._tag === "Answer"
+      ? yield* findLostAnswers(store, head, fingerprint!.id, Object.keys(request.answers))
+      : []
+  const standing: Standing = { head, loaded, seen, lostAnswers, items, now }
   const limits = yield* storedLimitsOf(request._tag === "Update" ? { ...request, maxSupersteps: 0 } : request)
 
   const decision = decideStart(host, standing, { request, fingerprint, limits, turnId: writer.lease.owner })
@@ -95,6 +114,8 @@ const carryOut = Effect.fnUntraced(function* (
       yield* Effect.annotateLogs(Effect.logError(decision.error.message), { graph: head.graph, thread: head.id })
       if (request._tag === "Recover" || isRepeatOfLatest(standing, { fingerprint })) controls.onAccepted()
       return yield* restoreError(spec.errors, decision.error, loaded!.checkpoint)
+    case "Amend":
+      return yield* amendAndClose(host, writer, loaded!, decision, controls)
     case "Run":
       return yield* decision.isSuspect
         ? alone(host, writer, loaded, controls, (watched) => runAndClose(host, writer, standing, decision, watched))
@@ -105,11 +126,18 @@ const carryOut = Effect.fnUntraced(function* (
 /** A wake that cannot start would find its thread due again at once, so the thread is put off for this long. */
 const PUT_OFF_MILLIS = 60_000
 
-const putOff = (writer: LogWriter, cause: Cause.Cause<unknown>): Effect.Effect<void> => {
+const putOff = (
+  writer: LogWriter,
+  { began, loaded, seen }: Learned,
+  cause: Cause.Cause<unknown>
+): Effect.Effect<void> => {
   const error = Cause.squash(cause)
   const mayPass = Cause.hasInterruptsOnly(cause) || (error instanceof StoreError && error.isRetryable)
   if (mayPass || error === NOTHING_DUE || writer.leaseIs !== "held") return Effect.void
-  const wake = { at: Unsafe.now(writer.clock) + PUT_OFF_MILLIS, seen: ALL_ITEMS, group: "" }
+  // Only what this wake has met is put off. A later timer keeps its time, and a newer item makes the thread due at once.
+  const timer = wakeTimeOf(writer.head.status, loaded?.checkpoint) ?? Infinity
+  const at = Math.min(Unsafe.now(writer.clock) + PUT_OFF_MILLIS, timer > began ? timer : Infinity)
+  const wake = { at, seen, group: groupOf(loaded?.stored.context) }
   return Effect.andThen(
     Effect.logWarning(`Thread "${writer.head.id}" could not be woken, and is tried again in a minute`, cause),
     Effect.ignore(writer.write({ release: true, wake }))

@@ -24,7 +24,12 @@ export type TurnRequest = Limits & {
 } & (
     | ({ readonly _tag: "Start"; readonly input: unknown; readonly abandon?: boolean | undefined } & Labels)
     | { readonly _tag: "Answer"; readonly answers: Readonly<Record<string, unknown>> }
-    | { readonly _tag: "Update"; readonly as: string; readonly values: unknown }
+    | {
+        readonly _tag: "Update"
+        readonly as: string
+        readonly values: unknown
+        readonly keepPending?: boolean | undefined
+      }
     | { readonly _tag: "Continue" }
     /** Goes on only if the last owner died in the middle of a run. */
     | { readonly _tag: "Recover" }

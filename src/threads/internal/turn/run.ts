@@ -31,6 +31,7 @@ import type { Appender } from "./appender.ts"
 import { underContext } from "./context.ts"
 import type { Origin, Run, Standing } from "./decide.ts"
 import { inboxFor } from "./inbox.ts"
+import { noteLostAnswers } from "./lostAnswers.ts"
 import { type Commit, Recorder } from "./recorder.ts"
 import { ALL_ITEMS, type LogWriter } from "./writer.ts"
 
@@ -89,6 +90,7 @@ const recorderFor = (
   const unstoredAnswers = new Set(origin._tag === "PendingWork" ? Object.keys(origin.answers ?? {}) : [])
   return new Recorder(spec, writer, log, {
     opening: () => {
+      if (isNewTurn && loaded) noteLostAnswers(writer, loaded.meta, loaded.checkpoint.questions)
       if (isNewTurn) writer.addRequest(run.requestId, loaded?.meta)
       if (origin._tag === "Input" && origin.item !== undefined) writer.consume([origin.item])
       return {
