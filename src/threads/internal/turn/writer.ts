@@ -28,6 +28,9 @@ export type Phase =
 const WRITES_PER_YIELD = 64
 const MILLIS_PER_YIELD = 10
 
+/** When a writer of each store last paused. One pause lets the timers of all fire. */
+const pausedAt = new WeakMap<Store, number>()
+
 /** As `seen`, it says that no item of the inbox makes the thread due. */
 export const ALL_ITEMS = 2 ** 31 - 1
 
@@ -48,7 +51,8 @@ export class LogWriter {
   /** What the next write does besides adding entries. */
   private extra: Write | undefined
   private readonly oneAtATime = Unsafe.makeSemaphore(1)
-  private sinceYield: { writes: number; readonly at: number }
+  private readonly startedAt: number
+  private writesSinceYield = 0
 
   constructor(store: Store, clock: Clock, head: Head, owner: string) {
     this.store = store
@@ -56,7 +60,7 @@ export class LogWriter {
     this.head = head
     this.lease = { graph: head.graph, id: head.id, epoch: head.epoch, owner }
     this.last = this.stored = head.last
-    this.sinceYield = { writes: 0, at: Unsafe.now(clock) }
+    this.startedAt = Unsafe.now(clock)
   }
 
   get keepsBlobs(): boolean {
@@ -101,11 +105,11 @@ export class LogWriter {
   flush(extra?: Write): Effect.Effect<void, WriteError> {
     if (extra) this.extra = { ...this.extra, ...extra }
     const needed = this.last
-    return this.oneAtATime.withPermits(1)(
+    return this.oneAtATime.withPermit(
       Effect.suspend(() => {
         if (this.error) return Effect.fail(this.error)
         if (this.stored >= needed && this.extra === undefined) return Effect.void
-        return Effect.flatMap(this.letTimersFire(), () => this.writeQueued())
+        return this.mustLetTimersFire() ? Effect.flatMap(Effect.yieldNow, () => this.writeQueued()) : this.writeQueued()
       })
     )
   }
@@ -158,11 +162,13 @@ export class LogWriter {
     })
   }
 
-  private letTimersFire(): Effect.Effect<void> {
+  private mustLetTimersFire(): boolean {
     const now = Unsafe.now(this.clock)
-    if (++this.sinceYield.writes < WRITES_PER_YIELD && now - this.sinceYield.at < MILLIS_PER_YIELD) return Effect.void
-    this.sinceYield = { writes: 0, at: now }
-    return Effect.yieldNow
+    const since = Math.max(this.startedAt, pausedAt.get(this.store) ?? 0)
+    if (++this.writesSinceYield < WRITES_PER_YIELD && now - since < MILLIS_PER_YIELD) return false
+    this.writesSinceYield = 0
+    pausedAt.set(this.store, now)
+    return true
   }
 
   private writeQueued(): Effect.Effect<void, WriteError> {
