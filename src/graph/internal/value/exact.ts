@@ -74,6 +74,16 @@ const mayLose = (ast: AST): boolean => {
   return (ast._tag === "Declaration" && !builtInName(ast)) || ("encodingChecks" in ast && !!ast.encodingChecks)
 }
 
+/** Whether no node of a Schema may lose anything. A recursion is not looked into. */
+const isLossless = (ast: AST): boolean => {
+  let holds = ast._tag !== "Suspend" && !mayLose(ast)
+  mapParts(ast, (part) => {
+    holds &&= isLossless(part)
+    return part
+  })
+  return holds
+}
+
 /** It does not limit the depth, so it suits a part of a larger value. */
 export const exactParsers = (root: AST, substitute?: Substitute, isInPlainData = true): ExactParsers => {
   // A recursive Schema unfolds as values reach it, so these are read after parsing.
@@ -95,7 +105,7 @@ export const exactParsers = (root: AST, substitute?: Substitute, isInPlainData =
     found.loss = loss
     return inPlaceOf(
       ast,
-      unionParsers(ast, mapped as SchemaAST.Union, () => found.defect)
+      unionParsers(ast, mapped as SchemaAST.Union, isLossless, () => found.defect)
     )
   }
 

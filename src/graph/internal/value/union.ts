@@ -133,13 +133,20 @@ export const oncePerCall = <A>(parse: (value: unknown) => A): ((value: unknown) 
  * Encodes with the member that gives the most of a value back, and labels the JSON only if another member would read
  * it differently. `exact` is the union with exact members. `mayChange` says that the Schema alters values by design.
  */
-export const unionParsers = (union: SchemaAST.Union, exact: SchemaAST.Union, mayChange: () => boolean): Parsers => {
+export const unionParsers = (
+  union: SchemaAST.Union,
+  exact: SchemaAST.Union,
+  isLossless: (member: AST) => boolean,
+  mayChange: () => boolean
+): Parsers => {
   const labels = labelsOf(union.types)
   const members = exact.types.map(parsersOf)
   const plain = parsersOf(exact)
   const check = checksOf(union)
   const forms = union.types.map(jsonFormsOf)
   const sharesJson = forms.some((a, index) => forms.slice(0, index).some((b) => !everyPair(a, b, areApart)))
+  // If no other member takes a value, there is nothing to compare, so this one need not read it back.
+  const trusted = !sharesJson && isLossless(union.types.at(-1)!) ? members.at(-1) : undefined
 
   const decode = (json: unknown): Parsed => {
     if (!isLabelled(json)) return plain.decode(json)
@@ -153,6 +160,7 @@ export const unionParsers = (union: SchemaAST.Union, exact: SchemaAST.Union, may
     let best: { json: Schema.Json; read: unknown; loss: number; label: string } | undefined
     for (const [index, member] of members.entries()) {
       const json = member.encode(value)
+      if (member === trusted && best === undefined && Result.isSuccess(json) && !isLabelled(json.success)) return json
       const read = Result.flatMap(json, member.decode)
       if (Result.isFailure(json) || Result.isFailure(read)) continue
       const loss = lossOf(value, read.success)
