@@ -57,6 +57,15 @@ for (const { fresh, name, skip } of databases) {
       })
     )
 
+    it.effect("refuses a single entry whose place is taken, and does not take that for a lost lease", () =>
+      Effect.gen(function* () {
+        const { lease, store } = yield* open(yield* fresh)
+        const [one] = yield* lease(1)
+        yield* store.write(one, full("a"))
+        assert.isTrue((yield* Effect.flip(store.write(one, full("b")))).permanent)
+      })
+    )
+
     it.effect("never sends the write of a caller that left while it waited", () =>
       Effect.gen(function* () {
         const { lease, store, texts } = yield* open(yield* fresh)

@@ -75,6 +75,29 @@ it.live(
   })
 )
 
+it.live(
+  "lets timers fire among the slow steps of several threads on such a store",
+  withStore(function* () {
+    let [inARow, most] = [0, 0]
+    const slow = () =>
+      Effect.sync(() => {
+        for (const until = Date.now() + 11; Date.now() < until;);
+        most = Math.max(most, ++inARow)
+      })
+    const nextTurn = Effect.promise(() => new Promise((resolve) => setImmediate(resolve)))
+    yield* Effect.forkScoped(
+      Effect.forever(
+        Effect.map(nextTurn, () => (inARow = 0)),
+        { disableYield: true }
+      ),
+      { startImmediately: true }
+    )
+    const threads = yield* open(chain({ a: slow, b: slow, c: slow, d: slow, e: slow }))
+    yield* Effect.forEach(["x", "y"], (id) => threads.start(id, {}), { concurrency: 2 })
+    assert.isAtMost(most, 2)
+  })
+)
+
 const sleeps = chain({ a: ({ log }) => Effect.sleep(log.at(-1)) })
 
 it.effect(

@@ -73,6 +73,7 @@ describe("exact values", () => {
     for (const [index, [schema, value]] of [
       [Day, new Date(5)],
       [Union([Day, Text]), new Date(5)],
+      [Union([Schema.Array(Short), Day]), new Date(5)],
       [
         Struct({ day: Day }).pipe(Schema.withDecodingDefault(Effect.succeed({ day: "1970-01-01" }))),
         { day: new Date(5) }
@@ -194,6 +195,14 @@ describe("mutable values", () => {
       assert.deepEqual((yield* paused.invoke(checkpoint)).seen, new Set(["run 2"]))
     })
   )
+
+  test("a change in place to an item is stored when its list grows in the same step", function* () {
+    const grow = ({ times }) => Effect.sync(() => (times[0]?.setTime(+times[0] + 1), { times: [new Date(0)] }))
+    const growing = chain({ a: grow, b: grow }, {}, State.make({ times: State.append(Schema.Date) }))
+    const threads = yield* open(growing)
+    for (let turn = 0; turn < 2; turn++) yield* threads.start("t", {})
+    assert.deepEqual((yield* (yield* open(growing)).state("t")).state.times.map(Number), [3, 0, 0, 0])
+  })
 
   class Doc extends Schema.Class("Doc")({ meta: Schema.Json }) {}
   for (const [name, [schema, make, change]] of Object.entries({

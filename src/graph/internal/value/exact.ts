@@ -74,8 +74,12 @@ const mayLose = (ast: AST): boolean => {
   return (ast._tag === "Declaration" && !builtInName(ast)) || ("encodingChecks" in ast && !!ast.encodingChecks)
 }
 
-/** Whether no node of a Schema may lose anything. A recursion is not looked into. */
+const needsUnionParsers = (ast: AST): ast is SchemaAST.Union =>
+  !ast.encoding && ast._tag === "Union" && !ast.encodingChecks && isAmbiguous(ast)
+
+/** Whether a Schema, once it is made exact, refuses what it would lose. A recursion is not looked into. */
 const isLossless = (ast: AST): boolean => {
+  if (needsUnionParsers(ast)) return true
   let holds = ast._tag !== "Suspend" && !mayLose(ast)
   mapParts(ast, (part) => {
     holds &&= isLossless(part)
@@ -99,7 +103,7 @@ export const exactParsers = (root: AST, substitute?: Substitute, isInPlainData =
     }
     const { loss } = found
     const mapped = mapParts(ast, map)
-    if (ast.encoding || ast._tag !== "Union" || ast.encodingChecks || !isAmbiguous(ast)) return mapped
+    if (!needsUnionParsers(ast)) return mapped
     found.ambiguity = true
     // The union reads back what it encodes, so nothing around it need do so for its sake.
     found.loss = loss

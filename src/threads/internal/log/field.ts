@@ -56,7 +56,7 @@ export const fieldCodec = (schema: Codec): FieldCodec => {
   const storedAs = (value: unknown, json: Schema.Json | undefined): Schema.Json | undefined =>
     json !== undefined || parsers.hasEverChanged(value) ? json : orThrow(jsonOf(value))
   const changeOf = (before: unknown, after: unknown, beforeJson: Schema.Json | undefined): Difference => {
-    const add = orThrow(guarded(() => Result.succeed(parsers.appended(before, after)), after))
+    const add = Array.isArray(after) && orThrow(guarded(() => Result.succeed(parsers.appended(before, after)), after))
     if (add) return [{ list: [[0, (before as Array<unknown>).length], ...(add.length > 0 ? [{ add }] : [])] }, 1]
     const old = storedAs(before, beforeJson)
     const json = orThrow(jsonOf(after))
