@@ -51,7 +51,7 @@ export const layerClient = <Name extends string, D extends Shape, N extends stri
 export interface RunnerOptions<C = never> extends LayerOptions<C> {
   /** How long a turn that must move to another runner gets to finish its superstep. 5 seconds by default. */
   readonly drain?: Duration.Input | undefined
-  /** How long the cluster keeps a finished turn's message and reply. 10 minutes by default. */
+  /** How long the cluster keeps a finished turn's stored message and reply. 10 minutes by default. */
   readonly retention?: Duration.Input | undefined
 }
 

@@ -29,7 +29,7 @@ export { LIVE_BUFFER, type LiveTurn, makeReader, PAGE } from "./internal/operati
 export { makeLocal, orphans } from "./internal/operations/local.ts"
 export { isStored, latestTurn } from "./internal/operations/repeat.ts"
 export { makeService, pageSize } from "./internal/operations/service.ts"
-export { checkId, headOf, isOrphaned, type ReadError, readUnleased, summaryOf } from "./internal/read/head.ts"
+export { checkId, headOf, isOrphaned, metaOf, type ReadError, readUnleased, summaryOf } from "./internal/read/head.ts"
 export { between, checkpointAt, history } from "./internal/read/history.ts"
 export { reading } from "./internal/read/log.ts"
 export { renderStep } from "./internal/read/steps.ts"

@@ -250,10 +250,8 @@ describe.skipIf(!hasPostgres)("a client and a runner", () =>
     })
 
     test("keep no entity for a paused thread, and no finished message", function* (threads, id) {
-      yield* threads.start(
-        id,
-        job(id, () => Task.ask("?", Schema.Json))
-      )
+      yield* threads.submit(id, { input: job(id, () => Task.ask("?", Schema.Json)) })
+      yield* threads.wait(id)
       const entities = Context.get(yield* Runner, Sharding.Sharding).activeEntityCount
       // One of them is the singleton that prunes.
       assert.isAbove(yield* entities, 1)

@@ -5,7 +5,7 @@ import { ClusterThreads } from "effect-stategraph/cluster"
 import { freePort } from "../../scripts/postgres.ts"
 import { clusterAt } from "../support/cluster.ts"
 import { freshPostgres, hasPostgres } from "../support/stores.ts"
-import { chain, says } from "../threads/fixtures.ts"
+import { chain, open, says } from "../threads/fixtures.ts"
 
 it.live.skipIf(!hasPostgres)("readers share a relay, and none that stalls or leaves disturbs the others", () =>
   Effect.gen(function* () {
@@ -48,5 +48,30 @@ it.live.skipIf(!hasPostgres)("readers share a relay, and none that stalls or lea
     yield* threads.start("t", {})
     yield* Deferred.succeed(wake, null)
     assert.deepEqual(yield* story(stalled), [0, 1, 2, ["a", "b"]])
+  })
+)
+
+it.live.skipIf(!hasPostgres)("a reader gets the commits of a turn that no runner reports, each after a silence", () =>
+  Effect.gen(function* () {
+    const gates = [yield* Deferred.make(), yield* Deferred.make(), yield* Deferred.make()]
+    const [a, b, c] = gates.map((gate) => () => Effect.as(Deferred.await(gate), {}))
+    const graph = chain({ a, b, c })
+    const Threads = Thread.define("graph", graph)
+    const client = yield* Layer.build(
+      Layer.provideMerge(ClusterThreads.layerClient(Threads), clusterAt(freshPostgres()))
+    )
+    const owner = yield* open(graph, { store: Context.get(client, Checkpointer.Checkpointer) })
+    yield* owner.submit("t", { input: {} })
+    // Each step waits until the reader has heard of the one before.
+    const events = yield* Context.get(client, Threads)
+      .attach("t", { after: 0 })
+      .pipe(
+        Stream.tap(({ step }) => (gates[step] ? Deferred.succeed(gates[step], null) : Effect.void)),
+        Stream.runCollect
+      )
+    assert.deepEqual(
+      events.map(({ _tag, step }) => (_tag === "Committed" ? step : _tag)),
+      [0, 1, 2, 3, "Done"]
+    )
   })
 )

@@ -35,7 +35,7 @@ class SharedRelay implements LiveTurn {
 }
 
 /** Gives the function that follows a thread whose head says that it is running. */
-export const makeAttach = (host: Host, sourceOf: (id: string) => Source<End>) => {
+export const makeAttach = (host: Host, sourceOf: (head: Head) => Source<End>) => {
   const relays = new Map<string, SharedRelay>()
 
   return (head: Head, listener: Listener, after: number | undefined): Erased<Outcome> => {
@@ -44,7 +44,7 @@ export const makeAttach = (host: Host, sourceOf: (id: string) => Source<End>) =>
     const join = Effect.sync(() => {
       const known = relays.get(name)
       // One that the store has failed may still have slow readers.
-      const shared = known && !Unsafe.poll(known.fiber) ? known : new SharedRelay(host, head, sourceOf(head.id))
+      const shared = known && !Unsafe.poll(known.fiber) ? known : new SharedRelay(host, head, sourceOf(head))
       relays.set(name, shared)
       shared.readers++
       return shared

@@ -6,7 +6,6 @@ import * as Option from "effect/Option"
 import * as Schedule from "effect/Schedule"
 import { RunAbortedError } from "../../graph/GraphError.ts"
 import { type Erased, randomId, stoppedAt, whenAborted } from "../../graph/internal.ts"
-import { StoreError } from "../../threads/Checkpointer.ts"
 import {
   type Backend,
   cancel,
@@ -24,10 +23,8 @@ import {
 import { makeAttach } from "./attach.ts"
 import { entityOf } from "./protocol.ts"
 import { relay, SILENCE } from "./relay.ts"
+import { type Send, sendDirectFirst, sendStored } from "./send.ts"
 import { decodeReply, encodeRequest, endAs, type Reply } from "./wire.ts"
-
-const unreachable = (cause: { readonly _tag: string }): StoreError =>
-  new StoreError({ reason: "unavailable", message: `The cluster did not take the turn: ${cause._tag}`, cause })
 
 /** Repeats a message that is not stored until it is answered. A runner that leaves answers it with an interruption. */
 const insist = <A, E>(send: Effect.Effect<A, E>): Effect.Effect<A> =>
@@ -41,21 +38,25 @@ export const makeClient = Effect.fnUntraced(function* (host: Host) {
     Effect.map(store.head(keyOf(spec, id)), Option.match({ onNone: () => 0, onSome: ({ last }) => last }))
 
   /** Every turn gets a request id, by which a second delivery of its message finishes it and does not repeat it. */
-  const prepare = Effect.fnUntraced(function* (id: string, request: TurnRequest, aborted?: boolean) {
+  const prepare = Effect.fnUntraced(function* (
+    id: string,
+    request: TurnRequest,
+    deliver: Send = sendStored,
+    aborted?: boolean
+  ) {
     const requestId = request.requestId ?? randomId()
     yield* checkId("request id", requestId)
     const text = yield* encodeRequest(spec, request, aborted)
-    const send: Erased<Reply> = entity(id)
-      .Turn({ requestId, order: text })
-      .pipe(
-        Effect.mapError(unreachable),
-        Effect.flatMap((reply) => decodeReply(id, reply))
-      )
+    const send: Erased<Reply> = Effect.flatMap(deliver(entity(id), { requestId, order: text }), (reply) =>
+      decodeReply(id, reply)
+    )
     return { requestId, send }
   })
 
   const run: Backend["run"] = Effect.fnUntraced(function* (id, request, { listener, signal }) {
-    const { requestId, send } = yield* prepare(id, request, signal?.aborted)
+    // Only its message says that a turn is a wake or is cancelled already, so no adoption could stand in for that.
+    const deliver = request._tag === "Wake" || signal?.aborted ? sendStored : sendDirectFirst
+    const { requestId, send } = yield* prepare(id, request, deliver, signal?.aborted)
     // Repeated, since the turn may not have begun yet, or may move.
     const abort = Effect.forever(Effect.andThen(insist(entity(id).Cancel({ requestId })), Effect.sleep(POLL)))
     const until = signal ? Effect.raceFirst(send, Effect.andThen(whenAborted(signal), abort)) : send
@@ -75,12 +76,24 @@ export const makeClient = Effect.fnUntraced(function* (host: Host) {
     )
   })
 
-  const attach = makeAttach(host, (id) => ({
-    watch: entity(id).Watch({ requestId: null }),
-    until: Effect.flatMap(Effect.exit(local.follow(id)), (exit) => Effect.map(newest(id), (last) => ({ exit, last }))),
-    // `until` is polling the store already.
-    newest: Effect.sync(() => host.watch.lastSeen(id))
-  }))
+  const attach = makeAttach(host, (head) => {
+    const { id } = head
+    let seen = head
+    return {
+      watch: entity(id).Watch({ requestId: null }),
+      until: Effect.flatMap(Effect.exit(local.follow(id)), (exit) =>
+        Effect.map(newest(id), (last) => ({ exit, last }))
+      ),
+      // Both come from the poll that all readers share, and that `until` has joined already.
+      grown: (past) =>
+        Effect.whileLoop({
+          while: () => seen.last <= past,
+          body: () => host.watch.next(seen),
+          step: (next) => (seen = next)
+        }),
+      newest: Effect.sync(() => host.watch.lastSeen(id))
+    }
+  })
 
   const backend: Backend = {
     ...local,

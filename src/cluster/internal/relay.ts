@@ -35,6 +35,8 @@ export interface Source<A> {
   readonly watch: Stream.Stream<string, unknown>
   /** Gives the turn's end, with its last checkpoint unless it was refused. */
   readonly until: Erased<A & { readonly last?: number | undefined }>
+  /** Waits until the log has an entry above `past`. Without it, `newest` is asked throughout every silence. */
+  readonly grown?: (past: number) => Erased<void>
   /** The turn's newest entry in the store, or 0. */
   readonly newest: Erased<number>
 }
@@ -64,16 +66,17 @@ export const relay = <A>(
       Effect.retry(Schedule.spaced(POLL)),
       Effect.forkScoped
     )
-    yield* Effect.suspend(() => (quiet ? source.newest : Effect.succeed(0))).pipe(
-      Effect.flatMap((checkpointId) =>
-        Queue.offer(queue, { _tag: "Committed", checkpointId: quiet ? checkpointId : 0 })
-      ),
-      Effect.ignore,
-      Effect.map(() => (quiet = true)),
-      Effect.delay(SILENCE),
-      Effect.forever,
-      Effect.forkScoped
-    )
+    let found = after
+    const lookInStore = Effect.gen(function* () {
+      if (source.grown) yield* Effect.ignore(source.grown(found))
+      quiet = true
+      yield* Effect.sleep(SILENCE)
+      const checkpointId = quiet ? yield* source.newest : 0
+      if (!quiet || checkpointId <= found) return
+      found = checkpointId
+      yield* Queue.offer(queue, { _tag: "Committed", checkpointId })
+    })
+    yield* Effect.forkScoped(Effect.forever(Effect.ignore(lookInStore)))
     const ending = yield* Effect.timeoutOption(Deferred.await(ready), GRACE).pipe(
       Effect.andThen(source.until),
       Effect.tap(({ last = 0 }) =>

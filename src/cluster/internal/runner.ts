@@ -1,10 +1,11 @@
 /**
- * The Entity of a thread: it runs each `Turn` message as a local turn, until that turn has ended for good.
+ * The Entity of a thread: it runs each `Turn` or `Direct` message as a local turn, until that turn has ended for good.
  */
 import * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"
 import * as Entity from "effect/cluster/Entity"
 import * as MessageRetention from "effect/cluster/MessageRetention"
+import * as Singleton from "effect/cluster/Singleton"
 import * as Deferred from "effect/Deferred"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
@@ -20,6 +21,7 @@ import {
   CANCELLED,
   type Host,
   isBusy,
+  isOrphaned,
   keyOf,
   report,
   type Listener,
@@ -31,24 +33,29 @@ import {
 } from "../../threads/internal.ts"
 import { ThreadConflictError } from "../../threads/ThreadError.ts"
 import * as Unsafe from "../../unsafe.ts"
+import { adoptOrphans } from "./adopt.ts"
+import { makeCalls } from "./calls.ts"
 import { encodeEvent } from "./events.ts"
-import { entityOf, READY } from "./protocol.ts"
-import { decodeRequest, encodeReply } from "./wire.ts"
+import { entityOf, type Order, READY } from "./protocol.ts"
+import { decodeRequest, encodeReply, encodeRequest } from "./wire.ts"
 
 /** The cluster looks for idle entities every five seconds at best. */
 const IDLE = "1 second"
 
-/** A turn is tried again for about five minutes. After that its thread waits for `recover`. */
+/** A turn is tried again for about five minutes. After that its caller gets the error, and the turn waits to be adopted. */
 const FIRST_BACKOFF = 250
 const LONGEST_BACKOFF = 5000
 const MOST_RETRIES = 60
+
+/** A stored message goes first, since it may hold an answer. It arrives as soon as its shard has moved. */
+const ADOPT_AFTER = "1 second"
 
 /** What the messages about one request share. */
 interface Delivery {
   readonly accepted: Deferred.Deferred<void>
   turn?: Turn
   users: number
-  /** How many of its `Turn` messages are being carried out. */
+  /** How many of its messages are being carried out. */
   turns: number
 }
 
@@ -71,6 +78,7 @@ const passingTrouble = (id: string, cause: Cause.Cause<unknown>): string | undef
 const makeHandlers = ({ drainMillis = 0, leaseMillis, spec, store }: Host, local: Backend, id: string) => {
   const deliveries = new Map<string, Delivery>()
   const watchers = new Set<Watcher>()
+  const once = makeCalls()
 
   const about = <A>(requestId: string, use: (delivery: Delivery) => Effect.Effect<A>): Effect.Effect<A> =>
     Effect.acquireUseRelease(
@@ -165,12 +173,33 @@ const makeHandlers = ({ drainMillis = 0, leaseMillis, spec, store }: Host, local
       }
     )
 
+  const answer = ({ call, order, requestId }: Order): Effect.Effect<string> => {
+    const reply = about(requestId, (delivery) => takeTurn(requestId, order, delivery))
+    return call === undefined ? reply : once(call, reply)
+  }
+
+  /** Says whether the takeover was refused. It shares the request's delivery, so that its readers and its signal reach it. */
+  const adopt = Effect.fnUntraced(function* (requestId: string, delivery: Delivery) {
+    const isAttended = () => [...deliveries.values()].some(({ turns }) => turns > 0)
+    yield* Effect.sleep(ADOPT_AFTER)
+    if (isAttended()) return false
+    const head = Option.flatten(yield* Effect.option(store.head(keyOf(spec, id))))
+    const now = yield* Clock.currentTimeMillis
+    if (isAttended() || !Option.exists(head, (found) => isOrphaned(found, now))) return false
+    yield* takeTurn(requestId, yield* Effect.orDie(encodeRequest(spec, { _tag: "Recover" }, undefined)), delivery)
+    return !Unsafe.isComplete(delivery.accepted)
+  })
+
   type About<Id> = { readonly payload: { readonly requestId: Id } }
   return {
-    Turn: ({
-      payload: { order: request, requestId }
-    }: About<string> & { readonly payload: { readonly order: string } }) =>
-      about(requestId, (delivery) => takeTurn(requestId, request, delivery)),
+    Turn: ({ payload }: { readonly payload: Order }) => answer(payload),
+
+    Direct: ({ payload }: { readonly payload: Order & { readonly expires: number } }) =>
+      Effect.flatMap(Clock.currentTimeMillis, (now) =>
+        now > payload.expires ? Effect.succeed(null) : answer(payload)
+      ),
+
+    Adopt: ({ payload: { requestId } }: About<string>) => about(requestId, (delivery) => adopt(requestId, delivery)),
 
     Accepted: ({ payload }: About<string>) => about(payload.requestId, ({ accepted }) => Deferred.await(accepted)),
 
@@ -204,10 +233,14 @@ export const serve = Effect.fnUntraced(function* (
   const local = yield* makeLocal({ ...host, onStoreOutage: "retry", drainMillis: undefined })
   const handlers = Effect.map(Entity.CurrentAddress, ({ entityId }) => makeHandlers(host, local, entityId))
   yield* Layer.build(
-    Layer.merge(
+    Layer.mergeAll(
       // The lease orders the turns, so that a second caller is refused as it is locally, and not queued.
       entity.toLayer(handlers, { concurrency: "unbounded", maxIdleTime: IDLE, disableFatalDefects: true }),
-      MessageRetention.make({ entity, retention, interval: Math.min(retention, 60_000) })
+      MessageRetention.make({ entity, retention, interval: Math.min(retention, 60_000) }),
+      Singleton.make(
+        `${entity.type}/adopt`,
+        Effect.flatMap(entity.client, (client) => adoptOrphans(host, client))
+      )
     )
   )
 })

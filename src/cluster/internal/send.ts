@@ -1,0 +1,37 @@
+/**
+ * Gets a turn to its runner. Storing a message and its reply costs several times as much as a short turn, so a caller who
+ * waits first sends the turn directly, and stores it only if that is not the end of the matter.
+ */
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import { randomId } from "../../graph/internal.ts"
+import { StoreError } from "../../threads/Checkpointer.ts"
+import type { Client, Order } from "./protocol.ts"
+
+/** How long a turn may go without a stored message. */
+const PATIENCE_MILLIS = 1000
+
+export type Send = (thread: ReturnType<Client>, message: Order) => Effect.Effect<string, StoreError>
+
+const unreachable = (cause: { readonly _tag: string }): StoreError =>
+  new StoreError({ reason: "unavailable", message: `The cluster did not take the turn: ${cause._tag}`, cause })
+
+export const sendStored: Send = (thread, message) => Effect.mapError(thread.Turn(message), unreachable)
+
+/**
+ * The message is stored if the reply is late, if anything goes wrong, or if the caller leaves. From then on only the
+ * stored message's reply counts, so that a caller is never told of a refusal while its request may still be carried out.
+ */
+export const sendDirectFirst: Send = (thread, { order, requestId }) =>
+  Effect.flatMap(Clock.currentTimeMillis, (now) => {
+    const message = { requestId, order, call: randomId() }
+    const leave = thread
+      .Turn(message, { discard: true })
+      .pipe(Effect.interruptible, Effect.timeout(PATIENCE_MILLIS), Effect.exit)
+    return thread.Direct({ ...message, expires: now + PATIENCE_MILLIS }).pipe(
+      Effect.timeout(PATIENCE_MILLIS),
+      Effect.catchCause(() => Effect.succeed(null)),
+      Effect.onInterrupt(() => leave),
+      Effect.flatMap((reply) => (reply === null ? sendStored(thread, message) : Effect.succeed(reply)))
+    )
+  })
