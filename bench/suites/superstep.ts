@@ -81,7 +81,13 @@ export const mastra = async () => {
 export default {
   title: "A superstep of a two-node cycle",
   unit: "µs",
-  subjects: { "ours, Effect.gen": withGenerators, ours: ours(false), "ours, traced": ours(true), "LangGraph.js": langGraph, Mastra: mastra },
+  subjects: {
+    "ours, Effect.gen": withGenerators,
+    ours: ours(false),
+    "ours, traced": ours(true),
+    "LangGraph.js": langGraph,
+    Mastra: mastra
+  },
   ratios: [
     { of: "ours, Effect.gen", to: "LangGraph.js", atMost: 1 / 50 },
     { of: "ours", to: "LangGraph.js", atMost: 1 / 100 },

@@ -21,7 +21,7 @@ const faults: Record<string, (call: StoreCall, world: World) => void> = {
   "clock skew": ({ process }, { dice }) => (process.skew = dice.between(-2 * LEASE, 2 * LEASE))
 }
 
-const CHANGES = ["write", "inbox.add", "inbox.claim", "inbox.withdraw", "records.set"]
+const CHANGES = ["write", "inbox.add", "inbox.claim", "inbox.withdraw", "records.set", "schedules.set"]
 
 /** Chooses the seed's kinds of fault and their number, and gives what lets them strike. */
 export const chooseFaults = (world: World) => {

@@ -3,6 +3,7 @@
 import { Cause, Context, Effect, Exit, Fiber, Layer, Logger, Scheduler } from "effect"
 import { Checkpointer, Thread } from "effect-stategraph"
 import { connect, type StoreCall } from "./network.ts"
+import { layerTicks } from "./schedules.ts"
 import { type Actor, makeActor } from "./timeline.ts"
 import { LEASE, type World } from "./world.ts"
 
@@ -66,10 +67,14 @@ export const startProcesses = (
         ? Thread.layerScheduler(definition, { concurrency: dice.pick([1, 16]) })
         : Layer.empty
       const layer = Layer.provideMerge(scheduler, Thread.layer(definition, world.layerOptions))
-      const threads = Context.get(yield* Layer.build(layer), definition) as any
+      const built = yield* Layer.build(Layer.merge(layer, layerTicks(world)))
+      const threads = Context.get(built, definition) as any
       serving.set(process, (use, reply) => {
         unanswered.add(reply)
-        const run = () => fork(use(threads)).addObserver((exit) => unanswered.delete(reply) && reply(exit))
+        const run = () =>
+          fork(Effect.provideContext(use(threads), built)).addObserver(
+            (exit) => unanswered.delete(reply) && reply(exit)
+          )
         timeline.after(0, run, process)
       })
       if (world.scheduled) return yield* Effect.never

@@ -9,6 +9,7 @@ import { chooseGraph } from "./graphs.ts"
 import { invariants } from "./invariants.ts"
 import { startProcesses } from "./processes.ts"
 import { chooseRequests, repair } from "./requests.ts"
+import { keepSchedule, scheduleInvariants, watchSchedules } from "./schedules.ts"
 import { makeActor } from "./timeline.ts"
 import { waitingInvariants } from "./waitingInvariants.ts"
 import { LEASE, makeWorld, type World } from "./world.ts"
@@ -23,7 +24,8 @@ const play = (world: World) => {
   const plan = chooseGraph(world)
   const definition = Thread.define("simulated", plan.graph, { context: Schema.Struct({ user: Schema.String }) })
   const archive = makeArchive(world, definition)
-  const processes = startProcesses(world, definition, archive.store, chooseFaults(world))
+  const schedules = watchSchedules(world, archive.store)
+  const processes = startProcesses(world, definition, schedules.store, chooseFaults(world))
   const request = chooseRequests(world, plan)
 
   let clients = 0
@@ -39,7 +41,7 @@ const play = (world: World) => {
     const closing = () =>
       world.all("shutdown").filter(({ process }) => [...processes.alive].some(({ name }) => name === process))
     const open = () => [
-      ...(clients > 0 ? [`${clients} clients are still at work`] : archive.unrest()),
+      ...(clients > 0 ? [`${clients} clients are still at work`] : [...archive.unrest(), ...schedules.unrest()]),
       ...closing().map(({ process }) => `${process} has not shut down`)
     ]
     for (const deadline = timeline.now + PATIENCE; open().length > 0 && timeline.now < deadline;) {
@@ -63,6 +65,7 @@ const play = (world: World) => {
         })
       )
     )
+  if (world.hasSchedules) dice.several(1, 2, () => addClient("no thread", (caller) => keepSchedule(caller, world)))
   timeline.runUntil(() => clients === 0, STORM)
 
   record("phase", { phase: (world.phase = "calm") })
@@ -74,8 +77,9 @@ const play = (world: World) => {
   }
 
   archive.takeStock()
+  schedules.takeStock()
   const lives = archive.lives()
-  return Object.entries({ ...invariants, ...waitingInvariants }).flatMap(([invariant, check]) =>
+  return Object.entries({ ...invariants, ...waitingInvariants, ...scheduleInvariants }).flatMap(([invariant, check]) =>
     [...check(world, lives, plan)].map((breach) => ({ invariant, breach }))
   )
 }

@@ -8,7 +8,7 @@ const seeds = (count: number) => Array.from({ length: count }, (_, index) => ind
 it("keeps every invariant under requests and faults of every kind", () => {
   const facts = ["effect", "rerun", "heard", "spend", "shown", "committed", "shutdown", "void", "deleted"]
   const storage = ["called", "inner fork", "blob", "snapshot"]
-  const waiting = ["woke", "received", "expired", "arrived", "left", "listed", "acted"]
+  const waiting = ["woke", "received", "expired", "arrived", "left", "listed", "fired", "acted"]
   const refusals = ["busy", "pending-work", "already-applied", "InvalidAnswerError", "BudgetExceededError"]
   const mishaps = ["interrupted", "taken-over", "StoreError", "RunAbortedError", "TooManyTakeovers"]
   // An invariant says nothing if the seeds never reach what it is about. Any new request changes what each seed does, so

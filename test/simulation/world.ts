@@ -36,6 +36,8 @@ export const makeWorld = (seed: number) => {
     opsBeforeYield: dice.pick([20, 100, 2048, 2048]),
     /** Whether the processes run schedulers, which sleeps, signals and messages need. If not, they call `recover`. */
     scheduled: dice.chance(0.6),
+    /** Whether clients keep schedules too. */
+    hasSchedules: dice.chance(0.2),
     /** The tokens that each user may spend, if users have accounts. */
     accountLimit,
     /** The user whose input began each job. An edit has none. */
