@@ -31,8 +31,8 @@ export interface ScheduleOperations<E> {
    * well-formed texts without NUL, and replace those that it has. Without them it keeps its own.
    */
   readonly set: (graph: string, write: ScheduleWrite, tags?: ReadonlyArray<string>) => Effect.Effect<boolean, E>
-  /** Says whether there was such a schedule. */
-  readonly delete: (graph: string, id: string) => Effect.Effect<boolean, E>
+  /** Deletes the schedule if it has all of `tags`, and says whether it did. */
+  readonly delete: (graph: string, id: string, tags: ReadonlyArray<string>) => Effect.Effect<boolean, E>
   /** The schedules that have all of `tags`, in the store's own fixed order of ids, from the one after `after`. */
   readonly list: (options: {
     readonly graph: string

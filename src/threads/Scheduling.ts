@@ -2,6 +2,7 @@
  * The schedules that send input to threads by the clock. `Thread` exports these types.
  */
 import type * as Duration from "effect/Duration"
+import type { Metadata } from "./Store.ts"
 
 /** When a schedule fires, and into which thread. */
 export interface ScheduleOptions {
@@ -28,7 +29,7 @@ export interface Firing {
   readonly thread: string
   /** Why nothing was sent, if nothing was. */
   readonly refused?:
-    | { readonly reason: "overlap" | "late" | "inbox-full" | "mismatch"; readonly message: string }
+    | { readonly reason: "overlap" | "late" | "inbox-full" | "mismatch" | "other-metadata"; readonly message: string }
     | undefined
 }
 
@@ -42,6 +43,8 @@ export interface ScheduleState<Input = unknown, C = unknown> extends ScheduleOpt
   /** `input` and `context` are absent if they no longer fit the graph. */
   readonly input: Input | undefined
   readonly context: C | undefined
+  /** That of the schedule, which the threads that it makes get too. */
+  readonly metadata: Metadata | undefined
   /** When it fires next, in milliseconds since the epoch. */
   readonly next: number
   readonly last: Firing | undefined

@@ -359,6 +359,8 @@ export interface Service<
   ) => Effect.Effect<Option.Option<ScheduleState<D["input"], C>>, StoreError | GraphError.InvalidInputError>
   /** A page of schedules, in a fixed order of their ids. `limit` is at most 1,000, and 100 by default. */
   readonly listSchedules: (options?: {
+    /** Only those whose metadata has all these values. Put the rarest first. */
+    readonly where?: Metadata | undefined
     /** Only those that have this as their `thread`. */
     readonly thread?: string | undefined
     /** The last id of the page before. */
@@ -417,7 +419,10 @@ export interface Service<
   ) => Effect.Effect<void, ReadError | ThreadConflictError | GraphError.InvalidLimitError>
   /** Deletes the thread and its history. */
   readonly delete: (id: string) => Effect.Effect<void, Exclude<ReadError, ThreadMismatchError> | ThreadConflictError>
-  /** Deletes the threads whose metadata has these values, and gives their ids. A running turn is cancelled first. */
+  /**
+   * Deletes the threads whose metadata has these values, and gives their ids. A running turn is cancelled first. The
+   * schedules that have these values, or have one of these threads as their `thread`, are deleted too.
+   */
   readonly deleteAll: (options: {
     readonly where: Metadata
   }) => Effect.Effect<ReadonlyArray<string>, Exclude<ReadError, ThreadNotFoundError> | ThreadConflictError>

@@ -317,6 +317,56 @@ describe("what is stored", () => {
   )
 })
 
+describe("metadata", () => {
+  const of = (user) => ({ cron: HOURLY, metadata: { user, kind: "digest" } })
+  const listed = (threads, options?) => Effect.map(threads.listSchedules(options), (page) => page.map(({ id }) => id))
+
+  it.effect(
+    "finds a user's schedules, and the threads that they made",
+    withStore(function* () {
+      const threads = yield* scheduled(idle)
+      for (const id of ["a", "b", "c"]) yield* threads.setSchedule(id, {}, of("ada"))
+      yield* threads.setSchedule("b", {}, of("bob"))
+      yield* TestClock.adjust("1 hour")
+      assert.deepEqual(yield* listed(threads, { where: { user: "ada", kind: "digest" } }), ["a", "c"])
+      assert.deepEqual((yield* read(threads, "b")).metadata, of("bob").metadata)
+      const [made, ...others] = yield* threads.list({ where: { user: "bob" } })
+      assert.deepEqual([made.id, others], ["b@1970-01-01T01:00:00Z", []])
+      assert.equal((yield* Effect.flip(threads.listSchedules({ where: { user: undefined } }))).field, "where")
+    })
+  )
+
+  it.effect(
+    "refuses a firing into a thread that has passed to another user",
+    withStore(function* () {
+      const threads = yield* scheduled(idle)
+      yield* threads.setSchedule("s", { log: [1] }, { ...of("ada"), thread: "t", ifMetadata: { user: "ada" } })
+      yield* TestClock.adjust("1 hour")
+      yield* threads.setMetadata("t", { user: "bob" })
+      yield* TestClock.adjust("1 hour")
+      assert.deepEqual([(yield* read(threads)).last.refused.reason, yield* logOf(threads)], ["other-metadata", [1]])
+    })
+  )
+
+  it.effect(
+    "leaves no schedule to bring back the threads of a deleted user, not even by a firing that is on its way",
+    withStore(function* (store) {
+      const add = (...args) => Effect.delay(store.inbox.add(...args), "5 seconds")
+      const threads = yield* scheduled(idle, { store: { ...store, inbox: { ...store.inbox, add } } })
+      yield* threads.start("chat", {}, { metadata: { user: "ada" } })
+      yield* threads.setSchedule("into-chat", {}, { cron: HOURLY, thread: "chat" })
+      yield* threads.setSchedule("bob", {}, { ...of("bob"), thread: "bob" })
+      yield* threads.setSchedule("ada", {}, of("ada"))
+      for (let index = 0; index < 110; index++)
+        yield* threads.setSchedule(`later${index}`, {}, { ...of("ada"), cron: "0 3 * * *" })
+      yield* TestClock.adjust(2 * HOUR + 1000)
+      assert.deepEqual(yield* threads.deleteAll({ where: { user: "ada" } }), ["ada@1970-01-01T01:00:00Z", "chat"])
+      yield* TestClock.adjust("2 hours")
+      assert.deepEqual([yield* ids(threads), yield* listed(threads)], [["bob"], ["bob"]])
+    })
+  )
+})
+
 it.effect(
   "lists schedules in pages, also those of one thread",
   withStore(function* () {
@@ -342,6 +392,7 @@ it.effect(
       { overlap: "queue" },
       { whenBusy: "skip" },
       { maxDelay: 0 },
+      { metadata: { user: 1 } },
       { maxSupersteps: 0 },
       { context: undefined }
     ]

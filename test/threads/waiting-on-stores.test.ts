@@ -83,7 +83,11 @@ for (const { database, name, serve, skip } of places) {
         // One second of each minute, so that each schedule has exactly one firing to race for.
         const cron = `${new Date(Date.now() + 2000).getUTCSeconds()} * * * * *`
         for (const [index, id] of ids.entries())
-          yield* both[index % 2].setSchedule(id, { log: [id] }, { cron, overlap: "allow", thread: "t" })
+          yield* both[index % 2].setSchedule(
+            id,
+            { log: [id] },
+            { cron, overlap: "allow", thread: "t", metadata: { user: "ada" } }
+          )
         const read = Effect.orElseSucceed(both[0].state("t"), () => undefined)
         const { state } = yield* Effect.repeat(read, {
           until: (now) => now?.state.log.length >= 12,
@@ -96,6 +100,8 @@ for (const { database, name, serve, skip } of places) {
           listed.map(({ id, last, next }) => [id, next - last.at]),
           ids.map((id) => [id, 60_000])
         )
+        assert.deepEqual(yield* both[0].deleteAll({ where: { user: "ada" } }), ["t"])
+        assert.isEmpty(yield* both[1].listSchedules())
       })
     )
 

@@ -19,18 +19,21 @@ export const makeSchedules = (sql: SqlClient, run: Run): Schedules => {
   const { tell, watch } = makeWatchers(LOOK_MILLIS)
   const json = (tags: ReadonlyArray<string>) =>
     isPostgres(sql) ? sql`cast(${JSON.stringify(tags)} as jsonb)` : sql`${JSON.stringify(tags)}`
+  const hasTags = (tags: ReadonlyArray<string>) => {
+    if (tags.length === 0) return sql.literal("true")
+    return isPostgres(sql)
+      ? sql`tags @> ${json(tags)}`
+      : sql`not exists (select value from json_each(${json(tags)}) except select value from json_each(tags))`
+  }
 
-  const page = ({ after = "", graph, tags, limit }: Parameters<Schedules["list"]>[0]) => {
-    const select = sql.literal("select id, revision, data from")
-    const rest = sql`graph = ${graph} and id > ${after} order by id limit ${limit}`
-    if (tags.length === 0) return sql<StoredSchedule>`${select} stategraph_schedules where ${rest}`
-    if (isPostgres(sql))
-      return sql<StoredSchedule>`${select} stategraph_schedules where tags @> ${json(tags)} and ${rest}`
+  const page = ({ after = "", graph, limit, tags }: Parameters<Schedules["list"]>[0]) => {
     // A cross join fixes the order of the tables, so that the first tag leads the search.
-    return sql<StoredSchedule>`${select} stategraph_schedule_tags cross join stategraph_schedules using (graph, id)
-      where tag = ${tags[0]}
-        and not exists (select value from json_each(${json(tags)}) except select value from json_each(tags))
-        and ${rest}`
+    const rows =
+      isPostgres(sql) || tags.length === 0
+        ? sql`stategraph_schedules where`
+        : sql`stategraph_schedule_tags cross join stategraph_schedules using (graph, id) where tag = ${tags[0]} and`
+    return sql<StoredSchedule>`select id, revision, data from ${rows}
+      graph = ${graph} and ${hasTags(tags)} and id > ${after} order by id limit ${limit}`
   }
 
   return {
@@ -59,8 +62,10 @@ export const makeSchedules = (sql: SqlClient, run: Run): Schedules => {
         guarded
       ),
 
-    delete: (graph, id) =>
-      run(sql`delete from stategraph_schedules where graph = ${graph} and id = ${id} returning 1`).pipe(
+    delete: (graph, id, tags) =>
+      run(
+        sql`delete from stategraph_schedules where graph = ${graph} and id = ${id} and ${hasTags(tags)} returning 1`
+      ).pipe(
         Effect.map((rows) => rows.length > 0),
         guarded
       ),

@@ -60,7 +60,7 @@ export const scheduleRules: ReadonlyArray<Rule> = [
     yield* same("the answers", answers, [false, true, false, false, true])
     yield* same("the schedule", yield* get(ODD), ["b", data])
     yield* same("another graph's", Option.isSome(yield* schedules.get(`${graph}!`, ODD)), false)
-    const deleted = yield* Effect.forEach([`${graph}!`, graph, graph], (name) => schedules.delete(name, ODD))
+    const deleted = yield* Effect.forEach([`${graph}!`, graph, graph], (name) => schedules.delete(name, ODD, []))
     yield* same("deleting", [deleted, yield* get(ODD)], [[false, true, false], []])
     yield* same("a write after that", yield* schedules.set(graph, write(ODD, "c", "b")), false)
   }),
@@ -80,7 +80,8 @@ export const scheduleRules: ReadonlyArray<Rule> = [
     yield* fire("t", write("A", "3", "2"))
     yield* schedules.set(graph, write("a", "2", "1"), [ODD])
     yield* schedules.set(graph, write("c", "2", "stale"), ["red"])
-    yield* schedules.delete(graph, "b")
+    const deleted = [yield* schedules.delete(graph, "A", ["red", ODD]), yield* schedules.delete(graph, "b", ["red"])]
+    yield* same("deleting by tags", deleted, [false, true])
     yield* schedules.set(graph, write("b", "2"), [])
     yield* same("after changes", yield* list(["red"]), ["A"])
   }),

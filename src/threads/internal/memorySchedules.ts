@@ -12,6 +12,9 @@ interface Row {
   readonly tags: ReadonlyArray<string>
 }
 
+const hasTags = (row: Row | undefined, tags: ReadonlyArray<string>): boolean =>
+  row !== undefined && tags.every((tag) => row.tags.includes(tag))
+
 /** `applies` and `write` are the two halves of `set`, between which an inbox stores a firing. */
 export interface MemorySchedules {
   readonly schedules: Schedules
@@ -42,12 +45,12 @@ export const makeMemorySchedules = (): MemorySchedules => {
         return true
       }),
 
-    delete: (graph, id) => Effect.sync(() => graphs.get(graph)?.delete(id) ?? false),
+    delete: (graph, id, tags) => Effect.sync(() => hasTags(find(graph, id), tags) && graphs.get(graph)!.delete(id)),
 
     list: ({ after = "", graph, tags, limit }) =>
       Effect.sync(() =>
         rowsOf(graph)
-          .filter((row) => row.stored.id > after && tags.every((tag) => row.tags.includes(tag)))
+          .filter((row) => row.stored.id > after && hasTags(row, tags))
           .map(({ stored }) => stored)
           .sort((a, b) => (a.id < b.id ? -1 : 1))
           .slice(0, limit)

@@ -10,6 +10,8 @@ import { decodeContext, upgradeMessage } from "./context.ts"
 import { parser, printer } from "./envelope.ts"
 import { MessageData } from "./items.ts"
 
+const Metadata = Schema.Record(Schema.String, Schema.String)
+
 const ScheduleData = Schema.Struct({
   cron: Schema.String,
   timeZone: Schema.String,
@@ -18,6 +20,8 @@ const ScheduleData = Schema.Struct({
   maxDelay: Schema.optional(Schema.Finite),
   /** What each firing puts in an inbox. */
   message: MessageData,
+  metadata: Schema.optional(Metadata),
+  ifMetadata: Schema.optional(Metadata),
   next: Schema.Finite,
   last: Schema.optional(
     Schema.Struct({
@@ -25,7 +29,7 @@ const ScheduleData = Schema.Struct({
       thread: Schema.String,
       refused: Schema.optional(
         Schema.Struct({
-          reason: Schema.Literals(["overlap", "late", "inbox-full", "mismatch"]),
+          reason: Schema.Literals(["overlap", "late", "inbox-full", "mismatch", "other-metadata"]),
           message: Schema.String
         })
       )

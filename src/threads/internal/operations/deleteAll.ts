@@ -14,6 +14,7 @@ import { POLL } from "../read/watch.ts"
 import { keyOf } from "../spec.ts"
 import { isBusy, withLease } from "../turn/lease.ts"
 import type { Backend } from "./backend.ts"
+import { deleteSchedules } from "./schedules.ts"
 
 const PAGE = 100
 const AT_ONCE = 16
@@ -32,6 +33,7 @@ const deleteOne = Effect.fnUntraced(function* (host: Host, backend: Backend, id:
     store.head(keyOf(spec, id)),
     Option.exists(({ metadata }) => matches(metadata, where))
   )
+  yield* deleteSchedules(host, { thread: id })
   let until: number | undefined
   for (;;) {
     if (yield* Effect.catchIf(attempt, isBusy, () => Effect.succeed(false))) return true
@@ -63,6 +65,8 @@ export const deleteAll = Effect.fnUntraced(function* (
   if (where === undefined)
     return yield* new InvalidInputError({ field: "where", message: "deleteAll needs at least one key in `where`" })
 
+  // Schedules go first, or a firing could bring a thread back.
+  yield* deleteSchedules(host, { metadata: where })
   const deleted: Array<string> = []
   // One thread that will not stop must not keep the others.
   let stuck: Erased<never> | undefined

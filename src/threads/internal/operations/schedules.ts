@@ -8,10 +8,11 @@ import * as Result from "effect/Result"
 import { InvalidInputError } from "../../../graph/GraphError.ts"
 import type { ScheduleOptions, ScheduleState } from "../../Scheduling.ts"
 import type { SendOptions } from "../../Service.ts"
-import { type Schedules, type StoredSchedule, StoreError } from "../../Store.ts"
+import { type Metadata, type Schedules, type StoredSchedule, StoreError } from "../../Store.ts"
 import { timesOf } from "../cron.ts"
 import { type Host, millisOf } from "../host.ts"
 import { contentOf, parseSchedule, type ScheduleData, writeOf } from "../log/schedule.ts"
+import { checkLabels, checkMetadata } from "../metadata.ts"
 import { checkId } from "../read/head.ts"
 import { encodeMessage } from "./inbox.ts"
 
@@ -21,6 +22,8 @@ const LONGEST_ID = 200
 /** How often a schedule is set while others keep changing it first. */
 const MOST_TRIES = 100
 
+const PAGE = 100
+
 const checkScheduleId = (id: string): Effect.Effect<void, InvalidInputError> =>
   typeof id === "string" && id.length > LONGEST_ID
     ? Effect.fail(
@@ -28,9 +31,26 @@ const checkScheduleId = (id: string): Effect.Effect<void, InvalidInputError> =>
       )
     : checkId("schedule id", id)
 
+interface Tagged {
+  readonly thread?: string | undefined
+  readonly metadata?: Metadata | undefined
+}
+
 /** The tags under which the store finds a schedule. */
-const tagsOf = ({ thread }: { readonly thread?: string | undefined }): ReadonlyArray<string> =>
-  thread === undefined ? [] : [JSON.stringify([thread])]
+const tagsOf = ({ metadata = {}, thread }: Tagged): ReadonlyArray<string> =>
+  [...(thread === undefined ? [] : [[thread]]), ...Object.entries(metadata)].map((parts) => JSON.stringify(parts))
+
+/** Deletes the schedules that have this thread or this metadata. It reads none of them, so damaged ones go too. */
+export const deleteSchedules = Effect.fnUntraced(function* ({ spec, store: { schedules } }: Host, which: Tagged) {
+  if (schedules === undefined) return
+  const [graph, tags] = [spec.name, tagsOf(which)]
+  for (let after: string | undefined; ;) {
+    const page: ReadonlyArray<StoredSchedule> = yield* schedules.list({ graph, tags, after, limit: PAGE })
+    yield* Effect.forEach(page, ({ id }) => schedules.delete(graph, id, tags), { discard: true })
+    if (page.length < PAGE) return
+    after = page.at(-1)!.id
+  }
+})
 
 const checkThread = (thread: string | undefined) => (thread === undefined ? Effect.void : checkId("thread id", thread))
 
@@ -45,10 +65,10 @@ export const makeScheduleOperations = ({ spec, store }: Host) => {
         })
 
   const stateOf = (id: string, data: ScheduleData): ScheduleState => {
-    const { cron, last, maxDelay, next, overlap, thread, timeZone } = data
+    const { cron, last, maxDelay, metadata, next, overlap, thread, timeZone } = data
     const content = Result.getOrUndefined(contentOf(spec, id, data))
     const { context, input } = content ?? {}
-    return { id, cron, timeZone, thread, overlap, maxDelay, input, context, next, last }
+    return { id, cron, timeZone, thread, overlap, maxDelay, input, context, metadata, next, last }
   }
   const read = (stored: StoredSchedule) => Effect.map(parseSchedule(stored), (data) => stateOf(stored.id, data))
 
@@ -67,6 +87,7 @@ export const makeScheduleOperations = ({ spec, store }: Host) => {
     const first = yield* nextAfter(yield* Clock.currentTimeMillis)
     const maxDelay = options.maxDelay === undefined ? undefined : yield* millisOf("maxDelay", options.maxDelay)
     const message = { ...(yield* encodeMessage(spec, input, options)), schedule: id }
+    const labels = yield* checkLabels(store, options)
 
     for (let tries = 0; tries < MOST_TRIES; tries++) {
       const stored = Option.getOrUndefined(yield* schedules.get(graph, id))
@@ -83,7 +104,7 @@ export const makeScheduleOperations = ({ spec, store }: Host) => {
       // fired must not come again because this process's clock is behind.
       const keepsTimes = old?.cron === cron && old.timeZone === timeZone
       const next = keepsTimes ? old.next : last && last.at >= first ? yield* nextAfter(last.at) : first
-      const data = { cron, timeZone, thread, overlap, maxDelay, message, next, last, sentTo }
+      const data = { cron, timeZone, thread, overlap, maxDelay, message, ...labels, next, last, sentTo }
       if (yield* schedules.set(graph, writeOf(id, stored?.revision, data), tagsOf(data))) return stateOf(id, data)
     }
     const problem = `Schedule "${id}" was changed by others during each of ${MOST_TRIES} attempts to set it`
@@ -97,6 +118,7 @@ export const makeScheduleOperations = ({ spec, store }: Host) => {
   })
 
   const list = Effect.fnUntraced(function* (options: {
+    readonly where?: Metadata | undefined
     readonly thread?: string | undefined
     readonly after?: string | undefined
     readonly limit: number
@@ -105,11 +127,12 @@ export const makeScheduleOperations = ({ spec, store }: Host) => {
     let { after } = options
     if (after !== undefined) yield* checkScheduleId(after)
     yield* checkThread(options.thread)
+    const tags = tagsOf({ thread: options.thread, metadata: yield* checkMetadata("where", options.where) })
     const found: Array<ScheduleState> = []
     // A short page would look like the last one, so schedules that cannot be read are made up for.
     for (;;) {
       const limit = options.limit - found.length
-      const page = yield* schedules.list({ graph, tags: tagsOf(options), after, limit })
+      const page = yield* schedules.list({ graph, tags, after, limit })
       for (const stored of page) {
         const state = yield* Effect.result(read(stored))
         if (Result.isSuccess(state)) found.push(state.success)
@@ -122,7 +145,7 @@ export const makeScheduleOperations = ({ spec, store }: Host) => {
 
   const remove = Effect.fnUntraced(function* (id: string) {
     yield* checkScheduleId(id)
-    return yield* (yield* ability).delete(graph, id)
+    return yield* (yield* ability).delete(graph, id, [])
   })
 
   return { set, get, list, remove }

@@ -19,6 +19,7 @@ import type { Host } from "../host.ts"
 import { groupOf } from "../log/context.ts"
 import { isMessage, printItem } from "../log/items.ts"
 import { contentOf, parseSchedule, type ScheduleData, writeOf } from "../log/schedule.ts"
+import { otherMetadata } from "../metadata.ts"
 import type { Backend } from "../operations/backend.ts"
 import { interruptFor, MOST_ITEMS } from "../operations/inbox.ts"
 import { readItems } from "../read/inbox.ts"
@@ -95,16 +96,21 @@ export const fireDueSchedules = Effect.fnUntraced(function* (
     const refused = yield* refusalOf(host, id, data, { at, thread }, now)
     if (refused) return yield* refuse(refused)
 
-    const { message } = data
+    const { ifMetadata, message, metadata } = data
     const schedule = writeOf(id, revision, { ...data, next, last: { at, thread }, sentTo: thread })
     const added = yield* inbox.add(
       keyOf(host.spec, thread),
       { data: printItem(message), group: groupOf(message.context) },
-      { create: true, limit: MOST_ITEMS, schedule }
+      { create: true, limit: MOST_ITEMS, schedule, metadata, ifMetadata }
     )
     if (added === "full")
       return yield* refuse({ reason: "inbox-full", message: new InboxFullError({ thread, limit: MOST_ITEMS }).message })
-    if (added !== "missing" && message.whenBusy === "interrupt")
+    // If instead the schedule has changed, the refusal is not stored either.
+    if (added === "missing")
+      return yield* ifMetadata
+        ? refuse({ reason: "other-metadata", message: otherMetadata(thread).message })
+        : Effect.void
+    if (message.whenBusy === "interrupt")
       yield* Effect.forkScoped(Effect.ignore(interruptFor(host, backend, thread, added.id), { log: "Warn" }))
   })
 
