@@ -108,7 +108,7 @@ export const makeArchive = (world: World, definition) => {
       world.record("snapshot", { thread: lease.id })
     if (member !== "delete" && !(member === "write" && write.truncateAt)) return operation
     return Effect.suspend(() => {
-      const existed = lookNow(lease.id)
+      const existed = lookNow(lease.id) || listed(lease.id).length > 0
       return Effect.map(operation, (result) => {
         if (existed && result === "deleted") world.deletions.set(lease.id, (world.deletions.get(lease.id) ?? 0) + 1)
         return result

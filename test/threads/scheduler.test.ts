@@ -109,3 +109,14 @@ it.effect(
     assert.isEmpty((yield* threads.inbox("t")).items)
   })
 )
+
+it.effect(
+  "deletes a thread whose first message cannot be started",
+  withStore(function* (store) {
+    yield* store.inbox.add({ graph: "graph", id: "t" }, { data: "{", group: "" }, { create: true, limit: 1 })
+    const threads = yield* scheduled(release("log"))
+    yield* Effect.andThen(TestClock.adjust(1), threads.delete("t"))
+    for (const gone of [threads.inbox("t"), threads.delete("t")])
+      assert.equal((yield* Effect.flip(gone))._tag, "ThreadNotFoundError")
+  })
+)

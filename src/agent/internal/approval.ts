@@ -21,9 +21,6 @@ type Rules = ReadonlyArray<ApprovalRule | undefined>
 const VERDICT_KEY = "needs-approval"
 const REQUIRED_KEY = "approval-required"
 const TIMEOUT_KEY = "approval-timeout"
-const SHOWN_KEY = "approval-shown"
-
-const Shown = Schema.Struct({ name: Schema.String, params: Schema.Json })
 
 /** Whether any of the rules asks for approval now. */
 export const verdictOf = (rules: Rules, params: unknown, context: Context): AnyEffect<boolean> => {
@@ -69,15 +66,8 @@ export const timeoutFor = Effect.fnUntraced(function* (rules: Rules, option: num
   return yield* onceAtEnd(TIMEOUT_KEY, Schema.Finite, () => Effect.succeed(option))
 })
 
-/** The call as its reviewer sees it. An edit of the state may change the call while the question stays open. */
-export const asFirstShown = ({ name, params }: Prompt.ToolCallPart) =>
-  onceAtEnd(SHOWN_KEY, Shown, () => Effect.succeed({ name, params: params as Schema.Json }))
-
 /** Pauses for a decision. Edited arguments must fit the tool, or the answer is refused. */
-export const askForDecision = (
-  call: Pick<Prompt.ToolCallPart, "id" | "name" | "params">,
-  parameters: Schema.Codec<unknown, Schema.Json>
-) =>
+export const askForDecision = (call: Prompt.ToolCallPart, parameters: Schema.Codec<unknown, Schema.Json>) =>
   Task.ask(
     { _tag: "ApprovalRequest", tool: call.name, callId: call.id, params: call.params as Schema.Json },
     Schema.Union([

@@ -5,7 +5,6 @@ import type * as Prompt from "effect/ai/Prompt"
 import * as Tool from "effect/ai/Tool"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Equal from "effect/Equal"
 import * as Option from "effect/Option"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
@@ -16,7 +15,7 @@ import * as Task from "../../graph/Task.ts"
 import type * as Messages from "../Messages.ts"
 import { Call } from "../Call.ts"
 import { annotationsOf } from "./annotations.ts"
-import { type ApprovalRule, asFirstShown, askForDecision, needsApproval, timeoutFor, verdictOf } from "./approval.ts"
+import { type ApprovalRule, askForDecision, needsApproval, timeoutFor, verdictOf } from "./approval.ts"
 import { failure, inSandbox, makeHandler, Recorded } from "./handler.ts"
 import { UNKNOWN_OUTCOME } from "./rounds.ts"
 import { IsSubagent } from "./subagentMark.ts"
@@ -196,17 +195,13 @@ export const resolveCall = Effect.fnUntraced(function* (
   if (!(yield* needsApproval(rules, params.success, context))) {
     return yield* runOnce(round, bound, call, call.params as Schema.Json, false)
   }
-  const shown = yield* asFirstShown(call)
-  if (shown.name !== name) return failure("The call was given up: its tool was changed after approval was asked for")
-  const asking = askForDecision({ id: call.id, ...shown }, parametersOf(tool))
+  const asking = askForDecision(call, parametersOf(tool))
   const answer = yield* millis === undefined ? asking : Effect.map(Task.timeout(asking, millis), Option.getOrUndefined)
   if (answer === undefined) return failure("The call was not run: nobody approved it in time")
   if (answer.decision === "reject")
     return failure(`The call was not run: a reviewer rejected it${answer.reason ? `. Reason: ${answer.reason}` : ""}`)
-  if (answer.decision === "approve" && Equal.equals(shown.params, call.params))
-    return yield* runOnce(round, bound, call, shown.params, true)
-  const edited = () =>
-    answer.decision === "edit" ? Schema.encodeEffect(parametersOf(tool))(answer.params) : Effect.succeed(shown.params)
+  if (answer.decision === "approve") return yield* runOnce(round, bound, call, call.params as Schema.Json, true)
+  const edited = () => Schema.encodeEffect(parametersOf(tool))(answer.params)
   return yield* runOnce(round, bound, call, yield* onceAtEnd(EDIT_KEY, Schema.Json, edited), true)
 })
 

@@ -19,6 +19,7 @@ import { blobIdsOf, printEntry } from "../log/entry.ts"
 import { printRun } from "../log/replay.ts"
 import { contextOf, replayHead } from "../read/head.ts"
 import { checkpointAt, history } from "../read/history.ts"
+import { keyOf } from "../spec.ts"
 import { Appender } from "../turn/appender.ts"
 import { withLease } from "../turn/lease.ts"
 import { noteLostAnswers } from "../turn/lostAnswers.ts"
@@ -110,5 +111,13 @@ export const prune = (host: Host, id: string, keep: number): Erased<void> =>
     })
   )
 
-export const remove = (host: Host, id: string): Erased<void> =>
-  withLease(host, id, {}, (writer) => Effect.map(writer.delete(), () => host.cache.remove(id)))
+export const remove = (host: Host, id: string): Erased<void> => {
+  const attempt = (create: boolean) =>
+    withLease(host, id, { create }, (writer) => Effect.map(writer.delete(), () => host.cache.remove(id)))
+  // A thread whose first message has not started has no status yet. Left alone, that message would still run.
+  return Effect.catchTag(attempt(false), "ThreadNotFoundError", (error) =>
+    Effect.flatMap(host.store.inbox?.items(keyOf(host.spec, id)) ?? Effect.succeed(none), (items): Erased<void> =>
+      items.length > 0 ? attempt(true) : Effect.fail(error)
+    )
+  )
+}
