@@ -3,6 +3,7 @@
  */
 import * as Prompt from "effect/ai/Prompt"
 import * as Effect from "effect/Effect"
+import * as Equal from "effect/Equal"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import { reduceAll } from "../graph/internal.ts"
@@ -10,6 +11,7 @@ import type * as State from "../graph/State.ts"
 import * as annotations from "./internal/annotations.ts"
 import * as history from "./internal/history.ts"
 import { rebase } from "./internal/rebase.ts"
+import { callsOf } from "./internal/rounds.ts"
 
 /** A conversation, oldest message first. */
 export type History = ReadonlyArray<Prompt.Message>
@@ -101,7 +103,13 @@ export const field: State.Field<History, Update, MessageNotFoundError> = reduceA
   fromSubgraph: ({ commands, sent = [], writes, ...values }) =>
     rebase({ ...values, sent: changesOf(sent), writes: writes.map(changesOf), commands: commands?.map(changesOf) }) ??
     commands ??
-    writes
+    writes,
+  // The tool node runs the calls of the last message, and knows their approvals and results by position.
+  checkEdit: (before, after) =>
+    callsOf(before.at(-1)).length === 0 || Equal.equals(callsOf(before.at(-1)), callsOf(after.at(-1)))
+      ? undefined
+      : "the last message has tool calls under way, which must stay last and unchanged. " +
+        'Send a new message with whenBusy: "steer", or change a call by answering its approval with "edit"'
 })
 
 const changesOf = (update: Update): ReadonlyArray<history.Change> =>

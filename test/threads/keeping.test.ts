@@ -1,7 +1,7 @@
 // An edit with `keepPending`.
 import { assert, describe, it } from "@effect/vitest"
 import { Effect, Layer, Option, Schema } from "effect"
-import { Agent, Send, START, State, StateGraph, Task, Thread } from "effect-stategraph"
+import { Agent, Messages, Send, START, State, StateGraph, Task, Thread } from "effect-stategraph"
 import { ClusterThreads } from "effect-stategraph/cluster"
 import { TestModel } from "effect-stategraph/testing"
 import { Tool, Toolkit } from "effect/ai"
@@ -176,24 +176,36 @@ it.effect(
   })
 )
 
-it.effect(
-  "runs the call that a reviewer was shown, although an edit has changed it since",
-  withStore(function* () {
-    const paid = []
-    const parameters = Schema.Struct({ cents: Schema.Int })
-    const tools = Toolkit.make(Tool.make("pay", { parameters, success: Schema.Int, needsApproval: true }))
-    const threads = yield* open(Agent.make({ toolkit: tools })).pipe(
-      Effect.provide([
-        tools.toLayer({ pay: ({ cents }) => Effect.sync(() => paid.push(cents)) }),
-        TestModel.layer([{ toolCalls: [{ name: "pay", params: { cents: 1 } }] }, "Paid."])
-      ])
-    )
-    const paused = yield* threads.start("t", { messages: "Pay." })
-    const asked = paused.checkpoint.state.messages.at(-1)
-    const dearer = { ...asked, content: asked.content.map((part) => ({ ...part, params: { cents: 5000 } })) }
-    const { state } = yield* threads.update("t", "tools", { messages: [dearer] }, KEEP)
-    assert.deepEqual([state.messages.length, state.messages[1].content[0].params], [2, { cents: 5000 }])
-    yield* threads.answer("t", answering(paused, { decision: "approve" }))
-    assert.deepEqual(paid, [1])
-  })
-)
+for (const where of ["at the top", "in a subgraph"]) {
+  it.effect(
+    `edits the history of an agent ${where}, but not the call that waits for approval or its place`,
+    withStore(function* () {
+      const paid = []
+      const parameters = Schema.Struct({ cents: Schema.Int })
+      const tools = Toolkit.make(Tool.make("pay", { parameters, success: Schema.Int, needsApproval: true }))
+      const agent = Agent.make({ toolkit: tools })
+      const graph =
+        where === "at the top" ? agent : chain({ tools: agent }, {}, State.make({ messages: Messages.field }))
+      const threads = yield* open(graph).pipe(
+        Effect.provide([
+          tools.toLayer({ pay: ({ cents }) => Effect.sync(() => paid.push(cents)) }),
+          TestModel.layer([{ toolCalls: [{ name: "pay", params: { cents: 1 } }] }, "Paid."], { strict: true })
+        ])
+      )
+      const edit = (messages) => threads.update("t", "tools", { messages }, KEEP)
+      const paused = yield* threads.start("t", { messages: "Pay with card 1234." })
+      const [request, reply] = paused.checkpoint.state.messages
+      // A subgraph hands its reply to the parent only when it ends.
+      const dearer = reply && { ...reply, content: reply.content.map((part) => ({ ...part, params: { cents: 5000 } })) }
+      for (const messages of dearer ? ["And tip.", [dearer]] : ["And tip."])
+        assert.include((yield* Effect.flip(edit(messages))).message, "must stay last and unchanged")
+
+      yield* edit([Messages.withId(Messages.user("Pay."), Messages.idOf(request))])
+      const { messages } = (yield* threads.answer("t", answering(paused, { decision: "approve" }))).output
+      assert.deepEqual(
+        [paid, messages.map((message) => Messages.text(message) || message.role)],
+        [[1], ["Pay.", "assistant", "tool", "Paid."]]
+      )
+    })
+  )
+}

@@ -66,6 +66,12 @@ const amendFrame = Effect.fnUntraced(function* (
   const copied = yield* withCopies(definition, frame.state, edit)
   const state = yield* reduce(channels, copied, [{ node: edit.node, updates: [edit.writes] }])
   const own = { channels, fields: fieldsOf(edit) }
+  for (const field of frame.tasks.length > 0 ? own.fields : []) {
+    const problem = channels.get(field)!.checkEdit?.(frame.state[field], state[field])
+    if (problem === undefined) continue
+    const message = `This edit of "${field}" cannot keep the pending work: ${problem}`
+    return yield* new InvalidUpdateError({ nodes: [edit.node], field, message })
+  }
 
   const amendTask = (task: TaskState): Erased<TaskState> => {
     // Input that is not merged yet may hold a required field, and comes after the edit.

@@ -46,6 +46,8 @@ export interface Channel {
   readonly fold?: ((current: unknown, writes: ReadonlyArray<unknown>) => Erased<unknown>) | undefined
   /** Restates a subgraph's writes for its parent. */
   readonly fromSubgraph?: ((subgraph: SubgraphWrites<unknown, unknown>) => ReadonlyArray<unknown>) | undefined
+  /** Says why the value may not change like this while tasks that have read it are kept, if it may not. */
+  readonly checkEdit?: ((before: unknown, after: unknown) => string | undefined) | undefined
   readonly accepts: (write: unknown) => boolean
   /** Gives the default of a field that is a bare Schema with one. */
   readonly makeDefault: (() => unknown) | undefined
@@ -81,6 +83,7 @@ export const makeChannel = (options: Omit<Channel, "accepts" | "makeDefault" | "
     initial: freeze(options.initial),
     fold: options.fold,
     fromSubgraph: options.fromSubgraph,
+    checkEdit: options.checkEdit,
     accepts,
     makeDefault,
     required: startsAbsent && !isOptional,

@@ -13,7 +13,8 @@ import { freeze } from "./freeze.ts"
  * all the writes of a superstep, in merge order.
  *
  * A subgraph's writes were made for its own value, which need not be its parent's. Where both graphs have this very
- * field, `fromSubgraph` gives the writes that the parent gets in their place.
+ * field, `fromSubgraph` gives the writes that the parent gets in their place. `checkEdit` says why an edit that keeps
+ * the pending work may not make this change, if it may not.
  */
 export const reduceAll = <S extends Codec, U extends Codec = S, E = never, R = never>(
   schema: S,
@@ -27,6 +28,7 @@ export const reduceAll = <S extends Codec, U extends Codec = S, E = never, R = n
     readonly fromSubgraph?:
       | ((subgraph: SubgraphWrites<S["Type"], NoInfer<U>["Type"]>) => ReadonlyArray<NoInfer<U>["Type"]>)
       | undefined
+    readonly checkEdit?: ((before: S["Type"], after: S["Type"]) => string | undefined) | undefined
   }
 ): Field<S["Type"], U["Type"], Settled<E>, Settled<R>> =>
   makeField(
@@ -35,6 +37,7 @@ export const reduceAll = <S extends Codec, U extends Codec = S, E = never, R = n
       update: options.update ?? schema,
       initial: { value: options.initial },
       fold: (current, writes) => Effect.mapEager(lift(options.combine(current, writes)), freeze),
-      fromSubgraph: options.fromSubgraph
+      fromSubgraph: options.fromSubgraph,
+      checkEdit: options.checkEdit
     })
   )
