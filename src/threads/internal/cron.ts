@@ -12,13 +12,14 @@ const LONGEST_EXPRESSION = 1000
 export interface Times {
   /** The first time after `now`. */
   readonly next: number
-  /** The last time at or before `now`, given one such time. */
-  readonly latestSince: (earlier: number) => number
+  /** The last time at or before `now`, if `due` is one such time. */
+  readonly latest: number
 }
 
 export const timesOf = (
   { cron: text, timeZone }: { readonly cron: string; readonly timeZone: string },
-  now: number
+  now: number,
+  due = now
 ): Result.Result<Times, InvalidInputError> =>
   Result.gen(function* () {
     const invalid = (problem: string) =>
@@ -42,8 +43,7 @@ export const timesOf = (
         const after = (time: number) => Cron.next(cron, time).getTime()
         return {
           next: after(now),
-          latestSince: (earlier) =>
-            after(earlier) > now ? earlier : Math.max(earlier, Cron.prev(cron, now + 1).getTime())
+          latest: after(due) > now ? due : Math.max(due, Cron.prev(cron, now + 1).getTime())
         }
       },
       catch: () => invalid(`"${text}" names a day that never comes`)

@@ -12,7 +12,8 @@ export const POSTGRES_SCHEDULES: ReadonlyArray<string> = [
     graph text collate "C" not null, id text collate "C" not null, revision text not null, due double precision ${DUE},
     tags jsonb not null, data text not null, primary key (graph, id))`,
   DUE_INDEX,
-  "create index stategraph_schedules_tags on stategraph_schedules using gin (tags jsonb_path_ops)"
+  // Otherwise new entries wait in a list that every search reads whole, and each firing adds to it.
+  "create index stategraph_schedules_tags on stategraph_schedules using gin (tags jsonb_path_ops) with (fastupdate = off)"
 ]
 
 const ADD_TAGS = "insert into stategraph_schedule_tags select new.graph, value, new.id from json_each(new.tags);"

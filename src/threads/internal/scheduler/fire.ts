@@ -84,8 +84,7 @@ export const fireDueSchedules = Effect.fnUntraced(function* (
     const data = yield* parseSchedule(stored)
     const now = yield* Clock.currentTimeMillis
     // The clock may have been set back since the schedule was found to be due.
-    const { latestSince, next } = yield* Effect.fromResult(timesOf(data, Math.max(now, data.next)))
-    const at = latestSince(data.next)
+    const { latest: at, next } = yield* Effect.fromResult(timesOf(data, Math.max(now, data.next), data.next))
     const thread = data.thread ?? `${id}@${new Date(at).toISOString().replace(".000", "")}`
 
     const refuse = Effect.fnUntraced(function* (refused: NonNullable<Firing["refused"]>) {
