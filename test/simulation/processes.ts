@@ -3,6 +3,7 @@
 import { Cause, Context, Effect, Exit, Fiber, Layer, Logger, Scheduler } from "effect"
 import { Checkpointer, Thread } from "effect-stategraph"
 import { connect, type StoreCall } from "./network.ts"
+import { layerOwned } from "./owners.ts"
 import { layerTicks } from "./schedules.ts"
 import { type Actor, makeActor } from "./timeline.ts"
 import { LEASE, type World } from "./world.ts"
@@ -67,7 +68,7 @@ export const startProcesses = (
         ? Thread.layerScheduler(definition, { concurrency: dice.pick([1, 16]) })
         : Layer.empty
       const layer = Layer.provideMerge(scheduler, Thread.layer(definition, world.layerOptions))
-      const built = yield* Layer.build(Layer.merge(layer, layerTicks(world)))
+      const built = yield* Layer.build(Layer.mergeAll(layer, layerTicks(world), layerOwned(world)))
       const threads = Context.get(built, definition) as any
       serving.set(process, (use, reply) => {
         unanswered.add(reply)

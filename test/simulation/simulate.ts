@@ -7,6 +7,7 @@ import { makeDice } from "./dice.ts"
 import { chooseFaults } from "./faults.ts"
 import { chooseGraph } from "./graphs.ts"
 import { invariants } from "./invariants.ts"
+import { actAsOwner, ownerInvariants, watchDeletes } from "./owners.ts"
 import { startProcesses } from "./processes.ts"
 import { chooseRequests, repair } from "./requests.ts"
 import { keepSchedule, scheduleInvariants, watchSchedules } from "./schedules.ts"
@@ -25,7 +26,7 @@ const play = (world: World) => {
   const definition = Thread.define("simulated", plan.graph, { context: Schema.Struct({ user: Schema.String }) })
   const archive = makeArchive(world, definition)
   const schedules = watchSchedules(world, archive.store)
-  const processes = startProcesses(world, definition, schedules.store, chooseFaults(world))
+  const processes = startProcesses(world, definition, watchDeletes(world, schedules.store), chooseFaults(world))
   const request = chooseRequests(world, plan)
 
   let clients = 0
@@ -53,6 +54,7 @@ const play = (world: World) => {
     return open().length === 0
   }
 
+  if (world.hasOwners) dice.several(2, 4, () => addClient("no thread", (caller) => actAsOwner(caller, world)))
   for (const thread of world.threadIds)
     dice.several(1, 3, () =>
       addClient(
@@ -79,8 +81,8 @@ const play = (world: World) => {
   archive.takeStock()
   schedules.takeStock()
   const lives = archive.lives()
-  return Object.entries({ ...invariants, ...waitingInvariants, ...scheduleInvariants }).flatMap(([invariant, check]) =>
-    [...check(world, lives, plan)].map((breach) => ({ invariant, breach }))
+  return Object.entries({ ...invariants, ...waitingInvariants, ...ownerInvariants, ...scheduleInvariants }).flatMap(
+    ([invariant, check]) => [...check(world, lives, plan)].map((breach) => ({ invariant, breach }))
   )
 }
 

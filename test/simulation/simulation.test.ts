@@ -7,7 +7,7 @@ const seeds = (count: number) => Array.from({ length: count }, (_, index) => ind
 
 it("keeps every invariant under requests and faults of every kind", () => {
   const facts = ["effect", "rerun", "heard", "spend", "shown", "committed", "shutdown", "void", "deleted"]
-  const storage = ["called", "inner fork", "blob", "snapshot"]
+  const storage = ["called", "inner fork", "blob", "snapshot", "seen", "browsed", "erased", "retired"]
   const waiting = ["woke", "received", "expired", "arrived", "left", "listed", "fired", "acted"]
   const refusals = ["busy", "pending-work", "already-applied", "InvalidAnswerError", "BudgetExceededError"]
   const mishaps = ["interrupted", "taken-over", "StoreError", "RunAbortedError", "TooManyTakeovers"]

@@ -40,6 +40,8 @@ export const makeWorld = (seed: number) => {
     hasSchedules: dice.chance(0.2),
     /** The tokens that each user may spend, if users have accounts. */
     accountLimit,
+    /** Whether users also race for the threads of a graph with metadata and retention. */
+    hasOwners: dice.chance(0.2),
     /** The user whose input began each job. An edit has none. */
     users: new Map<string, string>(),
     layerOptions: {

@@ -25,7 +25,7 @@ for (const { layer, name, skip } of stores.slice(1))
         [{ where, order: "updated", before }, "metadata_value"],
         [{ order: "updated" }, "threads_updated"],
         [{ order: "updated", status: "done", before }, "threads_updated"]
-      ]) {
+      ] as const) {
         const list = threads.list({ ...options, limit: 5 })
         assert.lengthOf(yield* list, 5)
         const plan = yield* planOf(list)

@@ -21,14 +21,15 @@ export const version2: Effect.Effect<unknown, SqlError, SqlClient> = SqlClient.u
     "alter table stategraph_threads add column wake_group text not null default ''",
     "alter table stategraph_threads add column last_item integer not null default 0",
     "create index stategraph_threads_wake on stategraph_threads (graph, wake) where wake is not null",
-    // Only writes that change the status change the time, and the status is indexed, so no further update loses HOT on
-    // PostgreSQL. Without the running threads, a turn adds one entry and not two.
+    // The time changes when a turn begins or ends, as does the status, which is indexed already. So on PostgreSQL the
+    // updates that were HOT stay so. Without the running threads, a turn adds one entry and not two.
     "create index stategraph_threads_updated on stategraph_threads (graph, status, updated, id) where status <> 'running'",
     `alter table stategraph_threads add column metadata ${isPostgres(sql) ? "jsonb" : "text"}`,
     `create table stategraph_metadata (
       ${THREAD}, name ${name} not null, value ${name} not null, graph ${name} not null, id ${name} not null,
       primary key (thread, name))`,
-    "create index stategraph_metadata_value on stategraph_metadata (graph, name, value, id)",
+    // With `thread`, a search reads nothing of the table but this index.
+    "create index stategraph_metadata_value on stategraph_metadata (graph, name, value, id, thread)",
     // An item whose id was garbled could be neither consumed nor withdrawn.
     `create table stategraph_inbox (
       ${THREAD}, id integer not null check (id between 1 and 2147483647 and id = cast(id as integer)), at double precision not null,
