@@ -71,7 +71,7 @@ export const fieldCodec = (schema: Codec): FieldCodec => {
       return found
     },
     wasChangedInPlace: (value, beforeJson) => {
-      if (parsers.isImmutable(value)) return false
+      if (parsers.isIntact(value)) return false
       if (beforeJson === undefined) return parsers.hasEverChanged(value)
       return !sameJson(beforeJson, orThrow(jsonOf(value)))
     }

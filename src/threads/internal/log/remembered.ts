@@ -102,7 +102,8 @@ export interface FieldParsers extends Parsers {
   readonly appended: (before: unknown, after: unknown) => Schema.JsonArray | undefined
   /** Whether the value has been changed in place since it was first parsed. */
   readonly hasEverChanged: (value: unknown) => boolean
-  readonly isImmutable: (value: unknown) => boolean
+  /** Whether the value is known never to have been changed in place. */
+  readonly isIntact: (value: unknown) => boolean
 }
 
 export const fieldParsers = (ast: AST): FieldParsers => {
@@ -169,6 +170,6 @@ export const fieldParsers = (ast: AST): FieldParsers => {
     decode: (json) =>
       item && Array.isArray(json) && isReference(json[0]) ? decodeList(json, json[0]) : decodeWhole(json),
     hasEverChanged,
-    isImmutable: (value) => (pairOf(value)?.witnesses ?? witnessesOf(value)).length === 0
+    isIntact: (value) => (pairOf(value) ? !hasEverChanged(value) : witnessesOf(value).length === 0)
   }
 }
