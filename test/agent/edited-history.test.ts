@@ -1,5 +1,4 @@
 import { assert, it } from "@effect/vitest"
-import { Effect } from "effect"
 import { Agent, Messages } from "effect-stategraph"
 import { TestModel } from "effect-stategraph/testing"
 import { scenario } from "./fixtures.ts"

@@ -49,9 +49,10 @@ const close = Effect.fnUntraced(function* (level: Level): Effect.fn.Return<Reado
     }
     for (const update of task.updates ?? none) updates.push(update)
     if (!unfinished || onAbandon === undefined) continue
-    const last = checkUpdates(channels, task.node, yield* runUserCode(task, "", lift(onAbandon(task.input))))
-    if (last instanceof InvalidUpdateError) return yield* last
-    updates.push(...last)
+    yield* runUserCode(task, "", lift(onAbandon(task.input)), (written) => {
+      const last = checkUpdates(channels, task.node, written)
+      return last instanceof InvalidUpdateError ? Effect.fail(last) : Effect.succeed(void updates.push(...last))
+    })
   }
   const kept = lastWins(channels, updates)
   level.frame = { ...frame, state: yield* reduce(channels, frame.state, [{ node: START, updates: kept }]) }

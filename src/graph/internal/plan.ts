@@ -26,7 +26,7 @@ export const plan = (definition: Definition, frame: Frame, state: Values): Frame
   for (const task of frame.tasks) {
     const node = definition.nodes.get(task.node)!
     for (const name of node.edges) trigger(name)
-    for (const target of task.targets ?? none) {
+    for (const target of task.targets ?? []) {
       if (typeof target === "string") {
         trigger(target)
         continue

@@ -11,8 +11,8 @@ import * as Predicate from "effect/Predicate"
 import * as Unsafe from "../../unsafe.ts"
 import type { Command } from "../Command.ts"
 import { InvalidRouteError, InvalidUpdateError, NodeTimeoutError } from "../GraphError.ts"
-import { checkUpdates, mismatch, reduce } from "./channel.ts"
-import { type Erased, foldEager, lift } from "./eager.ts"
+import { checkUpdates, mismatch, reduce, type Values } from "./channel.ts"
+import { type Erased, lift } from "./eager.ts"
 import { none, stillWaits, type Target } from "./frame.ts"
 import { CommandTypeId, routerPrefix, SUBGRAPH } from "./ids.ts"
 import { Fatal, type LiveTask, recordTask } from "./live.ts"
@@ -44,13 +44,18 @@ export const runTask = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => 
   })
 }
 
-/** Runs a user's Effect with `Task` provided, and notes what it waits for if it pauses. */
-export const runUserCode = (task: LiveTask, prefix: string, work: Erased<unknown>): Erased<unknown> => {
-  if (Exit.isExit(work)) return work
+/** Runs a user's Effect with `Task` provided, notes what it waits for if it pauses, and gives its result to `use`. */
+export const runUserCode = (
+  task: LiveTask,
+  prefix: string,
+  work: Erased<unknown>,
+  use: (result: unknown) => Erased<void>
+): Erased<void> => {
+  if (Exit.isExit(work)) return Effect.flatMapEager(work, use)
   const scope = new PauseScope(task, prefix)
-  return Effect.map(supervise(scope, work), (result) => {
+  return Effect.flatMap(supervise(scope, work), (result) => {
     task.waits = scope.waits
-    return result
+    return use(result)
   })
 }
 
@@ -136,7 +141,7 @@ const perform = (task: LiveTask, prefix: string, returned: unknown): Erased<void
     const message = `Node "${task.node}" must return an Effect, such as Effect.succeed(update) or Effect.tryPromise(...)`
     return fatal(new InvalidUpdateError({ nodes: [task.node], message }))
   }
-  return Effect.flatMapEager(runUserCode(task, prefix, returned as Erased<unknown>), (result) =>
+  return runUserCode(task, prefix, returned as Erased<unknown>, (result) =>
     result === PAUSED ? Effect.void : accept(task, result)
   )
 }
@@ -177,20 +182,21 @@ const route = (task: LiveTask): Erased<void> => {
     return Effect.void
   }
   const targets = task.targets === undefined ? [] : [...task.targets]
-  const routed = Effect.flatMapEager(reduce(definition.channels, frame.state, [task]), (state) => {
-    if (frame.tasks.length === 1) task.preview = state
-    return foldEager(routers, true, (going, router, index) => {
-      if (!going) return Effect.succeed(false)
-      return Effect.flatMapEager(runUserCode(task, routerPrefix(index), lift(router.pick(state))), (chosen) => {
-        if (chosen === PAUSED) return Effect.succeed(false)
-        const error = resolve(definition, task.node, "router", router, chosen, targets)
-        return error ? fatal(error) : Effect.succeed(true)
-      })
+  const askFrom = (index: number, state: Values): Erased<void> => {
+    if (index === routers.length) {
+      task.targets = targets
+      task.finished = task.unrecorded = true
+      return Effect.void
+    }
+    const router = routers[index]
+    return runUserCode(task, routerPrefix(index), lift(router.pick(state)), (chosen) => {
+      if (chosen === PAUSED) return Effect.void
+      const error = resolve(definition, task.node, "router", router, chosen, targets)
+      return error ? fatal(error) : askFrom(index + 1, state)
     })
-  })
-  return Effect.mapEager(routed, (finished) => {
-    if (!finished) return
-    task.targets = targets
-    task.finished = task.unrecorded = true
+  }
+  return Effect.flatMapEager(reduce(definition.channels, frame.state, [task]), (state) => {
+    if (frame.tasks.length === 1) task.preview = state
+    return askFrom(0, state)
   })
 }
