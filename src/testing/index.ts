@@ -4,3 +4,4 @@
 export * as TestModel from "./TestModel.ts"
 export * as TestCheckpointer from "./TestCheckpointer.ts"
 export * as TestGraph from "./TestGraph.ts"
+export * as TestMemory from "./TestMemory.ts"

@@ -1,0 +1,6 @@
+/** The 32-bit FNV-1a of a text's UTF-16 units. SQLite's index stores it, so it never changes. */
+export const hashOf = (text: string): number => {
+  let hash = 0x811c9dc5
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193)
+  return hash >>> 0
+}
