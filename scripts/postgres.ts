@@ -45,8 +45,11 @@ export const createDatabase = (url: string): string => {
   return url.replace(/[^/]+$/, name)
 }
 
-/** `settings` are the server's own, such as `{ fsync: "off" }`. */
-export const startPostgres = async (settings: Readonly<Record<string, string>> = {}): Promise<Postgres> => {
+/** `settings` are the server's own, such as `{ fsync: "off" }`. `prefix` names an installation other than the system's. */
+export const startPostgres = async (
+  settings: Readonly<Record<string, string>> = {},
+  prefix?: string
+): Promise<Postgres> => {
   if (postgresBin === undefined)
     throw new Error("PostgreSQL is not installed: its initdb, postgres and psql must be on the PATH")
   const data = mkdtempSync(join(tmpdir(), "stategraph-pg-"))
@@ -55,8 +58,9 @@ export const startPostgres = async (settings: Readonly<Record<string, string>> =
   const user = process.getuid?.() === 0 ? { uid: id("-u"), gid: id("-g") } : undefined
   if (user) chownSync(data, user.uid, user.gid)
   const as = { ...user, cwd: data }
+  const bin = prefix === undefined ? postgresBin : join(prefix, "bin")
   execFileSync(
-    join(postgresBin, "initdb"),
+    join(bin, "initdb"),
     ["-D", data, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"],
     as
   )
@@ -66,7 +70,7 @@ export const startPostgres = async (settings: Readonly<Record<string, string>> =
   const all = { listen_addresses: "127.0.0.1", port, unix_socket_directories: "", max_connections: 200, ...settings }
   const start = async () => {
     const child = spawn(
-      join(postgresBin, "postgres"),
+      join(bin, "postgres"),
       ["-D", data, ...Object.entries(all).flatMap(([key, value]) => ["-c", `${key}=${value}`])],
       { ...as, stdio: "ignore" }
     )

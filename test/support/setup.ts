@@ -1,4 +1,5 @@
-// Starts one PostgreSQL for all test files. Tests that need a missing program are skipped, which CI does not allow.
+// Starts the PostgreSQL servers of all test files. Tests that need a missing program are skipped, which CI does not allow.
+import { hasPgvector, startPgvector } from "../../scripts/pgvector.ts"
 import { postgresBin, startPostgres } from "../../scripts/postgres.ts"
 import { chromiumPath } from "./chromium.ts"
 import { pgbouncerPath } from "./pgbouncer.ts"
@@ -14,5 +15,11 @@ export default async function setup() {
   if (postgresBin === undefined) return missing("PostgreSQL", "its store, of the cluster, and its crash drill")
   const postgres = await startPostgres({ fsync: "off" })
   process.env.TEST_POSTGRES_URL = postgres.url
-  return postgres.stop
+  if (!hasPgvector()) {
+    missing("pgvector (`npm run install:pgvector`)", "searching by meaning on PostgreSQL")
+    return postgres.stop
+  }
+  const pgvector = await startPgvector({ fsync: "off" })
+  process.env.TEST_PGVECTOR_URL = pgvector.url
+  return () => Promise.all([postgres.stop(), pgvector.stop()])
 }

@@ -12,6 +12,11 @@ export const hasPostgres = process.env.TEST_POSTGRES_URL !== undefined
 /** The URL of a new, empty database. */
 export const freshPostgres = () => createDatabase(process.env.TEST_POSTGRES_URL!)
 
+export const hasPgvector = process.env.TEST_PGVECTOR_URL !== undefined
+
+/** The URL of a new, empty database on a server where `create extension vector` works. */
+export const freshPgvector = () => createDatabase(process.env.TEST_PGVECTOR_URL!)
+
 /** Runs a statement on a database, and gives what it prints. */
 export const psql = (url: string, statement: string) =>
   execFileSync(join(postgresBin!, "psql"), [url, "-XqAtc", statement], { encoding: "utf8" }).trim()
