@@ -2,7 +2,6 @@
  * The schedules that send input to threads by the clock. `Thread` exports these types.
  */
 import type * as Duration from "effect/Duration"
-import type { Metadata } from "./Store.ts"
 
 /** When a schedule fires, and into which thread. */
 export interface ScheduleOptions {
@@ -31,21 +30,4 @@ export interface Firing {
   readonly refused?:
     | { readonly reason: "overlap" | "late" | "inbox-full" | "mismatch" | "other-metadata"; readonly message: string }
     | undefined
-}
-
-/** Where a schedule stands. */
-export interface ScheduleState<Input = unknown, C = unknown> extends ScheduleOptions {
-  readonly id: string
-  readonly timeZone: string
-  readonly overlap: "skip" | "allow"
-  /** In milliseconds. */
-  readonly maxDelay?: number | undefined
-  /** `input` and `context` are absent if they no longer fit the graph. */
-  readonly input: Input | undefined
-  readonly context: C | undefined
-  /** That of the schedule, which the threads that it makes get too. */
-  readonly metadata: Metadata | undefined
-  /** When it fires next, in milliseconds since the epoch. */
-  readonly next: number
-  readonly last: Firing | undefined
 }

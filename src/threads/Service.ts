@@ -14,7 +14,7 @@ import type { Done, Event as GraphEvent, Paused, Suspended } from "../graph/Even
 import type { Signal } from "../graph/Task.ts"
 import type { AccountOptions, AccountState } from "./Account.ts"
 import type { CurrentThread } from "./Current.ts"
-import type { ScheduleOptions, ScheduleState } from "./Scheduling.ts"
+import type { Firing, ScheduleOptions } from "./Scheduling.ts"
 import type { InboxContents, WhenBusy } from "./Sending.ts"
 import type { Metadata, Recency, Status, StoreError } from "./Store.ts"
 import type {
@@ -88,6 +88,24 @@ export interface SendOptions extends Limits, MetadataOptions {
   readonly whenBusy?: WhenBusy | undefined
   /** Makes the call safe to repeat: a message whose id the thread's inbox has seen is not stored again. */
   readonly requestId?: string | undefined
+}
+
+/** Where a schedule stands, with all the options that it was set with. */
+export interface ScheduleState<Input = unknown, C = unknown> extends ScheduleOptions, Omit<SendOptions, "requestId"> {
+  readonly id: string
+  readonly timeZone: string
+  readonly overlap: "skip" | "allow"
+  readonly whenBusy: WhenBusy
+  /** In milliseconds. */
+  readonly maxDelay?: number | undefined
+  /** `input` and `context` are absent if they no longer fit the graph. */
+  readonly input: Input | undefined
+  readonly context: C | undefined
+  /** That of the schedule, which the threads that it makes get too. */
+  readonly metadata: Metadata | undefined
+  /** When it fires next, in milliseconds since the epoch. */
+  readonly next: number
+  readonly last: Firing | undefined
 }
 
 /** The options of `update`. */
@@ -343,7 +361,7 @@ export interface Service<
 
   /**
    * Creates or replaces a schedule, whose firings send `input` as `send` does. `Thread.layerScheduler` fires it. A bad cron
-   * expression or time zone is an `InvalidInputError` with that `field`.
+   * expression or time zone is an `InvalidInputError` with that `field`. Without `metadata`, it takes that of its `thread`.
    */
   readonly setSchedule: (
     id: string,

@@ -13,11 +13,11 @@ import { checkLimit, definitionOf } from "../graph/internal.ts"
 import type { Pause } from "../graph/Task.ts"
 import type { Checkpointer } from "./Checkpointer.ts"
 import type { Current } from "./Current.ts"
+import { abilityOf } from "./internal/abilities.ts"
 import { makeHost } from "./internal/host.ts"
 import { errorCodec } from "./internal/log/ending.ts"
 import { makeLocal } from "./internal/operations/local.ts"
 import { Internals, makeService, type WithInternals } from "./internal/operations/service.ts"
-import { inboxOf } from "./internal/read/inbox.ts"
 import { fireDueSchedules } from "./internal/scheduler/fire.ts"
 import { makeRetention } from "./internal/scheduler/retention.ts"
 import { wakeDueThreads } from "./internal/scheduler/wake.ts"
@@ -142,7 +142,7 @@ export const layerScheduler = <Name extends string, D extends Shape, N extends s
       const invalid = checkLimit("concurrency", concurrency)
       if (invalid) return yield* invalid
       const { backend, host } = ((yield* threads) as unknown as WithInternals)[Internals]
-      const inbox = yield* inboxOf(host.store, "Thread.layerScheduler")
+      const inbox = yield* abilityOf(host.store, "inbox", "Thread.layerScheduler")
       if (retention !== undefined) yield* Effect.forkScoped(yield* makeRetention(host, retention))
       yield* Effect.forkScoped(Effect.scoped(wakeDueThreads(host, backend, inbox, concurrency)), {
         startImmediately: true

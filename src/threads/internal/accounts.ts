@@ -15,7 +15,8 @@ import { exact, type Exact, type SharedBudget } from "../../control/internal.ts"
 import { InvalidLimitError } from "../../graph/GraphError.ts"
 import * as Unsafe from "../../unsafe.ts"
 import type { AccountOptions, AccountState } from "../Account.ts"
-import { type Records, type Service as Store, StoreError } from "../Store.ts"
+import { type Service as Store, StoreError } from "../Store.ts"
+import { abilityOf } from "./abilities.ts"
 import { parser, printer } from "./log/envelope.ts"
 import { checkId } from "./read/head.ts"
 
@@ -108,22 +109,11 @@ const termsOf = Effect.fnUntraced(function* ({ key, limits, period, timeZone = "
   return { limits: Object.fromEntries(yield* exact(limits)), period, timeZone } satisfies Terms
 })
 
-export const recordsOf = ({ records }: Store): Effect.Effect<Records, StoreError> =>
-  records === undefined
-    ? Effect.fail(
-        new StoreError({
-          reason: "unavailable",
-          permanent: true,
-          message: "An account needs a store that has `records`"
-        })
-      )
-    : Effect.succeed(records)
-
 export const makeAccounts = (store: Store) => {
   const locks = Array.from({ length: LOCKS }, () => Unsafe.makeSemaphore(1))
 
   const load = Effect.fnUntraced(function* (key: string, terms?: Terms) {
-    const record = Option.getOrUndefined(yield* (yield* recordsOf(store)).get(KIND, key))
+    const record = Option.getOrUndefined(yield* (yield* abilityOf(store, "records", "An account")).get(KIND, key))
     const data = yield* Effect.try({
       try: () => (record === undefined ? EMPTY : parse(key, "its record", record.data)),
       catch: (cause) =>
@@ -142,7 +132,7 @@ export const makeAccounts = (store: Store) => {
     next: (data: AccountData) => Effect.Effect<AccountData, E>
   ) =>
     Effect.gen(function* () {
-      const records = yield* recordsOf(store)
+      const records = yield* abilityOf(store, "records", "An account")
       for (let tries = 0; tries < MOST_TRIES; tries++) {
         const { data, version } = yield* load(key, terms)
         const changed = yield* next(data)

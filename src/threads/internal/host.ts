@@ -18,7 +18,8 @@ import { Checkpointer } from "../Checkpointer.ts"
 import type { CurrentThread } from "../Current.ts"
 import type { LayerOptions } from "../Service.ts"
 import type { Service as Store, StoreError } from "../Store.ts"
-import { type Accounts, makeAccounts, recordsOf } from "./accounts.ts"
+import { abilityOf } from "./abilities.ts"
+import { type Accounts, makeAccounts } from "./accounts.ts"
 import { withDeadline } from "./deadline.ts"
 import { ThreadCache } from "./read/cache.ts"
 import { checkId } from "./read/head.ts"
@@ -84,7 +85,7 @@ export const makeHost = Effect.fnUntraced(function* (
   const suspects = suspectsByStore.get(given) ?? Unsafe.makeSemaphore(1)
   suspectsByStore.set(given, suspects)
   const store = withDeadline(given, storeMillis)
-  if (account !== undefined) yield* recordsOf(store)
+  if (account !== undefined) yield* abilityOf(store, "records", "An account")
   yield* storeShape(store, spec.name, spec.definition)
   const services = Context.omit(Scope.Scope)(yield* Effect.context<never>())
   return {

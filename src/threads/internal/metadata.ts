@@ -5,7 +5,9 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import { InvalidInputError } from "../../graph/GraphError.ts"
-import { type Catalog, type Metadata, type Service as Store, StoreError } from "../Store.ts"
+import type { MetadataOptions } from "../Service.ts"
+import type { Metadata, Service as Store, StoreError } from "../Store.ts"
+import { abilityOf } from "./abilities.ts"
 
 export const MOST_KEYS = 16
 
@@ -14,18 +16,6 @@ const LONGEST_VALUE = 255
 const KEY = /^[A-Za-z][\w.-]{0,63}$/
 
 export type Changes = Readonly<Record<string, string | null>>
-
-/** The store's catalog, or an error that says what needs it. */
-export const catalogOf = ({ catalog }: Store, user: string): Effect.Effect<Catalog, StoreError> =>
-  catalog === undefined
-    ? Effect.fail(
-        new StoreError({
-          reason: "unavailable",
-          permanent: true,
-          message: `${user} needs a store that has \`catalog\``
-        })
-      )
-    : Effect.succeed(catalog)
 
 export const matches = (metadata: Metadata | undefined, where: Metadata = {}): boolean =>
   Record.every(where, (value, key) => metadata?.[key] === value)
@@ -74,17 +64,14 @@ export const checkMetadata = (
 export const checkChanges = (given: unknown): Effect.Effect<Changes, InvalidInputError> =>
   checked("metadata", flawOf(given, true), () => Record.map(given as Changes, (value) => value ?? null))
 
-/** What new input says of its thread's metadata. */
-export interface Labels {
-  readonly metadata?: Metadata | undefined
-  readonly ifMetadata?: Metadata | undefined
-}
-
-export const checkLabels = (store: Store, given: Labels): Effect.Effect<Labels, InvalidInputError | StoreError> =>
+export const checkLabels = (
+  store: Store,
+  given: MetadataOptions
+): Effect.Effect<MetadataOptions, InvalidInputError | StoreError> =>
   given.metadata === undefined && given.ifMetadata === undefined
     ? Effect.succeed({})
     : Effect.andThen(
-        catalogOf(store, "Metadata"),
+        abilityOf(store, "catalog", "Metadata"),
         Effect.all({
           metadata: checkMetadata("metadata", given.metadata),
           ifMetadata: checkMetadata("ifMetadata", given.ifMetadata)

@@ -19,3 +19,7 @@ export const report = (incident: keyof typeof COUNTERS, { graph, id }: Key, mess
     Metric.update(Metric.withAttributes(COUNTERS[incident], { graph }), 1),
     Effect.annotateLogs(Effect.logWarning(message), { graph, thread: id })
   )
+
+/** Logs a warning about work that no caller waits for. */
+export const warn = (graph: string, message: string): Effect.Effect<void> =>
+  Effect.annotateLogs(Effect.logWarning(message), { graph })

@@ -59,19 +59,23 @@ export const groupOf = (context: Schema.Json | undefined): string => (context ==
 type Upgraded = { readonly input: Values; readonly context: Schema.Json | undefined }
 
 /** A message's input and context as they are today. Throws if they do not fit the graph. */
-export const upgradeMessage = (spec: Versioned, { context, input, version }: MessageData): Upgraded => {
+export const upgradeMessage = (spec: WithContext, { context, input, version }: MessageData): Upgraded => {
   if (version > spec.migrations.length) throw new Error("it was sent by a newer graph")
   const json = spec.migrations
     .slice(version)
     .reduce<Values>((older, migration) => migrateValues(migration, "update", older), input)
+  const migrated = migrateContext(spec, version, context)
+  // Starting the message would store its context with the thread, which could then not be read.
+  const decoded = spec.context && exactCodec(spec.context).decode(migrated ?? null)
+  if (decoded && Result.isFailure(decoded)) throw new Error(`its context is invalid: ${messageOf(decoded.failure)}`)
   return {
     input: Record.map(json, (value, field) => updateField(spec.definition, field).decode(value as Schema.Json)),
-    context: migrateContext(spec, version, context)
+    context: migrated
   }
 }
 
 /** As `upgradeMessage`, for an item of an inbox. Throws `ThreadMismatchError`. */
-export const decodeMessage = (thread: string, spec: Versioned, item: Message): Upgraded => {
+export const decodeMessage = (thread: string, spec: WithContext, item: Message): Upgraded => {
   try {
     return upgradeMessage(spec, item)
   } catch (error) {

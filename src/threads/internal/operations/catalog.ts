@@ -7,8 +7,9 @@ import { InvalidInputError } from "../../../graph/GraphError.ts"
 import type { ListOptions, Summary } from "../../Service.ts"
 import type { Metadata } from "../../Store.ts"
 import { ThreadNotFoundError } from "../../ThreadError.ts"
+import { abilityOf } from "../abilities.ts"
 import type { Host } from "../host.ts"
-import { catalogOf, checkChanges, checkMetadata, MOST_KEYS } from "../metadata.ts"
+import { checkChanges, checkMetadata, MOST_KEYS } from "../metadata.ts"
 import { checkId, summaryOf } from "../read/head.ts"
 import { keyOf } from "../spec.ts"
 
@@ -16,7 +17,7 @@ export const readMetadata = Effect.fnUntraced(function* (
   { spec, store }: Host,
   id: string
 ): Effect.fn.Return<Metadata, unknown> {
-  yield* catalogOf(store, "Metadata")
+  yield* abilityOf(store, "catalog", "Metadata")
   const key = keyOf(spec, id)
   const first = Option.getOrUndefined(yield* store.head(key))
   if (first?.status !== undefined) return first.metadata ?? {}
@@ -32,7 +33,7 @@ export const setMetadata = Effect.fnUntraced(function* (
   id: string,
   changes: unknown
 ): Effect.fn.Return<Metadata, unknown> {
-  const catalog = yield* catalogOf(store, "Metadata")
+  const catalog = yield* abilityOf(store, "catalog", "Metadata")
   const metadata = yield* catalog.setMetadata(keyOf(spec, id), yield* checkChanges(changes), MOST_KEYS)
   if (metadata === "missing") return yield* new ThreadNotFoundError({ thread: id })
   if (metadata !== "full") return metadata
@@ -63,7 +64,7 @@ export const list = Effect.fnUntraced(function* (
   yield* checkPlace(options)
   const where = yield* checkMetadata("where", options.where)
   if (where === undefined && by === "id") return (yield* store.list({ graph, status, after, limit })).map(summaryOf)
-  const catalog = yield* catalogOf(store, "Listing by metadata or by recency")
+  const catalog = yield* abilityOf(store, "catalog", "Listing by metadata or by recency")
   const order = by === "id" ? { by, after } : { by, before }
   return (yield* catalog.find({ graph, where: where ?? {}, status, order, limit })).map(summaryOf)
 })

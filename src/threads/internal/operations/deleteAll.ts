@@ -6,10 +6,12 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { InvalidInputError } from "../../../graph/GraphError.ts"
 import type { Erased } from "../../../graph/internal.ts"
-import type { Head, Metadata } from "../../Store.ts"
+import type { Catalog, Head, Metadata } from "../../Store.ts"
 import { ThreadConflictError, ThreadNotFoundError } from "../../ThreadError.ts"
+import { abilityOf } from "../abilities.ts"
 import type { Host } from "../host.ts"
-import { catalogOf, checkMetadata, matches } from "../metadata.ts"
+import { damaged } from "../log/envelope.ts"
+import { checkMetadata, matches } from "../metadata.ts"
 import { POLL } from "../read/watch.ts"
 import { keyOf } from "../spec.ts"
 import { isBusy, withLease } from "../turn/lease.ts"
@@ -18,6 +20,9 @@ import { deleteSchedules } from "./schedules.ts"
 
 const PAGE = 100
 const AT_ONCE = 16
+
+/** Someone who keeps making threads must not keep the call from ending. */
+const MOST_PASSES = 3
 
 /** A dead owner's lease runs out within one. The others allow for turns that keep coming. */
 const LEASES_TO_WAIT = 3
@@ -55,25 +60,23 @@ const deleteOne = Effect.fnUntraced(function* (host: Host, backend: Backend, id:
   }
 })
 
-export const deleteAll = Effect.fnUntraced(function* (
+/** Deletes what has these values now, and gives the threads' ids. */
+const pass = Effect.fnUntraced(function* (
   host: Host,
   backend: Backend,
-  given: unknown
+  catalog: Catalog,
+  where: Metadata
 ): Effect.fn.Return<ReadonlyArray<string>, unknown> {
-  const catalog = yield* catalogOf(host.store, "deleteAll")
-  const where = yield* checkMetadata("where", given)
-  if (where === undefined)
-    return yield* new InvalidInputError({ field: "where", message: "deleteAll needs at least one key in `where`" })
-
   // Schedules go first, or a firing could bring a thread back.
   yield* deleteSchedules(host, { metadata: where })
   const deleted: Array<string> = []
-  // One thread that will not stop must not keep the others.
-  let stuck: Erased<never> | undefined
-  const remove = ({ id }: Head) =>
-    Effect.catchIf(deleteOne(host, backend, id, where), isBusy, (busy) =>
-      Effect.sync(() => ((stuck ??= Effect.fail(busy)), false))
-    )
+  // One thread that cannot be deleted must not keep the others.
+  let left: Erased<never> | undefined
+  const leave = (error: unknown) => Effect.sync(() => ((left ??= Effect.fail(error)), false))
+  const remove = ({ id, metadata }: Head) =>
+    matches(metadata, where)
+      ? Effect.catchIf(deleteOne(host, backend, id, where), isBusy, leave)
+      : leave(damaged(id, "its metadata differs from the index, so deleteAll left it. Delete it by its id"))
   for (let after: string | undefined; ;) {
     const order = { by: "id", after } as const
     const page: ReadonlyArray<Head> = yield* catalog.find({
@@ -85,7 +88,27 @@ export const deleteAll = Effect.fnUntraced(function* (
     })
     const gone = yield* Effect.forEach(page, remove, { concurrency: AT_ONCE })
     deleted.push(...page.flatMap(({ id }, index) => (gone[index] ? id : [])))
-    if (page.length < PAGE) return stuck ? yield* stuck : deleted
+    if (page.length < PAGE) return left ? yield* left : deleted
     after = page.at(-1)!.id
   }
+})
+
+export const deleteAll = Effect.fnUntraced(function* (
+  host: Host,
+  backend: Backend,
+  given: unknown
+): Effect.fn.Return<ReadonlyArray<string>, unknown> {
+  const catalog = yield* abilityOf(host.store, "catalog", "deleteAll")
+  const where = yield* checkMetadata("where", given)
+  if (where === undefined)
+    return yield* new InvalidInputError({ field: "where", message: "deleteAll needs at least one key in `where`" })
+
+  const deleted = new Set<string>()
+  // Until it has stopped, a turn may set a schedule or start a thread for its user.
+  for (let passes = 0; passes < MOST_PASSES; passes++) {
+    const ids = yield* pass(host, backend, catalog, where)
+    if (ids.length === 0) break
+    for (const id of ids) deleted.add(id)
+  }
+  return [...deleted]
 })

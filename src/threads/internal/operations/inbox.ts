@@ -8,16 +8,16 @@ import { InvalidInputError } from "../../../graph/GraphError.ts"
 import { checkLimits, type Erased, exactCodec, messageOf } from "../../../graph/internal.ts"
 import type { Signal } from "../../../graph/Task.ts"
 import type { InboxContents } from "../../Sending.ts"
-import type { SendOptions } from "../../Service.ts"
+import type { MetadataOptions, SendOptions } from "../../Service.ts"
 import { InboxFullError, ThreadNotFoundError } from "../../ThreadError.ts"
+import { abilityOf } from "../abilities.ts"
 import type { Host } from "../host.ts"
 import { decodeContext, decodeMessage, encodeContext, groupOf } from "../log/context.ts"
 import { encodeUpdate } from "../log/encode.ts"
 import { hashJson } from "../log/hash.ts"
 import { isSignal, type ItemData, type MessageData, parseItem, printItem } from "../log/items.ts"
-import { checkLabels, type Labels, otherMetadata } from "../metadata.ts"
+import { checkLabels, otherMetadata } from "../metadata.ts"
 import { checkId, readThread } from "../read/head.ts"
-import { inboxOf } from "../read/inbox.ts"
 import { reading } from "../read/log.ts"
 import { keyOf, type Spec } from "../spec.ts"
 import { reusedRequestId, storedLimitsOf } from "../turn/request.ts"
@@ -74,9 +74,9 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
     item: ItemData,
     requestId: string | undefined,
     user: string,
-    labels?: Labels
+    labels?: MetadataOptions
   ) {
-    const inbox = yield* inboxOf(store, user)
+    const inbox = yield* abilityOf(store, "inbox", user)
     if (requestId !== undefined) yield* checkId("request id", requestId)
     const isSent = "input" in item
     const fingerprint = hashJson(isSent ? [item.input, item.context ?? null] : item)
@@ -139,7 +139,7 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
   })
 
   const contents = Effect.fnUntraced(function* (id: string): Effect.fn.Return<InboxContents, unknown> {
-    const stored = yield* (yield* inboxOf(store, "Listing an inbox")).items(keyOf(spec, id))
+    const stored = yield* (yield* abilityOf(store, "inbox", "Listing an inbox")).items(keyOf(spec, id))
     const thread = yield* Effect.catchTag(readThread(host, id), "ThreadNotFoundError", (error) =>
       stored.length > 0 ? Effect.undefined : Effect.fail(error)
     )
@@ -174,7 +174,7 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
   })
 
   const withdraw = (id: string, itemId: number): Erased<boolean> =>
-    Effect.flatMap(inboxOf(store, "Withdrawing an item"), (inbox) =>
+    Effect.flatMap(abilityOf(store, "inbox", "Withdrawing an item"), (inbox) =>
       Number.isSafeInteger(itemId) ? inbox.withdraw(keyOf(spec, id), itemId) : Effect.succeed(false)
     )
 

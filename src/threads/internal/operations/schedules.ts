@@ -4,16 +4,21 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Record from "effect/Record"
 import * as Result from "effect/Result"
 import { InvalidInputError } from "../../../graph/GraphError.ts"
-import type { ScheduleOptions, ScheduleState } from "../../Scheduling.ts"
-import type { SendOptions } from "../../Service.ts"
-import { type Metadata, type Schedules, type StoredSchedule, StoreError } from "../../Store.ts"
+import * as Unsafe from "../../../unsafe.ts"
+import type { ScheduleOptions } from "../../Scheduling.ts"
+import type { ScheduleState, SendOptions } from "../../Service.ts"
+import { type Metadata, type StoredSchedule, StoreError } from "../../Store.ts"
 import { timesOf } from "../cron.ts"
+import { abilityOf } from "../abilities.ts"
 import { type Host, millisOf } from "../host.ts"
 import { contentOf, parseSchedule, type ScheduleData, writeOf } from "../log/schedule.ts"
-import { checkLabels, checkMetadata } from "../metadata.ts"
+import { checkLabels, checkMetadata, matches } from "../metadata.ts"
 import { checkId } from "../read/head.ts"
+import { keyOf } from "../spec.ts"
+import { warn } from "../telemetry.ts"
 import { encodeMessage } from "./inbox.ts"
 
 /** The id of a firing's thread is the schedule's with a time added, and must still be a valid one. */
@@ -56,19 +61,15 @@ const checkThread = (thread: string | undefined) => (thread === undefined ? Effe
 
 export const makeScheduleOperations = ({ spec, store }: Host) => {
   const graph = spec.name
-  const ability: Effect.Effect<Schedules, StoreError> =
-    store.schedules && store.inbox
-      ? Effect.succeed(store.schedules)
-      : Effect.failSync(() => {
-          const message = "Schedules need a store that has `schedules` and `inbox`"
-          return new StoreError({ reason: "unavailable", permanent: true, message })
-        })
+  const ability = Effect.tap(abilityOf(store, "schedules", "A schedule"), abilityOf(store, "inbox", "A schedule"))
 
   const stateOf = (id: string, data: ScheduleData): ScheduleState => {
-    const { cron, last, maxDelay, metadata, next, overlap, thread, timeZone } = data
-    const content = Result.getOrUndefined(contentOf(spec, id, data))
-    const { context, input } = content ?? {}
-    return { id, cron, timeZone, thread, overlap, maxDelay, input, context, metadata, next, last }
+    const { cron, ifMetadata, last, maxDelay, message, metadata, next, overlap, thread, timeZone } = data
+    const { context, input } = Result.getOrUndefined(contentOf(spec, id, data)) ?? {}
+    const { limits, whenBusy } = message
+    const budget = limits.budget && Record.map(limits.budget, Unsafe.toNumber)
+    const sent = { input, context, whenBusy, ...limits, budget, metadata, ifMetadata }
+    return { id, cron, timeZone, thread, overlap, maxDelay, ...sent, next, last }
   }
   const read = (stored: StoredSchedule) => Effect.map(parseSchedule(stored), (data) => stateOf(stored.id, data))
 
@@ -87,7 +88,10 @@ export const makeScheduleOperations = ({ spec, store }: Host) => {
     const first = yield* nextAfter(yield* Clock.currentTimeMillis)
     const maxDelay = options.maxDelay === undefined ? undefined : yield* millisOf("maxDelay", options.maxDelay)
     const message = { ...(yield* encodeMessage(spec, input, options)), schedule: id }
-    const labels = yield* checkLabels(store, options)
+    const { ifMetadata, metadata: given } = yield* checkLabels(store, options)
+    // A firing makes a deleted thread again. Without its owner's metadata, `deleteAll` would miss it and the schedule.
+    const head =
+      given || thread === undefined ? undefined : Option.getOrUndefined(yield* store.head(keyOf(spec, thread)))
 
     for (let tries = 0; tries < MOST_TRIES; tries++) {
       const stored = Option.getOrUndefined(yield* schedules.get(graph, id))
@@ -99,12 +103,17 @@ export const makeScheduleOperations = ({ spec, store }: Host) => {
           ({ reason }) => reason === "damaged",
           () => Effect.undefined
         ))
-      const { last, sentTo } = old ?? {}
+      const last = old?.last
+      const sameThread = old?.thread === thread ? old : undefined
+      const inherited = head || thread === undefined ? head?.metadata : sameThread?.metadata
+      const metadata = given ?? (matches(inherited, ifMetadata) ? inherited : undefined)
+      // A thread that the schedule has left holds up no firing.
+      const sentTo = sameThread?.sentTo
       // A program that sets its schedules at each start must not lose the firing that it was down for. And a time that has
       // fired must not come again because this process's clock is behind.
       const keepsTimes = old?.cron === cron && old.timeZone === timeZone
       const next = keepsTimes ? old.next : last && last.at >= first ? yield* nextAfter(last.at) : first
-      const data = { cron, timeZone, thread, overlap, maxDelay, message, ...labels, next, last, sentTo }
+      const data = { cron, timeZone, thread, overlap, maxDelay, message, metadata, ifMetadata, next, last, sentTo }
       if (yield* schedules.set(graph, writeOf(id, stored?.revision, data), tagsOf(data))) return stateOf(id, data)
     }
     const problem = `Schedule "${id}" was changed by others during each of ${MOST_TRIES} attempts to set it`
@@ -136,7 +145,7 @@ export const makeScheduleOperations = ({ spec, store }: Host) => {
       for (const stored of page) {
         const state = yield* Effect.result(read(stored))
         if (Result.isSuccess(state)) found.push(state.success)
-        else yield* Effect.annotateLogs(Effect.logWarning(state.failure.message), { graph })
+        else yield* warn(graph, state.failure.message)
       }
       if (page.length < limit || found.length === options.limit) return found
       after = page.at(-1)!.id

@@ -2,18 +2,10 @@
  * Reads a thread's inbox.
  */
 import * as Effect from "effect/Effect"
-import { type Inbox, type InboxItem, type Key, type Service as Store, StoreError } from "../../Store.ts"
+import type { InboxItem, Key, Service as Store, StoreError } from "../../Store.ts"
 import type { ThreadMismatchError } from "../../ThreadError.ts"
 import { type Item, parseItem } from "../log/items.ts"
 import { reading } from "./log.ts"
-
-/** The store's inboxes, or an error that says what needs them. */
-export const inboxOf = ({ inbox }: Store, user: string): Effect.Effect<Inbox, StoreError> =>
-  inbox === undefined
-    ? Effect.fail(
-        new StoreError({ reason: "unavailable", permanent: true, message: `${user} needs a store that has \`inbox\`` })
-      )
-    : Effect.succeed(inbox)
 
 export const parseItems = (
   thread: string,

@@ -24,6 +24,7 @@ import type { Backend } from "../operations/backend.ts"
 import { interruptFor, MOST_ITEMS } from "../operations/inbox.ts"
 import { readItems } from "../read/inbox.ts"
 import { keyOf } from "../spec.ts"
+import { warn } from "../telemetry.ts"
 
 /** How many schedules are read and fired at once. */
 const BATCH = 100
@@ -39,11 +40,18 @@ const overlapOf = Effect.fnUntraced(function* ({ spec, store }: Host, id: string
   if (sentTo === undefined) return undefined
   const key = keyOf(spec, sentTo)
   // The inbox is read first, because a message leaves it in the write that makes its thread run.
-  if ((yield* readItems(store, key)).some((item) => isMessage(item) && item.schedule === id))
-    return `The firing before still waits in the inbox of thread "${sentTo}"`
+  const items = yield* Effect.catchIf(
+    readItems(store, key),
+    (error) => error instanceof StoreError && error.reason !== "unavailable",
+    () => Effect.undefined
+  )
+  if (items === undefined) return `The inbox of thread "${sentTo}" has an item that cannot be read`
+  const waits = items.some((item) => isMessage(item) && item.schedule === id)
   // A fixed thread may be busy with other work, and the firing can wait behind that.
-  if (thread !== undefined) return undefined
+  if (!waits && thread !== undefined) return undefined
   const status = Option.getOrUndefined(yield* store.head(key))?.status
+  const behind = status === undefined || status === "done" ? "" : `, behind a turn that is ${status}`
+  if (waits) return `The firing before still waits in the inbox of thread "${sentTo}"${behind}`
   return status === "running" || status === "paused"
     ? `Thread "${sentTo}" of the firing before is still ${status}`
     : undefined
@@ -75,7 +83,6 @@ export const fireDueSchedules = Effect.fnUntraced(function* (
   schedules: Schedules
 ): Effect.fn.Return<never, never, Scope.Scope> {
   const graph = host.spec.name
-  const warn = (message: string) => Effect.annotateLogs(Effect.logWarning(message), { graph })
   const changed = yield* Latch.make()
   yield* schedules.watch(graph, () => Unsafe.open(changed))
 
@@ -90,7 +97,7 @@ export const fireDueSchedules = Effect.fnUntraced(function* (
     const refuse = Effect.fnUntraced(function* (refused: NonNullable<Firing["refused"]>) {
       const write = writeOf(id, revision, { ...data, next, last: { at, thread, refused } })
       if (yield* schedules.set(graph, write))
-        yield* warn(`A firing of schedule "${id}" was refused. ${refused.message}`)
+        yield* warn(graph, `A firing of schedule "${id}" was refused. ${refused.message}`)
     })
     const refused = yield* refusalOf(host, id, data, { at, thread }, now)
     if (refused) return yield* refuse(refused)
@@ -120,7 +127,7 @@ export const fireDueSchedules = Effect.fnUntraced(function* (
       Effect.fnUntraced(function* ({ message }) {
         const due = (yield* Clock.currentTimeMillis) + PUT_OFF_MILLIS
         if (yield* schedules.set(graph, { ...stored, replaces: stored.revision, revision: randomId(), due }))
-          yield* warn(`Schedule "${stored.id}" will be tried again in a minute. ${message}`)
+          yield* warn(graph, `Schedule "${stored.id}" will be tried again in a minute. ${message}`)
       })
     )
 
@@ -134,7 +141,7 @@ export const fireDueSchedules = Effect.fnUntraced(function* (
     if (due.length > 0) {
       const results = yield* Effect.forEach(due, (one) => Effect.result(fireOrPutOff(one)), { concurrency: BATCH })
       const failed = results.find(Result.isFailure)
-      return yield* failed ? warn(`A schedule will be tried again. ${failed.failure.message}`) : Effect.void
+      return yield* failed ? warn(graph, `A schedule will be tried again. ${failed.failure.message}`) : Effect.void
     }
     if (next === undefined) return yield* changed.await
     yield* Effect.timeoutOption(changed.await, Math.max(0, next - (yield* Clock.currentTimeMillis)))
@@ -142,7 +149,7 @@ export const fireDueSchedules = Effect.fnUntraced(function* (
 
   return yield* round.pipe(
     Effect.catch(({ message }) =>
-      Effect.andThen(warn(`The schedules will be read again. ${message}`), Effect.sleep(REST))
+      Effect.andThen(warn(graph, `The schedules will be read again. ${message}`), Effect.sleep(REST))
     ),
     Effect.forever
   )

@@ -9,10 +9,11 @@ import type { Erased } from "../../../graph/internal.ts"
 import type { RetentionOptions } from "../../Service.ts"
 import type { Catalog, Head, Recency, Status, StoreError } from "../../Store.ts"
 import { ThreadNotFoundError } from "../../ThreadError.ts"
+import { abilityOf } from "../abilities.ts"
 import { type Host, millisOf } from "../host.ts"
 import { isSignal } from "../log/items.ts"
-import { catalogOf } from "../metadata.ts"
 import { readItems } from "../read/inbox.ts"
+import { warn } from "../telemetry.ts"
 import { isBusy, withLease } from "../turn/lease.ts"
 
 const BATCH = 100
@@ -43,17 +44,15 @@ const expire = Effect.fnUntraced(function* (host: Host, listed: Head, cutoff: nu
   )
 })
 
-const warn =
+const willRetry =
   ({ spec }: Host, what: string) =>
   (error: unknown) =>
-    Effect.annotateLogs(Effect.logWarning(`Retention will try ${what} again. ${(error as Error).message}`), {
-      graph: spec.name
-    })
+    warn(spec.name, `Retention will try ${what} again. ${(error as Error).message}`)
 
 const sweep = Effect.fnUntraced(function* (host: Host, catalog: Catalog, status: Status, cutoff: number) {
   const tryOne = (head: Head): Erased<void> =>
     Effect.catch(expire(host, head, cutoff), (error) =>
-      isBusy(error) || error instanceof ThreadNotFoundError ? Effect.void : warn(host, `"${head.id}"`)(error)
+      isBusy(error) || error instanceof ThreadNotFoundError ? Effect.void : willRetry(host, `"${head.id}"`)(error)
     )
   for (let before: Recency = { updatedAt: cutoff, id: "" }; ;) {
     const order = { by: "updated", before } as const
@@ -81,10 +80,10 @@ export const makeRetention = Effect.fnUntraced(function* (
     const message = `retention.statuses must be a list of some of ${AT_REST.join(", ")}`
     return yield* new InvalidLimitError({ option: "retention.statuses", message })
   }
-  const catalog = yield* catalogOf(host.store, "Retention")
+  const catalog = yield* abilityOf(host.store, "catalog", "Retention")
   return Clock.currentTimeMillis.pipe(
     Effect.flatMap((now) => Effect.forEach(statuses, (status) => sweep(host, catalog, status, now - age))),
-    Effect.catch(warn(host, "all threads")),
+    Effect.catch(willRetry(host, "all threads")),
     Effect.andThen(Effect.sleep(Math.min(Math.max(age / LOOKS, SHORTEST_PAUSE), LONGEST_PAUSE))),
     Effect.forever
   )

@@ -10,6 +10,7 @@ import * as Unsafe from "../../../unsafe.ts"
 import { type Inbox, StoreError } from "../../Store.ts"
 import type { Host } from "../host.ts"
 import type { Backend } from "../operations/backend.ts"
+import { warn } from "../telemetry.ts"
 import { skippingBacklogs } from "./backlog.ts"
 
 /** How long the scheduler rests after the store has failed it, and a thread after a wake that the store failed. */
@@ -91,10 +92,7 @@ export const wakeDueThreads = Effect.fnUntraced(function* (
 
   return yield* round.pipe(
     Effect.catch(({ message }) =>
-      Effect.andThen(
-        Effect.annotateLogs(Effect.logWarning(`The scheduler will try again. ${message}`), { graph: spec.name }),
-        Effect.sleep(REST)
-      )
+      Effect.andThen(warn(spec.name, `The scheduler will try again. ${message}`), Effect.sleep(REST))
     ),
     Effect.forever
   )

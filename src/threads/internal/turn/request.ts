@@ -8,12 +8,12 @@ import type * as Schema from "effect/Schema"
 import { exact } from "../../../control/internal.ts"
 import { InvalidInputError, type InvalidLimitError } from "../../../graph/GraphError.ts"
 import type { Definition } from "../../../graph/internal.ts"
-import type { Limits } from "../../Service.ts"
+import type { Limits, MetadataOptions } from "../../Service.ts"
 import { encodeUpdate } from "../log/encode.ts"
 import type { Fingerprint, TurnData } from "../log/format.ts"
 import { hashJson } from "../log/hash.ts"
 import { toJson } from "../log/json.ts"
-import { changed, type Labels } from "../metadata.ts"
+import { changed } from "../metadata.ts"
 
 export type TurnRequest = Limits & {
   readonly requestId?: string | undefined
@@ -22,7 +22,7 @@ export type TurnRequest = Limits & {
   /** As JSON. With input it becomes the thread's, and with answers it is only recorded. */
   readonly context?: Schema.Json | undefined
 } & (
-    | ({ readonly _tag: "Start"; readonly input: unknown; readonly abandon?: boolean | undefined } & Labels)
+    | ({ readonly _tag: "Start"; readonly input: unknown; readonly abandon?: boolean | undefined } & MetadataOptions)
     | { readonly _tag: "Answer"; readonly answers: Readonly<Record<string, unknown>> }
     | {
         readonly _tag: "Update"
