@@ -27,6 +27,10 @@ export interface Embedder {
   readonly embedMany: (texts: ReadonlyArray<string>) => Embedded<ReadonlyArray<Embedding>>
 }
 
+/** Whether the provider refused what it was sent, such as a text that is too long. */
+export const isRefusal = (error: AiError.AiError | StoreError): boolean =>
+  error._tag === "AiError" && ["InvalidRequestError", "ContentPolicyError"].includes(error.reason._tag)
+
 const badVector = (description: string): Effect.Effect<never, AiError.AiError> =>
   Effect.fail(
     AiError.make({ module: "Memory", method: "embed", reason: new AiError.InvalidOutputError({ description }) })
@@ -50,12 +54,18 @@ export const makeEmbedder = Effect.fnUntraced(function* (store: Store, provider:
       return Effect.andThen(store.addProbe({ model, vector }), () => register(vector))
     })
 
+  // The model sends the texts of concurrent callers in one request, and one caller's bad text must not fail another.
+  const embedBatched = (text: string) =>
+    Effect.catchIf(provider.embed(text), isRefusal, () =>
+      Effect.map(provider.embedMany([text]), ({ embeddings }) => embeddings[0])
+    )
+
   // Not at start-up, so that a provider's outage leaves reading and searching by words alone. A failure is not kept.
   let identity: Embedding | undefined
   const lock = yield* Semaphore.make(1)
   const identify = Effect.gen(function* () {
     if (identity) return identity
-    const { vector } = yield* provider.embed(PROBE)
+    const { vector } = yield* embedBatched(PROBE)
     if (vector.length === 0 || vector.length > MOST_DIMENSIONS)
       return yield* badVector(`An embedding has ${vector.length} dimensions, and must have 1 to ${MOST_DIMENSIONS}`)
     return (identity = yield* register(normalised(vector)))
@@ -69,15 +79,17 @@ export const makeEmbedder = Effect.fnUntraced(function* (store: Store, provider:
           return badVector(`The embedding model changed from ${probe.length} dimensions to ${vector.length}`)
         })
 
+  const embedMany: Embedder["embedMany"] = Effect.fnUntraced(function* (texts) {
+    const probe = yield* identify
+    const { embeddings } = yield* provider.embedMany(texts)
+    return yield* Effect.forEach(embeddings, ({ vector }) => accept(probe, vector))
+  })
+
   const embedder: Embedder = {
     model: Effect.map(identify, ({ model }) => model),
     embed: (text) =>
-      Effect.flatMap(identify, (probe) => Effect.flatMap(provider.embed(text), ({ vector }) => accept(probe, vector))),
-    embedMany: Effect.fnUntraced(function* (texts) {
-      const probe = yield* identify
-      const { embeddings } = yield* provider.embedMany(texts)
-      return yield* Effect.forEach(embeddings, ({ vector }) => accept(probe, vector))
-    })
+      Effect.flatMap(identify, (probe) => Effect.flatMap(embedBatched(text), ({ vector }) => accept(probe, vector))),
+    embedMany
   }
   return embedder
 })

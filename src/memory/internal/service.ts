@@ -10,15 +10,14 @@ import * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
 import type { StoreError } from "../../threads/Checkpointer.ts"
 import type { Options, Requirements, Service } from "../Memory.ts"
-import { checkName, invalid } from "./checks.ts"
+import { checkName } from "./checks.ts"
 import { makeEmbedder } from "./embedder.ts"
 import { type Backend, makeItems } from "./items.ts"
-import { NEEDS_EMBEDDINGS } from "./search.ts"
-import type { Address, Store } from "./store.ts"
+import { reindex } from "./reindex.ts"
+import type { Store } from "./store.ts"
 
 /** Small enough that no other writer waits long for a lock. */
 const DELETE_BATCH = 500
-const EMBED_BATCH = 32
 const SWEEP_INTERVAL = "1 hour"
 
 const untilNoneLeft = Effect.fnUntraced(function* (deleteBatch: Effect.Effect<number, StoreError>) {
@@ -29,22 +28,6 @@ const untilNoneLeft = Effect.fnUntraced(function* (deleteBatch: Effect.Effect<nu
     total += deleted
     // SQLite's calls are synchronous, and would hold up the process until the last batch.
     yield* Effect.yieldNow
-  }
-})
-
-const reindex = Effect.fnUntraced(function* ({ embedder, store }: Backend, options: { readonly namespace?: string }) {
-  if (embedder === undefined) return yield* invalid("reindex", NEEDS_EMBEDDINGS)
-  const namespace = "namespace" in options ? yield* checkName("namespace", options.namespace) : undefined
-  const model = yield* embedder.model
-  let after: Address = { namespace: namespace ?? "", collection: "", key: "" }
-  let total = 0
-  while (true) {
-    const now = yield* Clock.currentTimeMillis
-    const items = yield* store.unembedded({ model, namespace, after, now, limit: EMBED_BATCH })
-    if (items.length === 0) return total
-    const embeddings = yield* embedder.embedMany(items.map(({ text }) => text))
-    for (const [index, item] of items.entries()) if (yield* store.setEmbedding(item, embeddings[index])) total++
-    after = items[items.length - 1]
   }
 })
 
