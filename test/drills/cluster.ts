@@ -1,4 +1,5 @@
-// npm run drill:cluster [-- THREADS]: three runners work through orders while one fault after another hits them.
+// npm run drill:cluster [-- THREADS]: three runners work through orders, tickets and reminders while one fault
+// after another hits them.
 import { Effect, Fiber, Latch, Layer, References, Schedule, Stream } from "effect"
 import { ClusterThreads } from "effect-stategraph/cluster"
 import { SqlClient } from "effect/sql"
@@ -9,18 +10,22 @@ import { readFileSync, writeFileSync } from "node:fs"
 import { freePort, startPostgres } from "../../scripts/postgres.ts"
 import { clusterAt } from "../support/cluster.ts"
 import { freshFile } from "../support/stores.ts"
+import { bundle } from "./bundle.ts"
 import { audit, ordersOn, resolve } from "./orders.ts"
+import { auditReminders, keepReminding, remindersOn, stopReminding } from "./reminders.ts"
+import { auditTickets } from "./tickets/audit.ts"
+import { workOnTickets } from "./tickets/client.ts"
+import { ticketsOn } from "./tickets/graph.ts"
 
 /** Long enough that a fault finds its batch of orders running. */
 const EFFECT_MILLIS = 200
 /** Past the shard lock's six seconds. */
 const FROZEN = "9 seconds"
 
-const spawnRunner = (database: string, ledger: string) =>
+const spawnRunner = (program: string, database: string, ledger: string) =>
   Effect.acquireRelease(
     Effect.map(Effect.promise(freePort), (port) => {
-      const program = `${import.meta.dirname}/cluster-runner.ts`
-      const args = ["--conditions=effect-stategraph-source", program, database, ledger, `${port}`, `${EFFECT_MILLIS}`]
+      const args = [program, database, ledger, `${port}`, `${EFFECT_MILLIS}`]
       const child = spawn(process.execPath, args, { stdio: ["ignore", "inherit", "inherit"] })
       return { child, closed: once(child, "close") }
     }),
@@ -82,7 +87,11 @@ export const drill = Effect.fnUntraced(
     const ledger = yield* freshFile
     writeFileSync(ledger, "")
     const Orders = ordersOn(ledger, 0)
-    const services = yield* Layer.build(Layer.provideMerge(ClusterThreads.layerClient(Orders), clusterAt(postgres.url)))
+    const [Tickets, Reminders] = [ticketsOn(ledger), remindersOn(ledger)]
+    const clients = Layer.mergeAll(...[Orders, Tickets, Reminders].map((graph) => ClusterThreads.layerClient(graph)))
+    const services = yield* Layer.build(Layer.provideMerge(clients, clusterAt(postgres.url)))
+    const tickets = yield* Effect.provideContext(Tickets, services)
+    const reminders = yield* Effect.provideContext(Reminders, services)
     const threads = yield* Effect.provideContext(Orders, services)
     const sql = yield* Effect.provideContext(SqlClient.SqlClient, services)
     const until = (check) =>
@@ -97,14 +106,15 @@ export const drill = Effect.fnUntraced(
       )
     )
 
-    const runners = yield* Effect.replicateEffect(spawnRunner(postgres.url, ledger), 3)
+    const newRunner = spawnRunner(yield* bundle("cluster-runner.ts"), postgres.url, ledger)
+    const runners = yield* Effect.replicateEffect(newRunner, 3)
     const replace = (signal) =>
       Effect.gen(function* () {
         const { child, closed } = runners.shift()
         child.kill(signal)
         yield* Effect.promise(() => closed)
         // Not at once, since a new runner would hide a slow takeover.
-        return Effect.map(spawnRunner(postgres.url, ledger), (runner) => runners.push(runner))
+        return Effect.map(newRunner, (runner) => runners.push(runner))
       })
     const faults = {
       "kill -9": replace("SIGKILL"),
@@ -117,6 +127,12 @@ export const drill = Effect.fnUntraced(
       SIGTERM: replace("SIGTERM"),
       "database restart": Effect.as(Effect.promise(postgres.restart), Effect.void)
     }
+
+    // Tickets flow all the time, so that the faults and the moves of shards find them at every stage.
+    let isOver = false
+    yield* balanced
+    const flowing = yield* Effect.forkChild(workOnTickets(tickets, ledger, 2 + Math.ceil(count / 25), () => !isOver))
+    const reminding = yield* Effect.forkChild(keepReminding(reminders, ledger))
 
     const orders = []
     const report = {}
@@ -144,7 +160,16 @@ export const drill = Effect.fnUntraced(
       }
       report[name] = figures
     }
-    return { faults: report, threads: orders.length, sideEffectsExactlyOnce: yield* audit(threads, ledger, orders) }
+    isOver = true
+    yield* Fiber.interrupt(reminding)
+    yield* Effect.all([Fiber.join(flowing), stopReminding(reminders, ledger)], { concurrency: 2 })
+    return {
+      faults: report,
+      orders: orders.length,
+      sideEffectsExactlyOnce: yield* audit(threads, ledger, orders),
+      ...(yield* auditTickets(tickets, ledger)),
+      firings: auditReminders(ledger)
+    }
   },
   Effect.scoped,
   Effect.provideService(References.MinimumLogLevel, "Fatal")

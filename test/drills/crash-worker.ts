@@ -5,7 +5,7 @@ import { Effect, Layer, Option, References, Schedule, Stream } from "effect"
 import { Thread } from "effect-stategraph"
 import assert from "node:assert/strict"
 import { writeSync } from "node:fs"
-import { storeAt } from "./crash.ts"
+import { storeAt } from "./database.ts"
 import { budget, ordersOn, resolve } from "./orders.ts"
 
 const [database, ledger, first, last, mode] = process.argv.slice(2)

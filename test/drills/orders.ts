@@ -1,8 +1,8 @@
-// The drills' graph: a loop of parallel Sends and a subgraph, whose side effects go to a ledger outside the store.
+// The drills' first graph: a loop of parallel Sends and a subgraph, whose side effects go to a ledger outside the store.
 import { Effect, Schema } from "effect"
 import { Budget, END, Send, START, State, StateGraph, Task, Thread } from "effect-stategraph"
 import assert from "node:assert/strict"
-import { appendFileSync, readFileSync } from "node:fs"
+import { note, notes } from "./ledger.ts"
 
 const LAPS = 2
 const ITEMS = ["a", "b", "c"]
@@ -23,7 +23,7 @@ export const budget = { toolCalls: 1000 }
 export const ordersOn = (ledger: string, millis: number, onDone?: (name: string) => void) => {
   const effect = (order, name) =>
     Task.once(name, Schema.String, (key) =>
-      Effect.sync(() => appendFileSync(ledger, `${key} ${order}/${name}\n`)).pipe(
+      note(ledger, "effect", key, `${order}/${name}`).pipe(
         Effect.delay(millis),
         Effect.andThen(Effect.sleep(millis)),
         Effect.map(() => (onDone?.(name), name))
@@ -56,15 +56,9 @@ export const ordersOn = (ledger: string, millis: number, onDone?: (name: string)
   return Thread.define("orders", graph)
 }
 
-const lines = (ledger) =>
-  readFileSync(ledger, "utf8")
-    .split("\n")
-    .filter(Boolean)
-    .map((line) => line.split(" "))
-
 /** Resolves unknown outcomes as an operator would: by looking in the ledger. */
 export const resolve = (ledger: string, questions) => {
-  const done = new Set(lines(ledger).map(([key]) => key))
+  const done = new Set(notes(ledger, "effect").map(([key]) => key))
   return Object.fromEntries(
     questions.map(({ id, question }) => [id, done.has(question.idempotencyKey) ? { result: question.key } : "rerun"])
   )
@@ -91,7 +85,7 @@ export const audit = Effect.fnUntraced(function* (threads, ledger: string, order
   }
   const expected: Array<string> = orders.flatMap((order) => EFFECTS.map((name) => `${order}/${name}`))
   assert.deepEqual(
-    lines(ledger)
+    notes(ledger, "effect")
       .map(([, name]): string => name)
       .sort(),
     expected.sort()
