@@ -48,6 +48,18 @@ for (const release of ["0.1.0"])
       assert.deepEqual([output.log.at(-1), world.effects], ["found", []])
     })
 
+    test("takes metadata and an edit that keeps its question, and is deleted by them", function* (threads) {
+      const where = { user: "ada" }
+      for (const id of ["paused", "forked"]) yield* threads.setMetadata(id, where)
+      yield* threads.update("paused", "pack", { log: ["edited"] }, { keepPending: true })
+      const { output } = yield* answering(threads, "paused", "D")
+      assert.deepEqual(
+        [output.log, world.effects],
+        [["edited", "packed", "read", "signed by D", "receipt"], ["charge"]]
+      )
+      assert.deepEqual(yield* threads.deleteAll({ where }), ["forked", "paused"])
+    })
+
     test("lets an agent's call be approved, within the budget that it has left", function* () {
       const chats = yield* Chats
       const { output } = yield* answering(chats, "approval", { decision: "approve" })

@@ -125,6 +125,29 @@ it.effect(
   })
 )
 
+it.effect(
+  "edits keep a received signal, a deadline and a queued message of another context",
+  withStore(function* () {
+    const Paid = Task.signal("paid", Schema.Int)
+    const wait = Effect.fnUntraced(function* ({ log }) {
+      if (log.includes("queued")) return
+      const cents = yield* Task.receive(Paid)
+      const answer = yield* Task.timeout(Task.ask("Ship it?", Schema.Boolean), "1 hour")
+      return { log: [[cents, Option.getOrNull(answer), log.length, (yield* Thread.Current).context.user]] }
+    })
+    const threads = yield* scheduled(chain({ wait }), { context })
+    const edit = threads.update("t", "wait", { log: ["edit"] }, { keepPending: true })
+    yield* threads.start("t", {}, { context: ada })
+    yield* threads.send("t", { log: ["queued"] }, { context: { user: "bob" } })
+    yield* edit
+    yield* threads.signal("t", Paid, 5)
+    yield* TestClock.adjust("30 minutes")
+    yield* Effect.andThen(edit, threads.prune("t", { keep: 1 }))
+    yield* TestClock.adjust("30 minutes")
+    assert.deepEqual(yield* logOf(threads), ["edit", "edit", [5, null, 2, "ada"], "queued"])
+  })
+)
+
 for (const { layer, name, skip } of stores)
   it.live.skipIf(skip)(
     `deleteAll also takes what a user's turn makes while it is being stopped, on ${name}`,

@@ -105,7 +105,8 @@ export const makeScheduleOperations = ({ spec, store }: Host) => {
         ))
       const last = old?.last
       const sameThread = old?.thread === thread ? old : undefined
-      const inherited = head || thread === undefined ? head?.metadata : sameThread?.metadata
+      // While the thread is gone, the schedule keeps what it took from it before.
+      const inherited = thread === undefined ? undefined : (head ?? sameThread)?.metadata
       const metadata = given ?? (matches(inherited, ifMetadata) ? inherited : undefined)
       // A thread that the schedule has left holds up no firing.
       const sentTo = sameThread?.sentTo
