@@ -1,7 +1,7 @@
 /** The results as Markdown, ready for docs/benchmarks.md. */
 import { readFileSync } from "node:fs"
 import { availableParallelism, cpus, loadavg, totalmem } from "node:os"
-import type { Figures, Suite } from "./suite.ts"
+import type { Figures, Suite, Survey } from "./suite.ts"
 
 const number = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 })
 
@@ -28,12 +28,16 @@ export const machine = (): string => {
   )
 }
 
-/** A survey's figures. */
-export const survey = (title: string, figures: Readonly<Record<string, number>>): string =>
-  `### ${title}\n\n${table(
-    ["Figure", "Value"],
-    Object.entries(figures).map(([name, value]) => [name, number.format(value)])
-  )}`
+/** A survey's figures, and its targets. */
+export const survey = ({ targets, title }: Survey, figures: Readonly<Record<string, number>>): string => {
+  const values = Object.entries(figures).map(([name, value]) => [name, number.format(value)])
+  const verdicts = targets && Object.entries(targets(figures)).map(([name, met]) => [name, met ? "met" : "MISSED"])
+  return [
+    `### ${title}`,
+    table(["Figure", "Value"], values),
+    ...(verdicts ? [table(["Target", "Result"], verdicts)] : [])
+  ].join("\n\n")
+}
 
 /** A suite's figures, and its ratios beside their targets. */
 export const results = (suite: Suite, samples: ReadonlyMap<string, ReadonlyArray<Figures>>): string => {

@@ -49,7 +49,11 @@ const reply = <A>(subject: string, child: ChildProcess) =>
 const measure = async (name: string) => {
   const file = new URL(`suites/${name}.ts`, import.meta.url).href
   const suite: Suite | Survey = (await import(file)).default
-  if ("measure" in suite) return Report.survey(suite.title, await suite.measure())
+  if ("measure" in suite) {
+    if (suite.needs === undefined || process.env[suite.needs]) return Report.survey(suite, await suite.measure())
+    if (positionals.includes(name)) process.exitCode = 1
+    return `The suite ${name} was not run: set ${suite.needs}, as docs/benchmarks.md describes.`
+  }
   const shared = await suite.share?.()
 
   const subjects = []

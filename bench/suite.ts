@@ -40,10 +40,14 @@ export interface Suite {
   readonly limits?: ReadonlyArray<Limit>
 }
 
-/** One long workload with several figures, and no peer. */
+/** One long workload with several figures, taken once. */
 export interface Survey {
   readonly title: string
+  /** An environment variable that it cannot run without. */
+  readonly needs?: string
   readonly measure: () => Promise<Readonly<Record<string, number>>>
+  /** Whether the figures meet each target. */
+  readonly targets?: (figures: Readonly<Record<string, number>>) => Readonly<Record<string, boolean>>
 }
 
 const sampleMillis = 250
