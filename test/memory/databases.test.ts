@@ -153,13 +153,15 @@ it.effect("waits for a locked SQLite file without blocking the lock's holder", (
     const file = yield* freshFile
     const holder = new DatabaseSync(file)
     holder.exec("pragma journal_mode = wal")
-    const whileLocked = (work) => {
-      holder.exec("begin immediate")
-      void setTimeout(100).then(() => holder.exec("commit"))
-      return work
-    }
-    const { notes } = yield* whileLocked(start(SqlMemory.layerSqlite(file)))
-    yield* whileLocked(notes.put("k", "word"))
+    holder.exec("begin immediate")
+    void setTimeout(100).then(() => holder.exec("commit"))
+    const { notes } = yield* start(SqlMemory.layerSqlite(file))
+
+    // A write that blocked would use up its time before the third attempt.
+    holder.exec("begin immediate")
+    let attempts = 0
+    const unlock = (statement) => Effect.sync(() => (++attempts === 3 && holder.exec("commit"), statement))
+    yield* Effect.provideService(notes.put("k", "word"), Statement.CurrentTransformer, unlock)
     assert.isTrue(Option.isSome(yield* notes.get("k")))
     holder.close()
   })
