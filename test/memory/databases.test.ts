@@ -1,5 +1,5 @@
 import { assert, describe, it } from "@effect/vitest"
-import { Context, Effect, Layer, Option, Schema } from "effect"
+import { Context, Effect, Layer, Option, References, Schema } from "effect"
 import { Checkpointer, Memory } from "effect-stategraph"
 import { SqlCheckpointer, SqlMemory } from "effect-stategraph/sql"
 import { TestMemory } from "effect-stategraph/testing"
@@ -9,7 +9,7 @@ import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { globSync, readFileSync } from "node:fs"
 import { DatabaseSync } from "node:sqlite"
-import { setTimeout } from "node:timers/promises"
+import { setImmediate, setTimeout } from "node:timers/promises"
 import { freshFile, freshPostgres, hasPostgres, psql, withIsolation } from "../support/stores.ts"
 import { databases } from "./memories.ts"
 
@@ -164,6 +164,30 @@ it.effect("waits for a locked SQLite file without blocking the lock's holder", (
     yield* Effect.provideService(notes.put("k", "word"), Statement.CurrentTransformer, unlock)
     assert.isTrue(Option.isSome(yield* notes.get("k")))
     holder.close()
+  })
+)
+
+it.effect("holds no lock on a SQLite file while other code runs, even as it makes its tables", () =>
+  Effect.gen(function* () {
+    const file = yield* freshFile
+    const others = []
+    const lockSoon = (statement) =>
+      Effect.sync(() => (others.push(setImmediate().then(() => query(file, "begin immediate"))), statement))
+    yield* start(SqlMemory.layerSqlite(file)).pipe(
+      Effect.flatMap(({ notes }) => notes.put("k", "word")),
+      Effect.provideService(Statement.CurrentTransformer, lockSoon),
+      Effect.provideService(References.MaxOpsBeforeYield, 16)
+    )
+    const outcomes = yield* Effect.promise(() => Promise.allSettled(others))
+    assert.deepEqual([...new Set(outcomes.map(({ status }) => status))], ["fulfilled"])
+  })
+)
+
+it.effect("ignores marks past the thirtieth on one letter", () =>
+  Effect.gen(function* () {
+    const { notes } = yield* start(SqlMemory.layerSqlite(":memory:"))
+    yield* notes.put("k", `ж${"\u0301\u0316".repeat(15)}${"\u0317".repeat(60_000)}`)
+    assert.lengthOf(yield* notes.search(`ж${"\u0301\u0316".repeat(15)}`), 1)
   })
 )
 

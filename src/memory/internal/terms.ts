@@ -20,15 +20,22 @@ const OPTIONAL_MARKS = /(?<=[\p{sc=Latin}\p{sc=Greek}\p{sc=Hebrew}\p{sc=Arabic}]
 /** Such as a soft hyphen. A zero-width space does part words. */
 const INVISIBLE = /(?!\u200b)\p{Default_Ignorable_Code_Point}/gu
 
+/** Normalising sorts each letter's marks, which takes seconds if there are thousands. No writing has 30. */
+const PILE_OF_MARKS = /(\p{Grapheme_Extend}{30})\p{Grapheme_Extend}+/gu
+
 const fold = (text: string): string =>
   text
+    .replace(INVISIBLE, "")
+    .replace(PILE_OF_MARKS, "$1")
     .normalize("NFKD")
     .toLowerCase()
-    .replace(INVISIBLE, "")
     .replace(OPTIONAL_MARKS, "")
     .replaceAll("ß", "ss")
     .replaceAll("ς", "σ")
     .normalize("NFC")
+
+const shortened = (word: string): string =>
+  word.length > LONGEST_WORD ? Array.from(word).slice(0, LONGEST_WORD).join("") : word
 
 /** Overlapping pairs of characters find a word without knowing where it ends. */
 const pairsOf = (run: string): ReadonlyArray<string> => {
@@ -42,7 +49,7 @@ const pairsOf = (run: string): ReadonlyArray<string> => {
 export const termsOf = (text: string): ReadonlyMap<string, number> => {
   const counts = new Map<string, number>()
   for (const [word, unspaced] of fold(text).matchAll(WORD)) {
-    const terms = unspaced ? pairsOf(unspaced) : [stem(word.slice(0, LONGEST_WORD).toWellFormed())]
+    const terms = unspaced ? pairsOf(unspaced) : [stem(shortened(word))]
     for (const term of terms) counts.set(term, Math.min((counts.get(term) ?? 0) + 1, HIGHEST_COUNT))
   }
   return counts
