@@ -52,6 +52,7 @@ it.effect(
       asked: 1
     })
     assert.deepInclude(yield* threads.state("t"), { status: "stopped", spent: { money: 0 } })
+    assert.deepEqual((yield* threads.account("ann")).limits, { money: 0.5 })
     yield* threads.setAccountLimits("ann", { money: 1 })
     assert.equal((yield* threads.continue("t"))._tag, "Done")
     assert.deepEqual((yield* threads.setAccountLimits("ann", { money: undefined })).limits, { money: 0.5 })

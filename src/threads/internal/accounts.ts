@@ -123,20 +123,17 @@ export const makeAccounts = (store: Store) => {
           cause
         })
     })
-    return { version: record?.version ?? 0, data: current(data, terms ?? data, yield* Clock.currentTimeMillis) }
+    return { record, data: current(data, terms ?? data, yield* Clock.currentTimeMillis) }
   })
 
-  const change = <E>(
-    key: string,
-    terms: Terms | undefined,
-    next: (data: AccountData) => Effect.Effect<AccountData, E>
-  ) =>
+  /** Gives the account as it was just before the change. */
+  const change = (key: string, terms: Terms | undefined, next: (data: AccountData) => AccountData) =>
     Effect.gen(function* () {
       const records = yield* abilityOf(store, "records", "An account")
       for (let tries = 0; tries < MOST_TRIES; tries++) {
-        const { data, version } = yield* load(key, terms)
-        const changed = yield* next(data)
-        if (yield* records.set(KIND, key, version, print(changed))) return changed
+        const { data, record } = yield* load(key, terms)
+        const text = print(next(data))
+        if (text === record?.data || (yield* records.set(KIND, key, record?.version ?? 0, text))) return data
       }
       return yield* new StoreError({
         reason: "unavailable",
@@ -170,23 +167,22 @@ export const makeAccounts = (store: Store) => {
       const due = (data: AccountData) =>
         new Map(more.filter(([, amount]) => data.resetsAt === resetsAt || BigDecimal.isPositive(amount)))
       return Effect.match(
-        change(key, terms, (data) => Effect.succeed(added(data, due(data)))),
+        change(key, terms, (data) => added(data, due(data))),
         { onFailure: fail, onSuccess: () => undefined }
       )
     }
 
     return {
+      // A refusal stores the terms too, so that a reader of the account sees the limit that refused.
       reserve: (cost) =>
-        change(key, terms, (data) => {
-          const refusal = refusalOf(key, data, cost)
-          return refusal ? Effect.fail(refusal) : Effect.succeed(added(data, cost))
-        }).pipe(
-          Effect.map(
-            ({ resetsAt }) =>
-              (spent: Exact) =>
-                settle(cost, resetsAt, spent)
-          ),
-          Effect.catchTag("StoreError", stop)
+        change(key, terms, (data) => (refusalOf(key, data, cost) ? data : added(data, cost))).pipe(
+          Effect.catchTag("StoreError", stop),
+          Effect.flatMap((before) => {
+            const refusal = refusalOf(key, before, cost)
+            return refusal
+              ? Effect.fail(refusal)
+              : Effect.succeed((spent: Exact) => settle(cost, before.resetsAt, spent))
+          })
         ),
       canAfford: (cost) =>
         Effect.catch(
@@ -207,9 +203,8 @@ export const makeAccounts = (store: Store) => {
       yield* checkId("account key", key)
       const given = Object.fromEntries(yield* exact(limits))
       const kept = (data: AccountData) => Record.filter(data.overrides, (_, unit) => !Object.hasOwn(limits, unit))
-      return stateOf(
-        yield* change(key, undefined, (data) => Effect.succeed({ ...data, overrides: { ...kept(data), ...given } }))
-      )
+      const withLimits = (data: AccountData): AccountData => ({ ...data, overrides: { ...kept(data), ...given } })
+      return stateOf(withLimits(yield* change(key, undefined, withLimits)))
     })
   }
 }
