@@ -12,8 +12,9 @@ import * as Stream from "effect/Stream"
 import * as Messages from "../../agent/Messages.ts"
 import { InvalidInputError } from "../../graph/GraphError.ts"
 import type { Values } from "../../graph/internal.ts"
-import { breakpointId, isApproval, makeTranslator } from "./agUiEvents.ts"
+import { makeEncoder } from "./agUiEvents.ts"
 import { toAgUi } from "./agUiMessages.ts"
+import { breakpointId, isApproval, toChatEvents } from "./chatEvents.ts"
 import type { Exposed, PublicEvent } from "./exposure.ts"
 import type { Events, Gate, Request } from "./gate.ts"
 import type * as Thread from "../../threads/Thread.ts"
@@ -71,11 +72,6 @@ const requestOf = Effect.fnUntraced(function* (
   return resume.length > 0 && resolved.length === 0 ? undefined : {}
 })
 
-const runError = (error: unknown): AgUiSchema.Event => {
-  const code = Predicate.hasProperty(error, "_tag") ? String(error._tag) : "Error"
-  return { type: "RUN_ERROR", code, message: (error instanceof Error && error.message) || code }
-}
-
 export const serveAgUi = Effect.fnUntraced(function* (
   exposed: Exposed,
   gate: Gate,
@@ -88,11 +84,10 @@ export const serveAgUi = Effect.fnUntraced(function* (
   const opened = yield* request === undefined
     ? gate.attach(run.threadId, undefined)
     : gate.stream(run.threadId, { ...request, requestId: run.runId })
-  const { failing, translate } = makeTranslator(exposed, run, exposed.showsMessages ? historyOf(thread) : [])
-  const events = publicly(opened).pipe(
-    Stream.map(translate),
-    Stream.flattenIterable,
-    Stream.catch((error) => Stream.fromIterable([...failing(), runError(error)]))
+  const before = exposed.showsMessages ? historyOf(thread) : []
+  const events = toChatEvents(exposed, publicly(opened), { before, idPrefix: run.runId }).pipe(
+    Stream.map(makeEncoder(exposed, run, before)),
+    Stream.flattenIterable
   )
   return yield* AgUiServer.handler(() => events)({ payload: run })
 })
