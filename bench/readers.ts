@@ -9,6 +9,8 @@ import type { Subject } from "./suite.ts"
 
 const READERS = 200
 const MILLIS = 1000
+/** Opening the streams is not idling, and takes a cluster's client over two seconds on a busy machine. */
+const SETTLE_MILLIS = 4000
 
 /** The figure is the readers' process's share of a core, in percent. The database's own work is not in it. */
 export const idleReaders =
@@ -40,7 +42,7 @@ export const idleReaders =
       const readers = Array.from({ length: READERS }, (_, index) =>
         runtime.runFork(Effect.map(Effect.exit(Stream.runDrain(threads.attach(ids[index % count]))), () => ended++))
       )
-      await setTimeout(MILLIS)
+      await setTimeout(SETTLE_MILLIS)
       const [cpu, start] = [process.cpuUsage(), performance.now()]
       await setTimeout(MILLIS)
       const { system, user } = process.cpuUsage(cpu)
