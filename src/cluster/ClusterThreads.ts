@@ -14,6 +14,7 @@ import type { Checkpointer, StoreError } from "../threads/Checkpointer.ts"
 import { makeHost, makeService, specOf } from "../threads/internal.ts"
 import type { Definition, LayerOptions, LayerServices, Threads } from "../threads/Thread.ts"
 import { makeClient } from "./internal/client.ts"
+import { recordingCutOffTurns } from "./internal/cutOff.ts"
 import { serve } from "./internal/runner.ts"
 
 /** Short, so that it has run out by the time a dead runner's shards have moved. */
@@ -42,7 +43,7 @@ export const layerClient = <Name extends string, D extends Shape, N extends stri
   Layer.effect(
     threads,
     Effect.gen(function* () {
-      const host = yield* makeHost(specOf(threads), { lease: LEASE })
+      const host = recordingCutOffTurns(yield* makeHost(specOf(threads), { lease: LEASE }))
       return makeService(host, yield* makeClient(host))
     })
   )
@@ -84,6 +85,7 @@ export const layer = <
         drain: options?.drain ?? "5 seconds"
       })
       yield* serve(host, options ?? {})
-      return makeService(host, yield* makeClient(host))
+      const asClient = recordingCutOffTurns(host)
+      return makeService(asClient, yield* makeClient(asClient))
     })
   )

@@ -3,6 +3,7 @@
  */
 export { nodesCommittedBy, recordsResult } from "./internal/describe.ts"
 export { type Host, makeHost, millisOf } from "./internal/host.ts"
+export { hash } from "./internal/log/hash.ts"
 export { stateField, updateField } from "./internal/log/codecs.ts"
 export { decodeRunState } from "./internal/log/decode.ts"
 export { encodeFrame, encodeUpdate } from "./internal/log/encode.ts"

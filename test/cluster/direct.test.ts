@@ -3,7 +3,7 @@ import { assert, describe, it } from "@effect/vitest"
 import { Context, Deferred, Effect, Exit, Fiber, Layer, Schedule, Schema, Scope } from "effect"
 import { START, State, StateGraph, Thread } from "effect-stategraph"
 import { ClusterThreads } from "effect-stategraph/cluster"
-import { Sharding } from "effect/cluster"
+import { ClusterError, Sharding } from "effect/cluster"
 import { SqlClient } from "effect/sql"
 import { freePort } from "../../scripts/postgres.ts"
 import { clusterAt } from "../support/cluster.ts"
@@ -82,6 +82,16 @@ describe.skipIf(!hasPostgres)("a turn that is sent directly", () =>
       assert.deepEqual([(yield* threads.start(id, { id }))._tag, yield* messages(id)], ["Done", 1])
     })
 
+    test("gives its outcome if its message cannot be stored for a while", function* (threads, id) {
+      const gate = yield* Deferred.make()
+      work.set(id, Deferred.await(gate))
+      let tries = 0
+      const down = Effect.fail(new ClusterError.PersistenceError({ cause: "The database is restarting" }))
+      const afterOutage = (send) => (++tries < 3 ? down : Effect.andThen(Deferred.succeed(gate, null), send))
+      network.set(id, { Turn: (send) => Effect.suspend(() => afterOutage(send)) })
+      assert.deepEqual([(yield* threads.start(id, { id }))._tag, runs.get(id), tries], ["Done", 1, 3])
+    })
+
     test("gives its own outcome if its reply is lost and the thread has been deleted since", function* (threads, id) {
       const deleted = yield* Deferred.make()
       const meanwhile = (send) => Effect.andThen(send(), threads.delete(id))
@@ -131,5 +141,41 @@ it.live.skipIf(!hasPostgres)("a turn finishes with no caller, whether or not its
     for (const id of ["cut off", "unheard"]) assert.equal((yield* Context.get(later, Jobs).wait(id))._tag, "Done")
     const stored = yield* Effect.provideContext(Effect.forEach(["cut off", "unheard"], messages), later)
     assert.deepEqual([stored, runs.get("cut off"), runs.get("unheard")], [[0, 1], 2, 1])
+  })
+)
+
+it.live.skipIf(!hasPostgres)("a turn that is delivered again does not bring back a deleted thread", () =>
+  Effect.gen(function* () {
+    const database = freshPostgres()
+    const first = yield* Scope.fork(yield* Effect.scope)
+    yield* Layer.buildWithScope(runner(database), first)
+    const threads = Context.get(yield* Layer.build(client(database)), Jobs)
+    const ids = ["deleted", "cancelled and deleted", "deleted with its user", "kept"]
+    const options = (id) => ({ requestId: "one", metadata: { user: id } })
+    for (const id of ids) {
+      work.set(id, Effect.never)
+      yield* threads.submit(id, { input: { id }, ...options(id) })
+      yield* started(id)
+    }
+    yield* Scope.close(first, Exit.void)
+    for (const id of ids) work.delete(id)
+
+    yield* threads.delete(ids[0])
+    yield* Effect.andThen(threads.cancel(ids[1]), threads.delete(ids[1]))
+    yield* threads.deleteAll({ where: { user: ids[2] } })
+    yield* threads.prune("kept", { keep: 1 })
+
+    const later = yield* Layer.build(Layer.provide(client(database), runner(database)))
+    const unanswered = SqlClient.SqlClient.use((sql) => sql`select id from cluster_messages where not processed`)
+    yield* Effect.provideContext(eventually(Effect.map(unanswered, ({ length }) => length === 0)), later)
+    for (const id of ids.slice(0, 3)) yield* isGone(threads, id)
+    assert.deepEqual(
+      ids.map((id) => runs.get(id)),
+      [1, 1, 1, 2]
+    )
+
+    // Request ids go with their thread, so a new call may use this one again.
+    yield* threads.submit(ids[0], { input: { id: ids[0] }, ...options(ids[0]) })
+    assert.equal((yield* threads.wait(ids[0]))._tag, "Done")
   })
 )

@@ -6,6 +6,7 @@ import * as Clock from "effect/Clock"
 import * as Entity from "effect/cluster/Entity"
 import * as MessageRetention from "effect/cluster/MessageRetention"
 import * as Singleton from "effect/cluster/Singleton"
+import * as Snowflake from "effect/cluster/Snowflake"
 import * as Deferred from "effect/Deferred"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
@@ -35,6 +36,7 @@ import { ThreadConflictError } from "../../threads/ThreadError.ts"
 import * as Unsafe from "../../unsafe.ts"
 import { adoptOrphans } from "./adopt.ts"
 import { makeCalls } from "./calls.ts"
+import { refuseIfDeleted } from "./cutOff.ts"
 import { encodeEvent } from "./events.ts"
 import { entityOf, type Order, READY } from "./protocol.ts"
 import { decodeRequest, encodeReply, encodeRequest } from "./wire.ts"
@@ -59,6 +61,19 @@ interface Delivery {
   turns: number
 }
 
+interface Envelope<Payload> {
+  /** The cluster's own id of the message. */
+  readonly requestId: Snowflake.Snowflake
+  readonly payload: Payload
+}
+
+/** A message that asks for a turn. */
+interface Sent extends Order {
+  readonly sentAt: number
+  /** It may have been delivered before. */
+  readonly isStored: boolean
+}
+
 interface Watcher {
   readonly requestId: string | null
   readonly queue: Queue.Queue<string, Cause.Done>
@@ -75,7 +90,8 @@ const passingTrouble = (id: string, cause: Cause.Cause<unknown>): string | undef
   return mayPass ? (error as Error).message : undefined
 }
 
-const makeHandlers = ({ drainMillis = 0, leaseMillis, spec, store }: Host, local: Backend, id: string) => {
+const makeHandlers = (host: Host, local: Backend, id: string) => {
+  const { drainMillis = 0, leaseMillis, spec, store } = host
   const deliveries = new Map<string, Delivery>()
   const watchers = new Set<Watcher>()
   const once = makeCalls()
@@ -113,11 +129,10 @@ const makeHandlers = ({ drainMillis = 0, leaseMillis, spec, store }: Host, local
       : Effect.succeed(false)
 
   const carryOut = Effect.fnUntraced(function* (
-    requestId: string,
-    text: string,
+    { isStored, order, requestId, sentAt }: Sent,
     delivery: Delivery
   ): Effect.fn.Return<Outcome, unknown> {
-    const { aborted, ...request } = yield* decodeRequest(spec, id, text)
+    const { aborted, ...request } = yield* decodeRequest(spec, id, order)
     let retries = 0
     const resetRetries: Listener = (event) =>
       Effect.sync(() => {
@@ -136,8 +151,10 @@ const makeHandlers = ({ drainMillis = 0, leaseMillis, spec, store }: Host, local
       }
     )
     let busyUntil: number | undefined
-    for (;;) {
-      const exit = yield* Effect.exit(attempt)
+    for (let isFirst = !isStored; ; isFirst = false) {
+      const exit = yield* Effect.exit(
+        isFirst ? attempt : Effect.andThen(refuseIfDeleted(host, id, requestId, sentAt), attempt)
+      )
       if (Exit.isSuccess(exit)) return exit.value
       const error = Cause.squash(exit.cause)
       if (isBusy(error) && error.thread === id) {
@@ -156,13 +173,13 @@ const makeHandlers = ({ drainMillis = 0, leaseMillis, spec, store }: Host, local
     }
   })
 
-  const takeTurn = (requestId: string, text: string, delivery: Delivery): Effect.Effect<string> =>
+  const takeTurn = (message: Sent, delivery: Delivery): Effect.Effect<string> =>
     Effect.acquireUseRelease(
       Effect.sync(() => delivery.turns++),
       () =>
-        Effect.map(Effect.exit(carryOut(requestId, text, delivery)), (exit) => {
+        Effect.map(Effect.exit(carryOut(message, delivery)), (exit) => {
           const accepted = Unsafe.isComplete(delivery.accepted)
-          for (const watcher of watching(requestId))
+          for (const watcher of watching(message.requestId))
             if (accepted || watcher.requestId !== null) Unsafe.endQueue(watcher.queue)
           return encodeReply(spec, exit, accepted ? delivery.turn?.announced : undefined)
         }),
@@ -173,9 +190,10 @@ const makeHandlers = ({ drainMillis = 0, leaseMillis, spec, store }: Host, local
       }
     )
 
-  const answer = ({ call, order, requestId }: Order): Effect.Effect<string> => {
-    const reply = about(requestId, (delivery) => takeTurn(requestId, order, delivery))
-    return call === undefined ? reply : once(call, reply)
+  const answer = ({ payload, requestId: messageId }: Envelope<Order>, isStored: boolean): Effect.Effect<string> => {
+    const message = { ...payload, sentAt: Snowflake.timestamp(messageId), isStored }
+    const reply = about(message.requestId, (delivery) => takeTurn(message, delivery))
+    return message.call === undefined ? reply : once(message.call, reply)
   }
 
   /** Says whether the takeover was refused. It shares the request's delivery, so that its readers and its signal reach it. */
@@ -186,17 +204,18 @@ const makeHandlers = ({ drainMillis = 0, leaseMillis, spec, store }: Host, local
     const head = Option.flatten(yield* Effect.option(store.head(keyOf(spec, id))))
     const now = yield* Clock.currentTimeMillis
     if (isAttended() || !Option.exists(head, (found) => isOrphaned(found, now))) return false
-    yield* takeTurn(requestId, yield* Effect.orDie(encodeRequest(spec, { _tag: "Recover" }, undefined)), delivery)
+    const order = yield* Effect.orDie(encodeRequest(spec, { _tag: "Recover" }, undefined))
+    yield* takeTurn({ requestId, order, sentAt: now, isStored: false }, delivery)
     return !Unsafe.isComplete(delivery.accepted)
   })
 
-  type About<Id> = { readonly payload: { readonly requestId: Id } }
+  type About<Id> = Envelope<{ readonly requestId: Id }>
   return {
-    Turn: ({ payload }: { readonly payload: Order }) => answer(payload),
+    Turn: (envelope: Envelope<Order>) => answer(envelope, true),
 
-    Direct: ({ payload }: { readonly payload: Order & { readonly expires: number } }) =>
+    Direct: (envelope: Envelope<Order & { readonly expires: number }>) =>
       Effect.flatMap(Clock.currentTimeMillis, (now) =>
-        now > payload.expires ? Effect.succeed(null) : answer(payload)
+        now > envelope.payload.expires ? Effect.succeed(null) : answer(envelope, false)
       ),
 
     Adopt: ({ payload: { requestId } }: About<string>) => about(requestId, (delivery) => adopt(requestId, delivery)),

@@ -4,6 +4,7 @@
  */
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import * as Schedule from "effect/Schedule"
 import { randomId } from "../../graph/internal.ts"
 import { StoreError } from "../../threads/Checkpointer.ts"
 import type { Client, Order } from "./protocol.ts"
@@ -11,12 +12,24 @@ import type { Client, Order } from "./protocol.ts"
 /** How long a turn may go without a stored message. */
 const PATIENCE_MILLIS = 1000
 
+/** A runner carries a direct turn through an outage of the database, so its caller tries as long as this to store it. */
+const STORING = { schedule: Schedule.spaced("250 millis"), times: 60 }
+
 export type Send = (thread: ReturnType<Client>, message: Order) => Effect.Effect<string, StoreError>
 
 const unreachable = (cause: { readonly _tag: string }): StoreError =>
   new StoreError({ reason: "unavailable", message: `The cluster did not take the turn: ${cause._tag}`, cause })
 
 export const sendStored: Send = (thread, message) => Effect.mapError(thread.Turn(message), unreachable)
+
+const sendCopy: Send = (thread, message) =>
+  thread.Turn(message).pipe(
+    Effect.retry({ ...STORING, while: ({ _tag }) => _tag === "PersistenceError" }),
+    Effect.mapError((cause) => {
+      const message = `The cluster could not store the turn, which may have begun and may still finish: ${cause._tag}`
+      return new StoreError({ reason: "unavailable", message, cause })
+    })
+  )
 
 /**
  * The message is stored if the reply is late, if anything goes wrong, or if the caller leaves. From then on only the
@@ -32,6 +45,6 @@ export const sendDirectFirst: Send = (thread, { order, requestId }) =>
       Effect.timeout(PATIENCE_MILLIS),
       Effect.catchCause(() => Effect.succeed(null)),
       Effect.onInterrupt(() => leave),
-      Effect.flatMap((reply) => (reply === null ? sendStored(thread, message) : Effect.succeed(reply)))
+      Effect.flatMap((reply) => (reply === null ? sendCopy(thread, message) : Effect.succeed(reply)))
     )
   })
