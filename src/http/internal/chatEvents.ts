@@ -16,8 +16,8 @@ import type { Exposed, PublicEvent } from "./exposure.ts"
 
 interface InMessage {
   readonly messageId: string
-  /** The path of the called graph, such as a sub-agent, that this comes from. It will not be stored in the conversation. */
-  readonly subagent: ReadonlyArray<string> | undefined
+  /** The run of a called graph, such as a sub-agent, that this comes from. It will not be stored in the conversation. */
+  readonly subagent: { readonly id: string; readonly path: ReadonlyArray<string> } | undefined
 }
 
 interface InText extends InMessage {
@@ -141,9 +141,9 @@ const makeTranslator = (exposed: Exposed, { before, idPrefix }: ChatOptions) => 
   }
 
   function* live(event: AgentEvent, { path, taskId }: InStep): Out {
-    const subagent = isCalled(definition, path) ? path : undefined
+    const subagent = isCalled(definition, path) ? { id: taskId.slice(0, taskId.lastIndexOf("/") + 1), path } : undefined
     // Models repeat call ids, so those of a called graph start with what the ids of its tasks start with.
-    const callPrefix = subagent ? taskId.slice(0, taskId.lastIndexOf("/") + 1) : ""
+    const callPrefix = subagent?.id ?? ""
     if (event._tag === "ReplyRestart") yield* endReply(taskId, "void")
     else if (event._tag === "TextDelta" || event._tag === "ReasoningDelta") {
       if (event.text === "") return
