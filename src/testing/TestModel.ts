@@ -42,6 +42,8 @@ export type Reply =
       readonly usage?: { readonly inputTokens: number; readonly outputTokens: number } | undefined
       /** By default `"tool-calls"` if there are any, else `"stop"`. */
       readonly finishReason?: Response.FinishReason | undefined
+      /** When the reply is streamed, the time before each word of its text. Without it they all come at once. */
+      readonly wordDelay?: Duration.Input | undefined
       /** After its text the reply does not finish: it just ends, fails as a reset connection does, or hangs. */
       readonly breaks?: "ends" | "fails" | "hangs" | undefined
     }

@@ -2,6 +2,7 @@ import { assert, it } from "@effect/vitest"
 import { Cause, Effect, Stream } from "effect"
 import { TestModel } from "effect-stategraph/testing"
 import { LanguageModel } from "effect/ai"
+import { TestClock } from "effect/testing"
 
 it.effect("follows its script across generateText and streamText, then says that it ran out", () =>
   Effect.gen(function* () {
@@ -20,6 +21,20 @@ it.effect("follows its script across generateText and streamText, then says that
     const { cause } = yield* Effect.exit(LanguageModel.generateText({ prompt: "c" }))
     assert.include(Cause.pretty(cause), "script ran out: this is call 3")
   }).pipe(Effect.provide(TestModel.layer([{ text: "one", usage: { inputTokens: 3, outputTokens: 2 } }, "two words"])))
+)
+
+it.effect("streams a reply with a wordDelay one word at a time", () =>
+  Effect.gen(function* () {
+    const words = []
+    yield* LanguageModel.streamText({ prompt: "a" }).pipe(
+      Stream.runForEach((part) => Effect.sync(() => part.delta && words.push(part.delta))),
+      Effect.forkChild
+    )
+    yield* TestClock.adjust("2500 millis")
+    assert.deepEqual(words, ["one ", "two "])
+    yield* TestClock.adjust("500 millis")
+    assert.deepEqual(words, ["one ", "two ", "three"])
+  }).pipe(Effect.provide(TestModel.layer([{ text: "one two three", wordDelay: "1 second" }])))
 )
 
 const call = { role: "assistant", content: [{ type: "tool-call", id: "c", name: "t", params: {} }] }

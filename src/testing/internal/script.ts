@@ -76,6 +76,13 @@ export const whole = (reply: Full, request: Request): Effect.Effect<Array<Respon
     : Effect.succeed([...text, ...callsOf(reply).map(({ part }) => part), finishOf(reply)])
 }
 
+const paced = (parts: ReadonlyArray<Response.StreamPartEncoded>, { wordDelay }: Full) =>
+  wordDelay === undefined
+    ? Stream.fromIterable(parts)
+    : Stream.fromIterable(parts, { chunkSize: 1 }).pipe(
+        Stream.tap(({ type }) => (type === "text-delta" ? Effect.sleep(wordDelay) : Effect.void))
+      )
+
 export const streamed = (reply: Full, request: Request): Stream.Stream<Response.StreamPartEncoded, AiError.AiError> => {
   const calls = callsOf(reply)
   const words = reply.text ? reply.text.split(/(?<=\s)(?=\S)/) : []
@@ -111,5 +118,5 @@ export const streamed = (reply: Full, request: Request): Stream.Stream<Response.
     : failure
       ? Stream.fail(failure)
       : Stream.fromIterable(closing)
-  return Stream.concat(Stream.fromIterable(opening), rest)
+  return Stream.concat(paced(opening, reply), rest)
 }
