@@ -25,6 +25,7 @@ import type * as Dynamic from "./Dynamic.ts"
 import * as Messages from "./Messages.ts"
 import * as ModelNode from "./ModelNode.ts"
 import * as ToolNode from "./ToolNode.ts"
+import type { Window, WindowError } from "./Window.ts"
 
 export { Event } from "./Events.ts"
 export { type Subagent, subagent, type SubagentOptions } from "./Subagent.ts"
@@ -155,7 +156,8 @@ export const make = <
   R4 = never,
   A = {},
   const M = unknown,
-  Remember extends string = never
+  Remember extends string = never,
+  W extends Window | undefined = undefined
 >(
   options: Options<K, Answer, To, E1, R1, E2, R2, Dynamic.Dynamic<F, string, E3, R3>, Dynamic.CheckedRules<A, K, F>> & {
     /** More fields, for the tools and the other options to use. They are part of the agent's input and result. */
@@ -166,12 +168,14 @@ export const make = <
     readonly middleware?: (M & NoInfer<Dynamic.Middlewares<F>>) | undefined
     /** A field of the parent graph to which a hand-over writes its target, so that the next turn can start there. */
     readonly rememberIn?: Remember | undefined
+    /** Keeps every prompt within this many tokens, by shortening tool results and summarising old rounds. */
+    readonly window?: W
   } = {}
 ): Agent<
   K,
   Answer["Type"],
   To,
-  E1 | E2 | E3 | E4 | Dynamic.ErrorOf<Dynamic.Rules<A, K> | Dynamic.Chain<M, "model" | "tool">>,
+  E1 | E2 | E3 | E4 | WindowError<W> | Dynamic.ErrorOf<Dynamic.Rules<A, K> | Dynamic.Chain<M, "model" | "tool">>,
   | R1
   | R2
   | R3

@@ -51,3 +51,20 @@ export class BadToolCallsError extends Schema.TaggedError<BadToolCallsError>()("
 export class InvalidHistoryError extends Schema.TaggedError<InvalidHistoryError>()("InvalidHistoryError", {
   message: Schema.String
 }) {}
+
+/** The system prompt, the tools and the user's latest message do not fit the `window` even alone. A shorter message may. */
+export class WindowExceededError extends Schema.TaggedError<WindowExceededError>()("WindowExceededError", {
+  /** Their estimated tokens. */
+  needed: Schema.Int,
+  /** The window's tokens. */
+  limit: Schema.Int,
+  /** The provider's words, if they seemed to fit and it refused them. */
+  refusal: Schema.optionalKey(Schema.String)
+}) {
+  override get message(): string {
+    const needs = `The system prompt, the tools and the latest message take about ${this.needed} tokens`
+    return this.refusal === undefined
+      ? `${needs}, and the window has ${this.limit}`
+      : `${needs}, and the provider refused them as too long: ${this.refusal}`
+  }
+}

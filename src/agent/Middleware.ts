@@ -18,12 +18,14 @@ export interface Failed {
 
 /** One request for a reply. A change to it is sent, and is not stored. */
 export interface ModelRequest<S> {
-  /** The system prompt and the history, after `trim`. */
+  /** The system prompt and the history, after `trim` and `window`. */
   readonly messages: Messages.History
   /** The tools on offer. A call to any other does not run. */
   readonly tools: Readonly<Record<string, Tool.Any>>
   readonly toolChoice: "auto" | "required" | "none"
   readonly state: S
+  /** Set when a `window` asks for a summary of old messages. The reply's text becomes that summary. */
+  readonly purpose?: "summary" | undefined
 }
 
 /** The text to let through now, and the text that comes back in front of the next chunk. */

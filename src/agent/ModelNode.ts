@@ -24,12 +24,14 @@ import { makeModelStep, type ModelStepOptions } from "./internal/modelStep.ts"
 import type { Kits, ToolsOf } from "./Kits.ts"
 import type * as Messages from "./Messages.ts"
 import type { ReplyError } from "./ProviderErrors.ts"
+import type { Window, WindowError } from "./Window.ts"
 
 export * from "./AgentError.ts"
 export { budgetError, type BudgetOptions, layerBudget } from "./Metering.ts"
 export { isContextOverflow, isTransient, type ReplyError } from "./ProviderErrors.ts"
 export { layerRateLimit, type RateLimitOptions } from "./RateLimit.ts"
 export { layerStrictStreams } from "./StrictStreams.ts"
+export type { Window } from "./Window.ts"
 
 /**
  * Changes a history. It gets and gives groups of messages: a reply with its tool results, or any other message alone.
@@ -121,7 +123,8 @@ export const make = <
   const Active extends ToolNames<K> = ToolNames<K>,
   E4 = never,
   R4 = never,
-  const M = unknown
+  const M = unknown,
+  W extends Window | undefined = undefined
 >(
   options: Options<K, E1, R1, E2, R2, Dynamic<F, string, E3, R3>> & {
     /** The other fields that the options read. */
@@ -130,11 +133,13 @@ export const make = <
     readonly activeTools?: Dynamic<F, Active, E4, R4> | undefined
     /** Their `model` functions go around each request for a reply. */
     readonly middleware?: (M & NoInfer<Middlewares<F>>) | undefined
+    /** Keeps every prompt within this many tokens, by shortening tool results and summarising old rounds. */
+    readonly window?: W
   } = {}
 ): ((
   state: StateWith<F>
 ) => Effect.Effect<
   { readonly messages: Messages.Update },
-  Error | E1 | E2 | E3 | E4 | ErrorOf<Chain<M, "model">>,
+  Error | E1 | E2 | E3 | E4 | WindowError<W> | ErrorOf<Chain<M, "model">>,
   Services<K> | R1 | R2 | R3 | R4 | ServicesOf<Chain<M, "model">>
 >) => makeModelStep(options as ModelStepOptions) as (state: unknown) => Effect.Effect<never>

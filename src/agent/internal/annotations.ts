@@ -18,6 +18,12 @@ export interface Annotations {
   readonly lastTurn?: true
   /** On a reply with signed reasoning: a hash of the tools and messages that it answered. */
   readonly prefix?: number
+  /** On a reply: where its author's window stood. */
+  readonly window?: unknown
+  /** On a reply: the summary that was made for its prompt. */
+  readonly summary?: unknown
+  /** On a call that reads part of an earlier result: its answer. */
+  readonly page?: { readonly isFailure: boolean; readonly result: unknown }
   /** On a call: its arguments, which were not JSON. */
   readonly unparsable?: string
   /** On a call to a tool that was not on offer: the tools that were. */

@@ -58,8 +58,10 @@ export type Ask = (
   watcher?: TextWatcher
 ) => Effect.Effect<Reply, ReplyError | Budget.BudgetExceededError, LanguageModel.LanguageModel | Task.Task>
 
+/** With `silent`, readers are not told of a retry. */
 export const makeAsk = (
-  options: Pick<Options, "fallback" | "maxRetryAfter" | "retry" | "retryIf" | "stream" | "timeout">
+  options: Pick<Options, "fallback" | "maxRetryAfter" | "retry" | "retryIf" | "stream" | "timeout">,
+  silent = false
 ): Ask => {
   const { fallback, retry = DEFAULT_RETRY, retryIf = isTransient, stream } = options
   const timeout = Duration.toMillis(positive("timeout", options.timeout ?? "5 minutes"))
@@ -85,7 +87,7 @@ export const makeAsk = (
           stream ? streamReply(model, request, true, watcher) : generateReply(model, request, watcher),
           timeout
         )
-        return attempts++ > 0 ? Effect.andThen(emit({ _tag: "ReplyRestart" }), reply) : reply
+        return attempts++ > 0 && !silent ? Effect.andThen(emit({ _tag: "ReplyRestart" }), reply) : reply
       })
     )
     const retried = Effect.provideService(Effect.retry(attempt, retries), QuoteBadArguments, true)

@@ -16,7 +16,7 @@ import { HANDED_OVER, HANDOFF_PREFIX } from "./resultNotes.ts"
 import { callsOf, resultsOf } from "./rounds.ts"
 import { isToolName, toToolName } from "./toolNames.ts"
 
-const ANSWER = "final_answer"
+export const ANSWER = "final_answer"
 
 export interface Exits {
   readonly kit: Kit

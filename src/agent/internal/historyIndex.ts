@@ -3,6 +3,7 @@
  * messages that are new.
  */
 import type * as Prompt from "effect/ai/Prompt"
+import * as Hash from "effect/Hash"
 import { idOf } from "./annotations.ts"
 import { groupByRound, withMissingResults } from "./rounds.ts"
 
@@ -10,6 +11,20 @@ type History = ReadonlyArray<Prompt.Message>
 
 /** By history, and by first message for a history that a thread has loaded again. */
 const indexes = new WeakMap<History | Prompt.Message, HistoryIndex>()
+
+/** It leaves out ids and annotations, which a parent graph may change, and does not depend on the order of keys. */
+const contentHash = ({ content, role }: Prompt.Message): number => {
+  if (typeof content === "string") return Hash.string(content)
+  let hash = Hash.string(role)
+  for (const part of content) {
+    const value =
+      "text" in part ? part.text : "params" in part ? part.params : "result" in part ? part.result : part.type
+    hash = mix(hash, Hash.hash(part.type === "file" && !(part.data instanceof URL) ? part.data : value))
+  }
+  return hash
+}
+
+const mix = (hash: number, more: number): number => Math.imul(hash, 0x01000193) ^ more
 
 export class HistoryIndex {
   history: History = []
@@ -24,6 +39,8 @@ export class HistoryIndex {
   private grouped = 0
   /** Copies of the first messages, whose lists of parts are not frozen. */
   private readonly copies: Array<Prompt.Message> = []
+  /** For each of the first messages, the digest of the history up to it. */
+  private readonly digests: Array<number> = []
 
   /** Says that `messages` now are those of this history. */
   describe(history: History): this {
@@ -92,7 +109,15 @@ export class HistoryIndex {
     return this.history
   }
 
+  /** A number that changes when one of the first `length` messages does. */
+  digestOf(length: number): number {
+    const { digests, messages } = this
+    while (digests.length < length) digests.push(mix(digests.at(-1) ?? 1, contentHash(messages[digests.length])))
+    return digests[length - 1] ?? 1
+  }
+
   private forgetFrom(at: number): void {
+    if (this.digests.length > at) this.digests.length = at
     this.answered = Math.min(this.answered, at)
     if (this.copies.length > at) this.copies.length = at
     while (this.grouped > at) this.grouped -= this.groups.pop()!.length

@@ -34,17 +34,21 @@ const isModelError = (error: unknown): boolean =>
 const asMessage = (reply: Prompt.AssistantMessage | string): Prompt.AssistantMessage =>
   typeof reply === "string" ? Prompt.makeMessage("assistant", { content: [Prompt.textPart({ text: reply })] }) : reply
 
-export const makeModelChain = (links: ReadonlyArray<Link>, ask: Ask, stream: boolean, shortened: boolean) =>
+/** What readers get: the text as it comes, only word of a restart, or nothing. */
+type Delivery = "streamed" | "whole" | "silent"
+
+export const makeModelChain = (links: ReadonlyArray<Link>, ask: Ask, delivery: Delivery, shortened: boolean) =>
   Effect.fnUntraced(function* (
     first: ModelRequest<Messages.WithHistory>
   ): Effect.fn.Return<ChainedReply, unknown, unknown> {
     let { tools } = first
     let paused = false
+    let parts: Reply["parts"]
     let asked = false
     let shown = ""
 
     const send = Effect.fnUntraced(function* (wanted: ModelRequest<unknown>, rewrites: ReadonlyArray<Rewrite>) {
-      if (asked) yield* emit({ _tag: "ReplyRestart" })
+      if (asked && delivery !== "silent") yield* emit({ _tag: "ReplyRestart" })
       asked = true
       paused = false
       tools = wanted.tools
@@ -58,6 +62,7 @@ export const makeModelChain = (links: ReadonlyArray<Link>, ask: Ask, stream: boo
       const request = makeRequest(wanted.messages, wanted, shortened || wanted.messages !== first.messages)
       const reply = yield* ask(request, watcher)
       paused = reply.paused
+      parts = reply.parts
       // A signature does not cover rewritten reasoning. Without its prefix, that reasoning is never sent back.
       return reasoningChanged ? reply.message : withPrefix(reply.message, request.tools, request.messages)
     })
@@ -74,16 +79,18 @@ export const makeModelChain = (links: ReadonlyArray<Link>, ask: Ask, stream: boo
           isModelError
         )
       return Effect.map(
-        Effect.suspend(() => links[index]({ ...request, state: first.state }, next)),
+        Effect.suspend(() =>
+          links[index]({ ...request, state: first.state, ...(first.purpose && { purpose: first.purpose }) }, next)
+        ),
         asMessage
       )
     }
 
     const message = yield* unwrapErrors(from(0, first, []))
     const text = Messages.text(message)
-    if (stream && text !== shown) {
+    if (delivery === "streamed" && text !== shown) {
       if (shown !== "") yield* emit({ _tag: "ReplyRestart" })
       if (text !== "") yield* emit({ _tag: "TextDelta", text })
     }
-    return { message, tools, paused: paused && callsOf(message).length === 0 }
+    return { message, tools, parts, paused: paused && callsOf(message).length === 0 }
   })

@@ -11,6 +11,7 @@ import type { Dynamic, Middlewares } from "../Dynamic.ts"
 import type { Kits } from "../Kits.ts"
 import * as Messages from "../Messages.ts"
 import type { Options } from "../ModelNode.ts"
+import type { Window } from "../Window.ts"
 import { makeAsk } from "./attempts.ts"
 import { indexOf } from "./historyIndex.ts"
 import type { Exits } from "./exits.ts"
@@ -24,6 +25,8 @@ import { makeRequest, rememberSound, type ToolUse } from "./request.ts"
 import { callsOf } from "./rounds.ts"
 import { withPrefix } from "./signedReasoning.ts"
 import { listOf, toolsOf } from "./toolkits.ts"
+import { readerKit } from "./window/reader.ts"
+import { makeWindow, type Send } from "./window/window.ts"
 
 /** Recordings know a prompt by its text, so this text must not change. */
 const LIMIT_NOTICE = Messages.user(
@@ -37,6 +40,7 @@ export interface ModelStepOptions extends Options<Kits, unknown, unknown, unknow
   readonly activeTools?: Dynamic<{}, ReadonlyArray<string>> | undefined
   readonly middleware?: Middlewares<{}> | undefined
   readonly forceAnswer?: boolean | undefined
+  readonly window?: Window | undefined
 }
 
 const evaluate = <A>(option: Dynamic<{}, A>, state: Messages.WithHistory) => {
@@ -58,12 +62,17 @@ export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "an
   const maxRepeats = checkedLimit("maxRepeats", options.maxRepeats ?? 3, 2)
   const maxBadCalls = checkedLimit("maxBadCalls", options.maxBadCalls ?? 3)
   const ask = makeAsk(options)
-  const allTools = toolsOf([...listOf(options.toolkit), ...listOf(exits?.kit)])
+  // A model without tools may have no tool node after it, so it does not get the window's tool either.
+  const canRead = options.window !== undefined && Object.keys(toolsOf(options.toolkit)).length > 0
+  const builtIn = { tools: toolsOf([...listOf(exits?.kit), ...(canRead ? [readerKit] : [])]) }
+  const allTools = toolsOf([...listOf(options.toolkit), builtIn])
+  const openWindow = options.window && makeWindow(options, options.window, canRead)
   const fixedSystem = typeof system === "string" || !system ? systemMessages(system) : undefined
-  const shortened = options.trim !== undefined || options.compact !== undefined
+  const shortened = options.trim !== undefined || options.compact !== undefined || openWindow !== undefined
   const forced = answerTool !== undefined && options.forceAnswer === true
   const links = options.middleware?.flatMap(({ model }) => model ?? []) ?? []
-  const chain = links.length === 0 ? undefined : makeModelChain(links, ask, options.stream === true, shortened)
+  const chain =
+    links.length === 0 ? undefined : makeModelChain(links, ask, options.stream ? "streamed" : "whole", shortened)
   const usualTools = (tools: ToolUse["tools"]): ToolUse => ({ tools, toolChoice: forced ? "required" : "auto" })
   // The tools stay declared past the limit, because they are part of the prompt that the provider has cached.
   const closingTools = (tools: ToolUse["tools"]): ToolUse =>
@@ -80,23 +89,24 @@ export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "an
     toolUse: ToolUse
   ): Effect.Effect<Reply, unknown, unknown> => {
     if (chain) {
-      return Effect.map(chain({ ...toolUse, messages: prompt, state }), ({ message, paused, tools }) => ({
+      return Effect.map(chain({ ...toolUse, messages: prompt, state }), ({ message, parts, paused, tools }) => ({
         message: tools === allTools ? message : markUnoffered(message, tools),
-        paused
+        paused,
+        parts
       }))
     }
     const request = makeRequest(prompt, toolUse, shortened)
-    return Effect.map(ask(request), ({ message: received, paused }) => {
+    return Effect.map(ask(request), ({ message: received, parts, paused }) => {
       const signed = withPrefix(received, request.tools, request.messages)
       const message = activeTools ? markUnoffered(signed, toolUse.tools) : signed
       if (!shortened) rememberSound(message, prompt, request)
-      return { message, paused }
+      return { message, paused, parts }
     })
   }
 
   /** Asks for one reply to store. Neither the limit's notice nor a reminder is stored. */
   const nextReply = Effect.fnUntraced(function* (
-    state: Messages.WithHistory,
+    send: Send,
     history: Messages.History,
     tools: ToolUse["tools"],
     closing: boolean
@@ -104,7 +114,7 @@ export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "an
     const toolUse = closing ? closingTools(tools) : usualTools(tools)
     let prompt = closing ? [...history, LIMIT_NOTICE] : history
     for (let reminders = 0; ; reminders++) {
-      const { message, paused } = yield* replyTo(state, prompt, toolUse)
+      const { message, paused } = yield* send(prompt, toolUse)
       const calls = callsOf(message)
       if (closing && (paused || calls.some(({ name }) => name !== answerTool?.name))) {
         // Without forcing, the model could not tell that the answer tool is the only one left.
@@ -137,20 +147,31 @@ export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "an
     if (options.compact) history = yield* runHook("compact", options.compact, history)
     const chosen = options.trim ? yield* runHook("trim", options.trim, history) : history
     const opening = fixedSystem ?? systemMessages(yield* evaluate(system!, state))
+    const send: Send = (prompt, toolUse) => replyTo(state, prompt, toolUse)
+    const window = openWindow && (yield* openWindow({ state, author: by, send }, opening, history, chosen))
+    // A window puts its choice of the history before what it is given.
     // A middleware gets the frozen messages, since the copies are used again and it must not change them.
-    let prompt =
-      chosen === messages && !chain
+    let prompt: Messages.History = window
+      ? []
+      : chosen === messages && !chain
         ? indexOf(messages).thawedAfter(opening)
         : opening.length === 0
           ? chosen
           : opening.concat(chosen)
-    const tools = activeTools ? onOffer(allTools, yield* evaluate(activeTools, state), exits?.kit) : allTools
+    const tools = activeTools ? onOffer(allTools, yield* evaluate(activeTools, state), builtIn) : allTools
 
     const write = [...writeBetween(messages, history)]
     while (true) {
       const closing = isClosing(replies)
-      const { message, paused } = yield* nextReply(state, prompt, tools, closing)
-      write.push(annotate(message, { turn: ++replies, ...(by && { by }), ...(closing && { lastTurn: true }) }))
+      const { message, paused } = yield* nextReply(window?.send ?? send, prompt, tools, closing)
+      write.push(
+        annotate(message, {
+          turn: ++replies,
+          ...(by && { by }),
+          ...(closing && { lastTurn: true }),
+          ...window?.annotations()
+        })
+      )
       for (const { id, name, params } of callsOf(message))
         yield* emit({ _tag: "ToolCall", id, name, params: params as Schema.Json })
       if (!paused) return { messages: write }

@@ -27,6 +27,8 @@ export interface Reply {
   readonly message: Prompt.AssistantMessage
   /** The provider stopped in the middle of its own tools, and goes on when it is sent this message. */
   readonly paused: boolean
+  /** The provider's response, which holds its usage. */
+  readonly parts?: ReadonlyArray<Response.AnyPart> | undefined
 }
 
 type Attempt = Effect.Effect<Reply, ReplyError, Task.Task>
@@ -74,20 +76,21 @@ const storable = (call: Prompt.ToolCallPart, tools: Request["tools"]): Prompt.To
 const finish = (
   request: Request,
   parts: Prompt.AssistantMessage["content"],
-  reason: Response.FinishReason
+  reason: Response.FinishReason,
+  response?: Reply["parts"]
 ): Attempt => {
   const content = parts.map((part) =>
     part.type === "tool-call" && !part.providerExecuted ? storable(part, request.tools) : part
   )
   const message = Prompt.makeMessage("assistant", { content })
   const lastCall = callsOf(message).at(-1)
-  if (reason === "pause") return Effect.succeed({ message, paused: lastCall === undefined })
+  if (reason === "pause") return Effect.succeed({ message, paused: lastCall === undefined, parts: response })
   // A cut within a call's arguments is that call's fault alone: the model is told, and the calls before it are whole.
   const cutInCall = reason === "length" && lastCall !== undefined && annotationsOf(lastCall).unparsable !== undefined
   const finished = reason === "stop" || reason === "tool-calls" || cutInCall
   // A model may have nothing to add to a tool's result.
   if (finished && (!isBlank(content) || (reason === "stop" && request.messages.at(-1)?.role === "tool")))
-    return Effect.succeed({ message, paused: false })
+    return Effect.succeed({ message, paused: false, parts: response })
   const text = content.map((part) => (part.type === "text" ? part.text : "")).join("")
   return Effect.fail(new IncompleteReplyError({ reason: finished ? "empty" : reason, text }))
 }
@@ -117,7 +120,12 @@ export const streamReply = (
       onSuccess: (): Attempt => {
         const carried = parts.find((part) => part.type === "error")
         if (carried === undefined)
-          return finish(request, contentOf(parts), parts.find((part) => part.type === "finish")?.reason ?? "unknown")
+          return finish(
+            request,
+            contentOf(parts),
+            parts.find((part) => part.type === "finish")?.reason ?? "unknown",
+            parts
+          )
         const refusal = failure(new AiError.InvalidRequestError({ description: Formatter.format(carried.error) }))
         return isContextOverflow(refusal) ? Effect.fail(refusal) : finish(request, contentOf(parts), "error")
       },
@@ -133,9 +141,9 @@ export const generateReply = (model: LanguageModel.LanguageModel, request: Reque
     onSuccess: ({ content, finishReason }) =>
       watcher?.rewrites.length
         ? Effect.flatMap(Effect.forEach(content, makeRewriter(watcher)), (parts) =>
-            finish(request, contentOf(parts.flat()), finishReason)
+            finish(request, contentOf(parts.flat()), finishReason, content)
           )
-        : finish(request, contentOf(content), finishReason),
+        : finish(request, contentOf(content), finishReason, content),
     // Only a stream shows the calls of such a reply.
     onFailure: (error) => (isArgumentsError(error) ? streamReply(model, request, false, watcher) : Effect.fail(error))
   })

@@ -11,10 +11,11 @@ import type { Kits } from "../Kits.ts"
 import type { Options } from "../ToolNode.ts"
 import { annotate, annotationsOf } from "./annotations.ts"
 import { type ApprovalRule, timeoutMillisOf } from "./approval.ts"
-import { abandonedResult, type CallResult, noSuchTool, recordedResult, resolveCall, withEdit } from "./call.ts"
+import { abandonedResult, type CallResult, invalid, noSuchTool, recordedResult, resolveCall, withEdit } from "./call.ts"
 import { emit } from "./reply.ts"
 import { callsOf, resultFor } from "./rounds.ts"
 import { bindTools } from "./toolkits.ts"
+import { READER } from "./window/reader.ts"
 import * as Task from "../../graph/Task.ts"
 import * as Unsafe from "../../unsafe.ts"
 import type * as Messages from "../Messages.ts"
@@ -113,8 +114,10 @@ export const makeToolStep = (options: ToolStepOptions, builtin?: Builtin) => {
     const calls = callsOf(messages.at(-1))
     const { savings, wrap } = calls.length > 1 ? sideBySide() : ALONE
     const resolve = (call: Prompt.ToolCallPart): AnyEffect<CallResult> => {
-      const { offered } = annotationsOf(call)
+      const { offered, page } = annotationsOf(call)
       if (Array.isArray(offered)) return Effect.succeed(noSuchTool(call.name, offered))
+      if (call.name === READER && !tools.has(READER) && typeof page?.result === "string")
+        return Effect.succeed(page.isFailure ? invalid(page.result) : { isFailure: false, result: page.result })
       return builtin?.(call, calls) ?? resolveCall({ tools, rules, approvalMillis, links, state, savings }, call)
     }
     const announced = (call: Prompt.ToolCallPart) =>

@@ -18,7 +18,9 @@ const TOO_LONG = [
   // OpenAI, DeepSeek, vLLM and OpenRouter
   /context_length_exceeded|maximum context length|exceeds the context window/i,
   // Anthropic
-  /prompt is too long/i,
+  /prompt is too long|and `max_tokens` exceed context limit/i,
+  // vLLM's engine
+  /longer than the maximum model length|too long to fit into the model/i,
   // Gemini
   /input token count.{0,30}exceeds the maximum/i,
   // xAI
