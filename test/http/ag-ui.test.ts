@@ -1,34 +1,12 @@
-import { HttpAgent } from "@ag-ui/client"
 import { assert, it } from "@effect/vitest"
 import { Effect, Schedule, Schema } from "effect"
-import { Agent, Messages, START, State, StateGraph, Task, Thread } from "effect-stategraph"
+import { Agent, Messages, START, State, StateGraph, Task } from "effect-stategraph"
 import { TestModel } from "effect-stategraph/testing"
 import { Prompt } from "effect/ai"
 import { approve, byRole, delegate, member, sub } from "../agent/firm.ts"
 import { call, calls, restless, scenario, toolkit } from "../agent/fixtures.ts"
-import { serve } from "./server.ts"
+import { connect, resume, textOf } from "./ag-ui.ts"
 
-/** The protocol's own client, which also checks that the events are in a legal order. */
-const connect = Effect.fnUntraced(function* (graph, initialState?) {
-  const server = yield* serve(Thread.define("chat", graph))
-  const agent = new HttpAgent({ url: `${server.url}/ag-ui`, threadId: "t", initialState })
-  const run = (parameters?) =>
-    Effect.promise(async () => {
-      const events = []
-      await agent.runAgent(parameters, { onEvent: ({ event }) => void events.push(event) })
-      return { events, types: events.map(({ type }) => type), last: events.at(-1) }
-    })
-  const say = (content, parameters?) =>
-    Effect.suspend(() => (agent.addMessage({ id: crypto.randomUUID(), role: "user", content }), run(parameters)))
-  const shown = () =>
-    agent.messages.map(({ content, role, toolCalls }) => `${role}: ${content ?? toolCalls[0].function.name}`)
-  return { ...server, agent, run, say, shown }
-})
-
-const resume = ({ last }, entry) => ({
-  resume: last.outcome.interrupts.map(({ id }) => ({ interruptId: id, ...entry }))
-})
-const textOf = ({ events }) => events.map(({ delta, type }) => (type === "TEXT_MESSAGE_CONTENT" ? delta : "")).join("")
 const approving = { toolkit, approval: { refund: true } }
 
 for (const stream of [true, false])
@@ -192,7 +170,7 @@ it.live("a graph without messages shares its public state, questions and breakpo
       .addEdge(START, "write")
       .addEdge("write", "publish")
       .compile({ pauseBefore: ["publish"] })
-    const { agent, run } = yield* connect(graph, { topic: "owls", secret: "x", lines: ["echo"] })
+    const { agent, run } = yield* connect(graph, { initialState: { topic: "owls", secret: "x", lines: ["echo"] } })
     const asked = yield* run()
     assert.deepEqual([asked.last.outcome.interrupts[0].message, agent.state], ["Tone?", { topic: "owls", lines: [] }])
     const still = yield* run(resume(asked, { status: "cancelled" }))

@@ -53,6 +53,7 @@ const RequestData = Schema.Struct({
   /** The caller's signal had fired before it sent this. */
   aborted: Schema.optional(Schema.Boolean),
   repeatOnly: Schema.optional(Schema.Boolean),
+  ifAt: Schema.optional(Schema.String),
   context: Schema.optional(Json),
   order: Schema.TaggedUnion({
     Start: { input: JsonValues, abandon: Schema.optional(Schema.Boolean), metadata: Metadata, ifMetadata: Metadata },
@@ -118,6 +119,7 @@ export const encodeRequest = Effect.fnUntraced(function* (
     limits,
     aborted,
     repeatOnly: order.repeatOnly,
+    ifAt: order.ifAt,
     context: order.context,
     order: yield* dataOf(definition, order)
   })
@@ -128,7 +130,7 @@ export const decodeRequest = Effect.fnUntraced(function* (
   thread: string,
   text: string
 ): Effect.fn.Return<TurnRequest & { readonly aborted: boolean | undefined }, unknown> {
-  const { aborted, context, limits, order, repeatOnly } = yield* reading(thread, () =>
+  const { aborted, context, ifAt, limits, order, repeatOnly } = yield* reading(thread, () =>
     parseRequest(thread, "a turn's message", text)
   )
   const decode = (values: Schema.JsonObject) =>
@@ -138,7 +140,7 @@ export const decodeRequest = Effect.fnUntraced(function* (
         catch: () => new InvalidInputError({ field, message: `The runner's graph cannot take this "${field}"` })
       })
     ).pipe(Effect.map(Object.fromEntries))
-  const common = { ...limits, aborted, repeatOnly, context }
+  const common = { ...limits, aborted, repeatOnly, ifAt, context }
   if (order._tag === "Start") return { ...common, ...order, input: yield* decode(order.input) }
   if (order._tag === "Answer")
     return { ...common, ...order, answers: yield* reading(thread, () => Record.map(order.answers, decodeUntyped)) }

@@ -8,7 +8,8 @@ import type * as Messages from "../../agent/Messages.ts"
 import type { Question } from "../../graph/Checkpoint.ts"
 import type { Definition, Values } from "../../graph/internal.ts"
 import { resultText, toAgUi } from "./agUiMessages.ts"
-import { breakpointId, type ChatEvent, isApproval, isCalled } from "./chatEvents.ts"
+import { breakpointIdsOf } from "./agUiRun.ts"
+import { type ChatEvent, isApproval, isCalled } from "./chatEvents.ts"
 import type { Exposed } from "./exposure.ts"
 
 type Out = Generator<AgUiSchema.Event>
@@ -30,7 +31,8 @@ const interruptOf = (
 export const makeEncoder = (
   { definition, showsMessages }: Exposed,
   { runId, threadId }: AgUiSchema.RunAgentInput,
-  before: Messages.History
+  before: Messages.History,
+  position: () => string
 ): ((event: ChatEvent) => Out) => {
   let history = before
   /** The calls that the client has been sent since the last snapshot. */
@@ -46,7 +48,7 @@ export const makeEncoder = (
     yield* snapshot()
     const interrupts: Array<AgUiSchema.Interrupt> = [
       ...questions.map((question) => interruptOf(definition, question)),
-      ...breakpoints.map((at) => ({ id: breakpointId(at), reason: "breakpoint" }))
+      ...breakpointIdsOf(breakpoints, position()).map((id) => ({ id, reason: "breakpoint" }))
     ]
     if (outcome === "Suspended")
       yield { type: "RUN_ERROR", code: "Suspended", message: "The turn has used its supersteps" }

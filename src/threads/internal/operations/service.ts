@@ -17,7 +17,7 @@ import { history } from "../read/history.ts"
 import { reading } from "../read/log.ts"
 import { renderStep } from "../read/steps.ts"
 import { keyOf } from "../spec.ts"
-import { RepeatOnly, type TurnRequest } from "../turn/request.ts"
+import { IfAt, RepeatOnly, type TurnRequest } from "../turn/request.ts"
 import type { Listener } from "../turn/running.ts"
 import type { Backend } from "./backend.ts"
 import { list, readMetadata, setMetadata } from "./catalog.ts"
@@ -46,11 +46,19 @@ const positive = (option: string, value: number): Effect.Effect<void, InvalidLim
   return invalid ? Effect.fail(invalid) : Effect.void
 }
 
-type PublicRequest = Request & { readonly context?: unknown; readonly [RepeatOnly]?: boolean }
+type PublicRequest = Request & { readonly context?: unknown; readonly [RepeatOnly]?: boolean; readonly [IfAt]?: string }
 
 const optionsOf = (request: PublicRequest = {}) => {
   const { budget, concurrency, maxSupersteps, recursionLimit, requestId } = request
-  return { requestId, recursionLimit, maxSupersteps, concurrency, budget, repeatOnly: request[RepeatOnly] }
+  return {
+    requestId,
+    recursionLimit,
+    maxSupersteps,
+    concurrency,
+    budget,
+    repeatOnly: request[RepeatOnly],
+    ifAt: request[IfAt]
+  }
 }
 
 const turnRequestOf = Effect.fnUntraced(function* (

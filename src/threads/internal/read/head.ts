@@ -21,6 +21,7 @@ import { spentByPathIn, spentIn } from "../log/spend.ts"
 import { keyOf, type Spec } from "../spec.ts"
 import { copyStored, stampOf, type ThreadCache } from "./cache.ts"
 import { reading, readLog } from "./log.ts"
+import { checkpointsOfSnapshots } from "./position.ts"
 import { failureOf } from "./steps.ts"
 
 export type ReadError = StoreError | ThreadMismatchError | ThreadNotFoundError
@@ -169,7 +170,7 @@ export const snapshotOf = (spec: Spec, { checkpoint, head, meta, stored }: Loade
   const { breakpoints, next, questions, state, step, waits } = checkpoint
   const error = meta.error && failureOf(meta.error)
   const spentByPath = spentByPathIn(stored.slots)
-  return {
+  const snapshot = {
     ...summaryOf(head),
     checkpointId: stored.id,
     step,
@@ -183,4 +184,6 @@ export const snapshotOf = (spec: Spec, { checkpoint, head, meta, stored }: Loade
     ...(spentByPath.length > 0 && { spentByPath }),
     error
   }
+  checkpointsOfSnapshots.set(snapshot, checkpoint)
+  return snapshot
 }

@@ -20,6 +20,7 @@ import { hash } from "../log/hash.ts"
 import type { Host } from "../host.ts"
 import { isMessage, isSignal, type Item } from "../log/items.ts"
 import type { Loaded } from "../read/head.ts"
+import { positionOf } from "../read/position.ts"
 import { checkRepeat, type TurnRequest } from "./request.ts"
 import type { Phase, WriteError } from "./writer.ts"
 
@@ -123,6 +124,9 @@ export const isRepeatOfLatest = ({ loaded, seen }: Standing, { fingerprint }: Pi
 const answersOpenQuestions = ({ loaded, now }: Standing, request: TurnRequest): boolean =>
   request._tag === "Answer" && checkAnswers(loaded!.runState.frame, request.answers, now) === undefined
 
+const standsAt = (loaded: Loaded | undefined, position: string): boolean =>
+  loaded !== undefined && positionOf(loaded.stored.id, loaded.checkpoint) === position
+
 export const decideStart = (rules: Rules, standing: Standing, asked: Asked): Decision => {
   const { head, loaded } = standing
   const { request } = asked
@@ -134,6 +138,10 @@ export const decideStart = (rules: Rules, standing: Standing, asked: Asked): Dec
   if (misused) return refuse(misused)
   if (request.repeatOnly && !isRepeat)
     return refuse(new InvalidAnswerError({ id: "", message: "The request repeats none, and its question is not open" }))
+  if (request.ifAt !== undefined && !isRepeat && !standsAt(loaded, request.ifAt)) {
+    const detail = "does not stand where this request would go on from. Nothing was done"
+    return refuse(new ThreadConflictError({ thread: head.id, reason: "already-applied", detail }))
+  }
 
   const wasCutShort = head.status === "running"
   if (wasCutShort && head.cancelRequested) return { _tag: "FinishCancel" }

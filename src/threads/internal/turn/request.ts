@@ -19,6 +19,8 @@ export type TurnRequest = Limits & {
   readonly requestId?: string | undefined
   /** Refuse the request unless it repeats the thread's latest. */
   readonly repeatOnly?: boolean | undefined
+  /** Refuse the request unless the thread stands at this position, or the request repeats its latest. */
+  readonly ifAt?: string | undefined
   /** As JSON. With input it becomes the thread's, and with answers it is only recorded. */
   readonly context?: Schema.Json | undefined
 } & (
@@ -39,6 +41,9 @@ export type TurnRequest = Limits & {
 
 /** Set on a public request, it becomes `repeatOnly`. */
 export const RepeatOnly: unique symbol = Symbol("repeatOnly")
+
+/** Set on a public request, it becomes `ifAt`. */
+export const IfAt: unique symbol = Symbol("ifAt")
 
 /** The reason with which `cancel` aborts a run. */
 export const CANCELLED = "cancelled"
