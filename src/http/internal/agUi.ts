@@ -27,8 +27,9 @@ const open = (
         : gate.attach(threadId, thread?.checkpointId)
     case "Answer":
       return Effect.mapError(gate.stream(threadId, { answers: intent.answers, requestId }), (error) =>
- // The route declares no error for answers.
- error instanceof InvalidAnswerError ? new InvalidInputError({ field: "resume", message: error.message }) : error)
+        // The route declares no error for answers.
+        error instanceof InvalidAnswerError ? new InvalidInputError({ field: "resume", message: error.message }) : error
+      )
     case "Continue": {
       const request = { requestId, [IfAt]: intent.position }
       return gate.stream(threadId, request)
