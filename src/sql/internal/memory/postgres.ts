@@ -1,6 +1,6 @@
 /**
- * Memory on PostgreSQL. Text search matches the terms and pgvector compares the embeddings, both over the rows that the
- * primary key gives for one namespace. A GIN or HNSW index would span all namespaces, and slow down as the others grow.
+ * Memory on PostgreSQL. Text search matches the terms and pgvector compares the embeddings, both over the rows that a
+ * B-tree gives for one namespace. A GIN or HNSW index would span all namespaces, and slow down as the others grow.
  */
 import * as Effect from "effect/Effect"
 import type { SqlClient } from "effect/sql/SqlClient"
@@ -67,12 +67,13 @@ export const makePostgres = (sql: SqlClient): Dialect => {
         )
         delete from stategraph_memory where (namespace, collection, key) in (select * from batch) returning 1`,
 
-    occurrences: (selection, terms) =>
-      run(
+    occurrences: (selection, terms) => {
+      const selected = sql`select key, length, terms from stategraph_memory where ${isSelected(sql, condition, selection)}`
+      return run(
         // Giving the query's terms a weight and keeping only those is quicker than unpacking all of an item's terms.
         sql<{ items: number; total: number; postings: string }>`with selected as materialized (
             select key, length, ts_filter(setweight(terms, 'A', ${array(terms)}), '{a}') as found
-            from stategraph_memory where ${isSelected(sql, condition, selection)}
+            from (${selected} and brief union all ${selected} and not brief) as from_each_index
           )
           select count(*)::float8 as items, coalesce(sum(length), 0)::float8 as total, (
             select coalesce(json_agg(json_build_array(key, length, lexeme, cardinality(positions))), '[]')::text
@@ -81,7 +82,8 @@ export const makePostgres = (sql: SqlClient): Dialect => {
           from selected`
       ).pipe(
         Effect.map(([{ items, postings, total }]) => ({ items, totalLength: total, postings: JSON.parse(postings) }))
-      ),
+      )
+    },
 
     nearest: (selection, query, limit) =>
       run(

@@ -10,13 +10,23 @@ const COMMON = [
   "create table stategraph_memory_models (model integer primary key, probe text not null)"
 ]
 
+/** In bytes of text. Stored, that is under twice as many, and an entry of a PostgreSQL index holds 2,704. */
+const BRIEF = 1200
+
 // The embedding is a plain array, so that the tables are the same with pgvector and without it.
 const POSTGRES = [
   `create table stategraph_memory (
     namespace text collate "C" not null, collection text collate "C" not null, key text collate "C" not null,
     version text not null, created double precision not null, updated double precision not null,
     expires double precision, length integer not null, model integer, fields jsonb not null, terms tsvector not null,
-    json text not null, text text not null, embedding real[], primary key (namespace, collection, key))`,
+    json text not null, text text not null, embedding real[],
+    brief boolean not null generated always as (
+      octet_length(namespace || collection || key || fields::text || terms::text) <= ${BRIEF}) stored,
+    primary key (namespace, collection, key))`,
+  // A namespace's rows lie all over the table. Here, all that ranking the brief ones by words needs lies together.
+  `create index stategraph_memory_ranking on stategraph_memory (namespace, collection)
+    include (key, expires, length, fields, terms) where brief`,
+  "create index stategraph_memory_long on stategraph_memory (namespace, collection) where not brief",
   // Embeddings do not compress.
   "alter table stategraph_memory alter column embedding set storage external"
 ]
