@@ -79,6 +79,7 @@ export {
   overwritingParent,
   previewWrite,
   schemasOf,
+  snapshotGiven,
   withEachInput,
   writesForParent
 } from "./internal/writes.ts"

@@ -64,6 +64,13 @@ export const make = <
     readonly input?: (Schema.Codec<Input, unknown> & { readonly fields: object }) | undefined
     /** The values of `Task.emit` that clients get. By default, `Agent.Event` if they see `messages`, and else none. */
     readonly emitted?: Schema.Codec<Emitted, unknown> | undefined
+    /**
+     * Chooses the inner agents whose text, reasoning, calls and results clients get although their history is private.
+     * A sub-agent's path is `["tools", name]`. Their events have `aside: true`.
+     */
+    readonly showProgress?:
+      | ((place: { readonly path: ReadonlyArray<string>; readonly node: string }) => boolean)
+      | undefined
     /** The graph's errors that clients get whole, each with its `httpApiStatus`. Any other is a bare 500. */
     readonly errors?: Schema.Codec<Errors, unknown> | undefined
   }

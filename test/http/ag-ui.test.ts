@@ -55,7 +55,8 @@ it.live("a sub-agent's calls and approvals are never taken for the caller's call
   const clerk = [first(call("look", 1)), calls({ ...call("refund", 2), id: "call_1" })]
   const boss = [calls({ ...delegate("clerk"), id: "call_0" }, { ...delegate("clerk"), id: "call_1" })]
   return scenario(byRole({ boss, clerk }), function* (ran) {
-    const { run, say, shown } = yield* connect(member("boss", { toolkit: sub("clerk", member("clerk", approving)) }))
+    const graph = member("boss", { toolkit: sub("clerk", member("clerk", approving)) })
+    const { run, say, shown } = yield* connect(graph, { make: { showProgress: () => true } })
     const idsOf = ({ events }, wanted) => events.flatMap(({ toolCallId, type }) => (type === wanted ? toolCallId : []))
     const paused = yield* say("Refund me")
     const started = idsOf(paused, "TOOL_CALL_START")

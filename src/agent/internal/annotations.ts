@@ -10,6 +10,8 @@ export const ANNOTATIONS_KEY = "stategraph"
 /** These names are stored, so they cannot change. */
 export interface Annotations {
   readonly id?: string
+  /** On a message without an id: the one that its events had. It gets that one if it is free, and never replaces another. */
+  readonly announcedAs?: string
   /** On a reply: its number among its author's replies since the user last wrote. */
   readonly turn?: number
   /** On a reply: the path and name of the node that asked for it, unless that is `model` in the top graph. */

@@ -5,7 +5,7 @@ import type * as Prompt from "effect/ai/Prompt"
 import * as Hash from "effect/Hash"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
-import { ANNOTATIONS_KEY, annotate, idOf } from "./annotations.ts"
+import { ANNOTATIONS_KEY, annotate, annotationsOf, idOf } from "./annotations.ts"
 import { indexOf } from "./historyIndex.ts"
 
 type History = ReadonlyArray<Prompt.Message>
@@ -22,9 +22,8 @@ const gist = (message: Prompt.Message): string => {
   return text
 }
 
-/** An id from the content, so that a replay gives the same one. Doubling and halving finds a free suffix quickly. */
-const freshId = (message: Prompt.Message, taken: (id: string) => boolean): string => {
-  const base = `${message.role}-${(Hash.string(gist(message)) >>> 0).toString(36)}`
+/** `base`, with a suffix if it is taken. Doubling and halving finds a free one quickly. */
+export const freeId = (base: string, taken: (id: string) => boolean): string => {
   if (!taken(base)) return base
   let used = 1
   let free = 2
@@ -36,6 +35,13 @@ const freshId = (message: Prompt.Message, taken: (id: string) => boolean): strin
   }
   return `${base}-${free}`
 }
+
+/** The id that it was announced with, or else one from the content, so that a replay gives the same one. */
+const freshId = (message: Prompt.Message, taken: (id: string) => boolean): string =>
+  freeId(
+    annotationsOf(message).announcedAs ?? `${message.role}-${(Hash.string(gist(message)) >>> 0).toString(36)}`,
+    taken
+  )
 
 /** An item of a write. */
 export type Change = Prompt.Message | { readonly remove: string; readonly ifPresent?: true }
@@ -141,6 +147,7 @@ const arrange = (
 const asStored = (message: Prompt.Message, id: string): Prompt.Message => {
   const named = withId(message, id)
   if (PLACEMENT_KEY in named.options) delete (named.options as Record<string, unknown>)[PLACEMENT_KEY]
+  delete (named.options[ANNOTATIONS_KEY] as Record<string, unknown>).announcedAs
   Object.freeze(named.options[ANNOTATIONS_KEY])
   Object.freeze(named.options)
   return Object.freeze(named)

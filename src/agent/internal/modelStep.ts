@@ -27,6 +27,7 @@ import { withPrefix } from "./signedReasoning.ts"
 import { listOf, toolsOf } from "./toolkits.ts"
 import { readerKit } from "./window/reader.ts"
 import { makeWindow, type Send } from "./window/window.ts"
+import { beginMessage, CurrentWriting, named } from "./writing.ts"
 
 /** Recordings know a prompt by its text, so this text must not change. */
 const LIMIT_NOTICE = Messages.user(
@@ -163,9 +164,11 @@ export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "an
     const write = [...writeBetween(messages, history)]
     while (true) {
       const closing = isClosing(replies)
-      const { message, paused } = yield* nextReply(window?.send ?? send, prompt, tools, closing)
+      const writing = yield* beginMessage("assistant", messages, write.length)
+      const asking = nextReply(window?.send ?? send, prompt, tools, closing)
+      const { message, paused } = yield* Effect.provideService(asking, CurrentWriting, writing)
       write.push(
-        annotate(message, {
+        annotate(named(message, writing), {
           turn: ++replies,
           ...(by && { by }),
           ...(closing && { lastTurn: true }),
@@ -173,7 +176,7 @@ export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "an
         })
       )
       for (const { id, name, params } of callsOf(message))
-        yield* emit({ _tag: "ToolCall", id, name, params: params as Schema.Json })
+        yield* emit({ _tag: "ToolCall", id, name, params: params as Schema.Json, ...writing.label })
       if (!paused) return { messages: write }
 
       prompt = [...prompt, message]

@@ -12,9 +12,8 @@ import * as Formatter from "effect/Formatter"
 import * as Predicate from "effect/Predicate"
 import * as SchemaAST from "effect/SchemaAST"
 import * as Stream from "effect/Stream"
-import * as Task from "../../graph/Task.ts"
+import type * as Task from "../../graph/Task.ts"
 import { IncompleteReplyError } from "../AgentError.ts"
-import type { Event } from "../Events.ts"
 import { isContextOverflow, type ReplyError } from "../ProviderErrors.ts"
 import { contentBefore, contentOf, isArgumentsError } from "./clientWorkarounds/parts.ts"
 import { annotate, annotationsOf } from "./annotations.ts"
@@ -22,6 +21,7 @@ import type { Request } from "./request.ts"
 import { makeRewriter, type TextWatcher } from "./rewriting.ts"
 import { callsOf, isBlank } from "./rounds.ts"
 import { isToolName, toToolName } from "./toolNames.ts"
+import { emit } from "./writing.ts"
 
 export interface Reply {
   readonly message: Prompt.AssistantMessage
@@ -33,7 +33,7 @@ export interface Reply {
 
 type Attempt = Effect.Effect<Reply, ReplyError, Task.Task>
 
-export const emit: (event: Event) => Effect.Effect<void, never, Task.Task> = Task.emit
+export { emit }
 
 const failure = (reason: AiError.AiErrorReason): AiError.AiError =>
   AiError.make({ module: "ModelNode", method: "make", reason })

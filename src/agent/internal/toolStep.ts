@@ -7,15 +7,16 @@ import { identity } from "effect/Function"
 import { InvalidGraphError } from "../../graph/GraphError.ts"
 import { decodeWrite, joinWrites, previewWrite, type Savings } from "../../graph/internal.ts"
 import type { Middlewares } from "../Dynamic.ts"
+import type { Event } from "../Events.ts"
 import type { Kits } from "../Kits.ts"
 import type { Options } from "../ToolNode.ts"
 import { annotate, annotationsOf } from "./annotations.ts"
 import { type ApprovalRule, timeoutMillisOf } from "./approval.ts"
 import { abandonedResult, type CallResult, invalid, noSuchTool, recordedResult, resolveCall, withEdit } from "./call.ts"
-import { emit } from "./reply.ts"
 import { callsOf, resultFor } from "./rounds.ts"
 import { bindTools } from "./toolkits.ts"
 import { READER } from "./window/reader.ts"
+import { beginMessage, named, type Writing } from "./writing.ts"
 import * as Task from "../../graph/Task.ts"
 import * as Unsafe from "../../unsafe.ts"
 import type * as Messages from "../Messages.ts"
@@ -71,7 +72,8 @@ const sideBySide = (): Company => {
 /** The results in call order, after the reply as it now stands if a reviewer edited one of its calls. */
 const messagesToWrite = (
   reply: Prompt.Message | undefined,
-  outcomes: ReadonlyArray<CallResult>
+  outcomes: ReadonlyArray<CallResult>,
+  writing: Writing
 ): Messages.WithHistory => {
   if (reply?.role !== "assistant" || outcomes.length === 0) return { messages: [] }
   const calls = callsOf(reply)
@@ -80,7 +82,7 @@ const messagesToWrite = (
     if (outcomes[index].params !== undefined) return annotate(result, { edited: true })
     return outcomes[index].invalid ? annotate(result, { invalid: true }) : result
   })
-  const results = Prompt.makeMessage("tool", { content })
+  const results = named(Prompt.makeMessage("tool", { content }), writing)
   if (outcomes.every(({ params }) => params === undefined)) return { messages: [results] }
   const asRun = reply.content.map((part) =>
     part.type === "tool-call"
@@ -120,16 +122,24 @@ export const makeToolStep = (options: ToolStepOptions, builtin?: Builtin) => {
         return Effect.succeed(page.isFailure ? invalid(page.result) : { isFailure: false, result: page.result })
       return builtin?.(call, calls) ?? resolveCall({ tools, rules, approvalMillis, links, state, savings }, call)
     }
+    const writing = yield* beginMessage("tool", messages)
     const announced = (call: Prompt.ToolCallPart) =>
       Effect.tap(resolve(call), ({ isFailure, result }) =>
-        emit({ _tag: "ToolResult", id: call.id, name: call.name, isFailure, result })
+        Task.emit({
+          _tag: "ToolResult",
+          id: call.id,
+          name: call.name,
+          isFailure,
+          result,
+          ...writing.label
+        } satisfies Event)
       )
     const outcomes = yield* forEachCall(
       calls,
       (call) => wrap(Effect.flatMap(recordedResult, (known) => (known ? Effect.succeed(known) : announced(call)))),
       options.concurrency
     )
-    const results = messagesToWrite(messages.at(-1), outcomes)
+    const results = messagesToWrite(messages.at(-1), outcomes, writing)
     const writes = writesOf(outcomes)
     if (writes.length === 0) return results
     const update = yield* joinWrites(yield* Effect.forEach(writes, decodeWrite))
@@ -151,5 +161,5 @@ export const abandonToolStep: (state: Messages.WithHistory) => Effect.Effect<Mes
         Effect.catch((error) => Effect.as(Effect.logWarning("A write of an abandoned tool call is lost", error), kept))
       )
     }
-    return { ...kept, ...messagesToWrite(messages.at(-1), outcomes) }
+    return { ...kept, ...messagesToWrite(messages.at(-1), outcomes, yield* beginMessage("tool", messages)) }
   })

@@ -55,6 +55,12 @@ export const withEachInput = <G extends Any>(graph: G, write: Values): G => {
 const withTask = <A, E, R>(use: (task: LiveTask) => Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
   withScope(({ task }) => use(task))
 
+/** The state that the running node was started on. A Send gives it a payload in the place of one. */
+export const snapshotGiven: Effect.Effect<Values | undefined, never, Task> = withScope(
+  ({ task }) => Effect.succeed(task.send === undefined ? task.level.frame.state : undefined),
+  () => Effect.undefined
+)
+
 const refusal = (node: string, field: string, problem: string): InvalidUpdateError =>
   new InvalidUpdateError({ nodes: [node], field, message: `Node "${node}" ${problem}` })
 

@@ -7,13 +7,13 @@ import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { Event as AgentEvent } from "../../agent/Events.ts"
 import { channelOf, type Codec, type Definition, stateSchema, type Struct, type Values } from "../../graph/internal.ts"
+import { type AudienceOptions, makeAudience } from "./audience.ts"
 import { stoppedBy } from "./errors.ts"
 import * as Messages from "../../agent/Messages.ts"
 import type * as Thread from "../../threads/Thread.ts"
 import type * as Wire from "../Wire.ts"
 
-export interface Exposed {
-  readonly definition: Definition
+export interface Exposed extends AudienceOptions {
   readonly input: Struct
   readonly state: Struct
   readonly output: Struct
@@ -38,6 +38,7 @@ export const expose = (
     readonly input?: Struct | undefined
     readonly emitted?: Codec | undefined
     readonly errors?: Codec | undefined
+    readonly showProgress?: AudienceOptions["showProgress"]
   }
 ): Exposed => {
   const chats = definition.channels.get("messages") === channelOf(Messages.field)
@@ -55,7 +56,9 @@ export const expose = (
     input,
     output,
     state: definition.output ? Schema.Struct(Record.map(output.fields, Schema.optionalKey)) : output,
-    emitted: options.emitted ?? (showsMessages ? AgentEvent : Schema.Never),
+    emitted: options.emitted ?? (showsMessages || options.showProgress ? AgentEvent : Schema.Never),
+    showsAgent: showsMessages || options.emitted !== undefined,
+    showProgress: options.showProgress,
     errors: options.errors ? membersOf(options.errors) : [],
     showsMessages,
     takesMessages: chats && "messages" in input.fields
@@ -65,7 +68,9 @@ export const expose = (
 export type PublicEvent = Wire.Event<Values, Values, unknown>
 
 /** Cuts what the threads give down to what is exposed. */
-export const makeView = ({ definition, emitted, output }: Exposed) => {
+export const makeView = (exposed: Exposed) => {
+  const { definition, emitted, output } = exposed
+  const audience = makeAudience(exposed)
   const fits = Record.map(definition.output?.fields ?? {}, Schema.is)
   // Before the end, a field may hold what the output Schema does not allow yet.
   const stateOf = (state: unknown): Values =>
@@ -75,10 +80,11 @@ export const makeView = ({ definition, emitted, output }: Exposed) => {
   // From a cluster, an emitted value comes as JSON.
   const valueOf = Schema.decodeUnknownOption(Schema.Union([Schema.toType(emitted), Schema.toCodecJson(emitted)]))
 
-  const step = ({ shape: _shape, spent: _, ...rest }: Thread.Step): Wire.Step<Values> => ({
-    ...rest,
-    state: stateOf(rest.state)
-  })
+  // Fields are named one by one, so that one which steps gain later stays on the server.
+  const step = (given: Thread.Step): Wire.Step<Values> => {
+    const { at, checkpointId, next, parentId, ran, source, state, took } = given
+    return { checkpointId, parentId, source, at, took, ran, step: given.step, state: stateOf(state), next }
+  }
 
   const outcome = (ended: Thread.Outcome): Wire.Outcome<Values, Values> => {
     if (ended._tag === "Done") return { _tag: "Done", output: ended.output as Values }
@@ -104,9 +110,12 @@ export const makeView = ({ definition, emitted, output }: Exposed) => {
     switch (given._tag) {
       case "NodeStart":
       case "NodeEnd":
-        return [given]
+        return audience.seesNode(given) ? [given] : []
       case "Emitted":
-        return Option.toArray(Option.map(valueOf(given.value), (value) => ({ ...given, value })))
+        return audience
+          .valuesFor(given, given.value)
+          .flatMap((value) => Option.toArray(valueOf(value)))
+          .map((value) => ({ ...given, value }))
       case "Committed":
         return [{ ...step(given), _tag: "Committed" }]
       case "Done":
