@@ -150,7 +150,7 @@ export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "an
     const opening = fixedSystem ?? systemMessages(yield* evaluate(system!, state))
     const send: Send = (prompt, toolUse) => replyTo(state, prompt, toolUse)
     const window = openWindow && (yield* openWindow({ state, author: by, send }, opening, history, chosen))
-    // A window puts its choice of the history before what it is given.
+    // With a window the prompt starts empty, because the window puts its choice of the history in front on each send.
     // A middleware gets the frozen messages, since the copies are used again and it must not change them.
     let prompt: Messages.History = window
       ? []
