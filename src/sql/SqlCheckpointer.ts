@@ -9,7 +9,9 @@ import { SqlClient } from "effect/sql/SqlClient"
 import { Checkpointer, StoreError } from "../threads/Checkpointer.ts"
 import * as Unsafe from "../unsafe.ts"
 import { postgres, sqlite } from "./internal/clients.ts"
-import { migrate } from "./internal/migrations.ts"
+import { storeError } from "./internal/errors.ts"
+import { threadTables } from "./internal/migrations.ts"
+import { migrate } from "./internal/migrator.ts"
 import { makeStore } from "./internal/store.ts"
 
 const open = (timeout: Duration.Input = "30 seconds"): Layer.Layer<Checkpointer, StoreError, SqlClient> => {
@@ -17,7 +19,11 @@ const open = (timeout: Duration.Input = "30 seconds"): Layer.Layer<Checkpointer,
     const message = `The store did not open within ${Duration.format(Unsafe.toDuration(timeout))}: the database does not answer, or its tables are locked`
     return Effect.fail(new StoreError({ reason: "unavailable", message }))
   }
-  const migrated = Effect.timeoutOrElse(Effect.interruptible(migrate), { duration: timeout, orElse: timedOut })
+  const migrated = SqlClient.use((sql) => migrate(sql, threadTables)).pipe(
+    Effect.mapError(storeError),
+    Effect.interruptible,
+    Effect.timeoutOrElse({ duration: timeout, orElse: timedOut })
+  )
   return Layer.effect(Checkpointer, Effect.andThen(migrated, Effect.map(SqlClient, makeStore)))
 }
 

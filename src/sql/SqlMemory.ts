@@ -20,10 +20,11 @@ import { StoreError } from "../threads/Checkpointer.ts"
 import * as Unsafe from "../unsafe.ts"
 import { postgres, sqlite } from "./internal/clients.ts"
 import { guarded, storeError } from "./internal/errors.ts"
-import { migrate } from "./internal/memory/migrations.ts"
+import { memoryTables } from "./internal/memory/migrations.ts"
 import { makePostgres, requirePgvector } from "./internal/memory/postgres.ts"
 import { makeSqlite, whenFree } from "./internal/memory/sqlite.ts"
 import { makeStore } from "./internal/memory/store.ts"
+import { migrate } from "./internal/migrator.ts"
 import { isPostgres } from "./internal/transactions.ts"
 import type { PostgresOptions, SqliteOptions } from "./SqlCheckpointer.ts"
 
@@ -32,7 +33,7 @@ const open = <Embeddings extends boolean>(
   timeout: Duration.Input = "30 seconds"
 ): Layer.Layer<Memory, StoreError, SqlClient | Requirements<Embeddings>> => {
   const prepare = Effect.fnUntraced(function* (sql: SqlClient) {
-    yield* Effect.mapError(whenFree(migrate(sql)), storeError)
+    yield* Effect.mapError(whenFree(migrate(sql, memoryTables)), storeError)
     if (!isPostgres(sql)) return makeSqlite(sql)
     if (options?.embeddings) yield* requirePgvector(sql)
     return makePostgres(sql)
