@@ -39,12 +39,14 @@ export interface Search<Status> {
 export interface CatalogOperations<Key, Head, Status, E> {
   /**
    * Sets these keys, and removes those that are `null`, atomically and without a lease. It changes nothing else, and gives
-   * the whole metadata. A blank thread is `"missing"`. If there would be over `limit` keys, nothing changes.
+   * the whole metadata. A blank thread is `"missing"`, and so is one that lacks the values of `ifMetadata`. If there
+   * would be over `limit` keys, nothing changes.
    */
   readonly setMetadata: (
     key: Key,
     changes: Readonly<Record<string, string | null>>,
-    limit: number
+    limit: number,
+    ifMetadata?: Metadata
   ) => Effect.Effect<Metadata | "full" | "missing", E>
   /** One consistent read. Its cost must not grow with the threads that lack the first value of `where`. */
   readonly find: (search: Search<Status>) => Effect.Effect<ReadonlyArray<Head>, E>

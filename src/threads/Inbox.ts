@@ -62,8 +62,8 @@ export interface InboxOperations<Key, Lease, E> {
   readonly items: (key: Key) => Effect.Effect<ReadonlyArray<InboxItem>, E>
   /** Keeps an item from being withdrawn until this lease is released or replaced. False if it or the lease is gone. */
   readonly claim: (lease: Lease, id: number) => Effect.Effect<boolean, E>
-  /** Removes an item and makes the thread due now, unless the item is gone or claimed. */
-  readonly withdraw: (key: Key, id: number) => Effect.Effect<boolean, E>
+  /** Removes an item and makes the thread due now, unless it is gone or claimed, or the thread lacks the values of `ifMetadata`. */
+  readonly withdraw: (key: Key, id: number, ifMetadata?: Metadata) => Effect.Effect<boolean, E>
   /**
    * Up to `limit` threads that are due and whose lease is free, the longest due first, leaving out the groups in `except`.
    * A running thread without a wake time is always due. `next` is the earliest later time at which a thread will be due

@@ -66,12 +66,16 @@ export interface TurnOptions extends Limits {
   readonly signal?: AbortSignal | undefined
 }
 
+/** Ties an operation to its thread's owner, even if the thread is deleted and another takes its id. */
+export interface IfMetadata {
+  /** Refuses the operation with an `InvalidInputError` unless the thread has these values, or is being made with them. */
+  readonly ifMetadata?: Metadata | undefined
+}
+
 /** What new input says of its thread's metadata. */
-export interface MetadataOptions {
+export interface MetadataOptions extends IfMetadata {
   /** The metadata of the thread, if this input makes it. A thread that exists keeps its own. */
   readonly metadata?: Metadata | undefined
-  /** Refuses the input with an `InvalidInputError` unless the thread has these values, or is being made with them. */
-  readonly ifMetadata?: Metadata | undefined
 }
 
 /** A turn as data: new `input`, `answers`, or neither, which continues the pending work. */
@@ -306,12 +310,15 @@ export interface Service<
     ...options: WithContext<TurnOptions & MetadataOptions & Pick<Request, "abandon">, C>
   ) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
   /** Runs the pending work, past any breakpoints that hold it. */
-  readonly continue: (id: string, options?: TurnOptions) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
+  readonly continue: (
+    id: string,
+    options?: TurnOptions & IfMetadata
+  ) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
   /** Answers some or all open questions, by their ids, and continues. A `context` is recorded as who answered, and the work goes on under its own. */
   readonly answer: (
     id: string,
     answers: Readonly<Record<string, Answer>>,
-    options?: TurnOptions & { readonly context?: C | undefined }
+    options?: TurnOptions & IfMetadata & { readonly context?: C | undefined }
   ) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
   /** Takes a turn as a Stream of its events, ending with its outcome. The turn waits for this reader while it stays. */
   readonly stream: (
@@ -334,7 +341,10 @@ export interface Service<
     options?: { readonly after?: number | undefined }
   ) => Stream.Stream<Event<D["state"], D["update"]> | Outcome<D>, E | TurnError<D["state"]>>
   /** Stops the running turn, wherever it runs, and waits until it has stopped. A thread that is not running is left alone. */
-  readonly cancel: (id: string) => Effect.Effect<Snapshot<D["state"]>, ReadError | ThreadConflictError>
+  readonly cancel: (
+    id: string,
+    options?: IfMetadata
+  ) => Effect.Effect<Snapshot<D["state"]>, ReadError | ThreadConflictError>
 
   /**
    * Puts a signal in the thread's inbox, for `Task.receive`, and gives the item's id. With a `requestId`, a repeat counts once.
@@ -343,7 +353,7 @@ export interface Service<
     id: string,
     signal: Signal<A>,
     value: NoInfer<A>,
-    options?: { readonly requestId?: string | undefined }
+    options?: IfMetadata & { readonly requestId?: string | undefined }
   ) => Effect.Effect<number, Exclude<ReadError, ThreadMismatchError> | InboxFullError>
   /** Puts input in the thread's inbox, whether or not the thread is busy, and gives the item's id. A new id makes a new thread. */
   readonly send: (
@@ -356,8 +366,12 @@ export interface Service<
   >
   /** Lists the signals and messages that the thread has not used yet. */
   readonly inbox: (id: string) => Effect.Effect<InboxContents<D["input"], C>, ReadError>
-  /** Takes an item out of the inbox. It gives `false` if the item has been used, is being used or was never there. */
-  readonly withdraw: (id: string, itemId: number) => Effect.Effect<boolean, StoreError | GraphError.InvalidInputError>
+  /** Takes an item out of the inbox. It gives `false` if the item has been used, is being used or was never there, or if `ifMetadata` does not hold. */
+  readonly withdraw: (
+    id: string,
+    itemId: number,
+    options?: IfMetadata
+  ) => Effect.Effect<boolean, StoreError | GraphError.InvalidInputError>
 
   /**
    * Creates or replaces a schedule, whose firings send `input` as `send` does. `Thread.layerScheduler` fires it. A bad cron
@@ -415,7 +429,8 @@ export interface Service<
   /** Sets these keys, removes those that are `undefined` or `null`, and gives the whole. It may be called while a turn runs. */
   readonly setMetadata: (
     id: string,
-    changes: Readonly<Record<string, string | null | undefined>>
+    changes: Readonly<Record<string, string | null | undefined>>,
+    options?: IfMetadata
   ) => Effect.Effect<Metadata, Exclude<ReadError, ThreadMismatchError>>
 
   /** Writes `values` as if node `as` had returned them. What follows that node replaces the pending work, unless `keepPending` is set. */
@@ -428,7 +443,8 @@ export interface Service<
   /** Makes a copy of an earlier checkpoint or inner step the thread's newest. `continue` then runs everything after it again. */
   readonly fork: (
     id: string,
-    checkpointId: number
+    checkpointId: number,
+    options?: IfMetadata
   ) => Effect.Effect<Snapshot<D["state"]>, ReadError | ThreadConflictError | GraphError.InvalidUpdateError>
   /** Deletes all but the newest `keep` checkpoints. The state, the pending work and the request ids stay. */
   readonly prune: (
@@ -436,7 +452,10 @@ export interface Service<
     options: { readonly keep: number }
   ) => Effect.Effect<void, ReadError | ThreadConflictError | GraphError.InvalidLimitError>
   /** Deletes the thread and its history. */
-  readonly delete: (id: string) => Effect.Effect<void, Exclude<ReadError, ThreadMismatchError> | ThreadConflictError>
+  readonly delete: (
+    id: string,
+    options?: IfMetadata
+  ) => Effect.Effect<void, Exclude<ReadError, ThreadMismatchError> | ThreadConflictError>
   /**
    * Deletes the threads whose metadata has these values, and gives their ids. A running turn is cancelled first. The
    * schedules that have these values, or have one of these threads as their `thread`, are deleted too.

@@ -1,6 +1,7 @@
 /**
  * All that other folders may use of `threads` beyond its public modules. It is not published.
  */
+export { abilityOf } from "./internal/abilities.ts"
 export { nodesCommittedBy, recordsResult } from "./internal/describe.ts"
 export { type Host, makeHost, millisOf } from "./internal/host.ts"
 export { hash } from "./internal/log/hash.ts"
@@ -23,13 +24,19 @@ export { applyFrame, printFrame } from "./internal/log/frames.ts"
 export type { Moment, Stored } from "./internal/log/replay.ts"
 export { spentIn } from "./internal/log/spend.ts"
 export { makeMemory } from "./internal/memory.ts"
-export { changed as changedMetadata, checkMetadata, matches as matchesMetadata } from "./internal/metadata.ts"
+export {
+  changed as changedMetadata,
+  checkMetadata,
+  matches as matchesMetadata,
+  otherMetadata
+} from "./internal/metadata.ts"
 export type { Backend } from "./internal/operations/backend.ts"
 export { cancel } from "./internal/operations/cancel.ts"
 export { LIVE_BUFFER, type LiveTurn, makeReader, PAGE } from "./internal/operations/follow.ts"
 export { makeLocal, orphans } from "./internal/operations/local.ts"
 export { isStored, latestTurn } from "./internal/operations/repeat.ts"
-export { makeService, pageSize } from "./internal/operations/service.ts"
+export { Internals, makeService, pageSize, type WithInternals } from "./internal/operations/service.ts"
+export { findArrival } from "./internal/read/arrival.ts"
 export { checkId, headOf, isOrphaned, metaOf, type ReadError, readUnleased, summaryOf } from "./internal/read/head.ts"
 export { between, checkpointAt, history } from "./internal/read/history.ts"
 export { reading } from "./internal/read/log.ts"
@@ -39,5 +46,5 @@ export { POLL } from "./internal/read/watch.ts"
 export { keyOf, type Spec, specOf, ThreadsTypeId } from "./internal/spec.ts"
 export { report } from "./internal/telemetry.ts"
 export { isBusy } from "./internal/turn/lease.ts"
-export { CANCELLED, IfAt, RepeatOnly, type TurnRequest } from "./internal/turn/request.ts"
+export { CANCELLED, From, IfAt, RepeatOnly, type TurnRequest } from "./internal/turn/request.ts"
 export { type Listener, Turn } from "./internal/turn/running.ts"

@@ -55,8 +55,14 @@ const RequestData = Schema.Struct({
   repeatOnly: Schema.optional(Schema.Boolean),
   ifAt: Schema.optional(Schema.String),
   context: Schema.optional(Json),
+  ifMetadata: Metadata,
   order: Schema.TaggedUnion({
-    Start: { input: JsonValues, abandon: Schema.optional(Schema.Boolean), metadata: Metadata, ifMetadata: Metadata },
+    Start: {
+      input: JsonValues,
+      abandon: Schema.optional(Schema.Boolean),
+      metadata: Metadata,
+      from: Schema.optional(Schema.Int)
+    },
     Answer: { answers: JsonValues },
     Update: { as: Schema.String, values: JsonValues, keepPending: Schema.optional(Schema.Boolean) },
     Continue: {},
@@ -80,8 +86,8 @@ const dataOf = Effect.fnUntraced(function* (
     case "Start": {
       const input = definition.decodeInput(order.input, { withoutDefaults: true })
       if (typeof input === "string") return yield* new InvalidInputError({ message: `Invalid input: ${input}` })
-      const { abandon, ifMetadata, metadata } = order
-      return { _tag: "Start", input: yield* written(definition, input, START), abandon, metadata, ifMetadata }
+      const { abandon, from, metadata } = order
+      return { _tag: "Start", input: yield* written(definition, input, START), abandon, metadata, from }
     }
     case "Update": {
       const update = checkUpdate(definition.channels, order.as, order.values)
@@ -121,6 +127,7 @@ export const encodeRequest = Effect.fnUntraced(function* (
     repeatOnly: order.repeatOnly,
     ifAt: order.ifAt,
     context: order.context,
+    ifMetadata: order.ifMetadata,
     order: yield* dataOf(definition, order)
   })
 })
@@ -130,7 +137,7 @@ export const decodeRequest = Effect.fnUntraced(function* (
   thread: string,
   text: string
 ): Effect.fn.Return<TurnRequest & { readonly aborted: boolean | undefined }, unknown> {
-  const { aborted, context, ifAt, limits, order, repeatOnly } = yield* reading(thread, () =>
+  const { aborted, context, ifAt, ifMetadata, limits, order, repeatOnly } = yield* reading(thread, () =>
     parseRequest(thread, "a turn's message", text)
   )
   const decode = (values: Schema.JsonObject) =>
@@ -140,7 +147,7 @@ export const decodeRequest = Effect.fnUntraced(function* (
         catch: () => new InvalidInputError({ field, message: `The runner's graph cannot take this "${field}"` })
       })
     ).pipe(Effect.map(Object.fromEntries))
-  const common = { ...limits, aborted, repeatOnly, ifAt, context }
+  const common = { ...limits, aborted, repeatOnly, ifAt, context, ifMetadata }
   if (order._tag === "Start") return { ...common, ...order, input: yield* decode(order.input) }
   if (order._tag === "Answer")
     return { ...common, ...order, answers: yield* reading(thread, () => Record.map(order.answers, decodeUntyped)) }

@@ -71,9 +71,9 @@ export const searchOf = (sql: SqlClient, search: Search, limit: number): Fragmen
 }
 
 export const makeCatalog = (sql: SqlClient, heads: Heads, apply: Apply): Catalog => ({
-  setMetadata: ({ graph, id }, changes, limit) =>
+  setMetadata: ({ graph, id }, changes, limit, ifMetadata) =>
     Effect.map(
-      apply(() => ({ op: "label", graph, id, metadata: changes, limit })),
+      apply(() => ({ op: "label", graph, id, metadata: changes, limit, ifMetadata })),
       (answer) => (typeof answer === "string" ? answer : (changedMetadata(answer) ?? {}))
     ),
 

@@ -70,6 +70,7 @@ export interface Label extends Key {
   readonly op: "label"
   readonly metadata: Readonly<Record<string, string | null>>
   readonly limit: number
+  readonly ifMetadata: Metadata | undefined
 }
 
 export interface Added {
@@ -86,6 +87,7 @@ export interface Withdraw extends Key {
   readonly op: "withdraw"
   readonly now: number
   readonly item: number
+  readonly ifMetadata: Metadata | undefined
 }
 
 /** It changes nothing. It travels with the changes because an agent asks it before every model call. */

@@ -117,9 +117,9 @@ export const makeInbox = (sql: SqlClient, run: Run, heads: Heads, apply: Apply, 
       (answer) => answer === "claimed"
     ),
 
-  withdraw: ({ graph, id }, item) =>
+  withdraw: ({ graph, id }, item, ifMetadata) =>
     Effect.map(
-      apply((now) => ({ op: "withdraw", graph, id, now, item })),
+      apply((now) => ({ op: "withdraw", graph, id, now, item, ifMetadata })),
       (answer) => {
         if (answer === "withdrawn") tell(graph)
         return answer === "withdrawn"

@@ -148,7 +148,7 @@ const apply = (run: Run, change: Change): Effect.Effect<Answer, SqlError> => {
     case "write":
       return isOneEntry(change) ? writeOneEntry(run, change) : ifLeaseHolds(run, change, statementsOf(change))
     case "delete":
-      return ifMatches(run, change, ifLeaseHolds(run, change, DELETE))
+      return ifMatches(run, change, "void", ifLeaseHolds(run, change, DELETE))
     case "add":
       return withMetadata(run, change, add(run, change))
     case "label":
@@ -156,7 +156,7 @@ const apply = (run: Run, change: Change): Effect.Effect<Answer, SqlError> => {
     case "claim":
       return claim(run, change)
     case "withdraw":
-      return withdraw(run, change)
+      return ifMatches(run, change, "missing", withdraw(run, change))
     case "items":
       return listItems(run, change)
   }

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Key, Metadata } from "../../threads/Checkpointer.ts"
 import { changedMetadata, matchesMetadata } from "../../threads/internal.ts"
-import type { Acquire, Add, Answers, Delete, Label } from "./changes.ts"
+import type { Acquire, Add, Answers, Delete, Label, Withdraw } from "./changes.ts"
 import { COLUMNS, type HeadRow, IS_STARTED, parseMetadata } from "./heads.ts"
 
 type Run = <A extends object>(
@@ -45,6 +45,7 @@ export const label = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Answers["label"], SqlError> {
   const found = yield* find(run, change)
   if (found === undefined || found.blank) return "missing"
+  if (!matchesMetadata(parseMetadata(found.metadata), change.ifMetadata)) return "missing"
   const metadata = changedMetadata(parseMetadata(found.metadata), change.metadata)
   if (Object.keys(metadata ?? {}).length > change.limit) return "full"
   yield* put(run, found.pk, metadata)
@@ -61,16 +62,17 @@ export const claimForLease = (run: Run, change: Acquire, head: HeadRow): Effect.
           : Effect.succeed(head)
       )
 
-/** Does a delete only if the thread has the values of its `ifMetadata`. */
-export const ifMatches = <A>(
+/** Does the work only if the thread has the values of its `ifMetadata`. */
+export const ifMatches = <A, const B>(
   run: Run,
-  change: Delete,
+  change: Delete | Withdraw,
+  otherwise: B,
   work: Effect.Effect<A, SqlError>
-): Effect.Effect<A | "void", SqlError> =>
+): Effect.Effect<A | B, SqlError> =>
   change.ifMetadata === undefined
     ? work
-    : Effect.flatMap(find(run, change), (found): Effect.Effect<A | "void", SqlError> =>
-        matchesMetadata(parseMetadata(found?.metadata), change.ifMetadata) ? work : Effect.succeed("void")
+    : Effect.flatMap(find(run, change), (found): Effect.Effect<A | B, SqlError> =>
+        matchesMetadata(parseMetadata(found?.metadata), change.ifMetadata) ? work : Effect.succeed(otherwise)
       )
 
 /** Checks an item's `ifMetadata`, adds it, and gives a thread that it makes its metadata. */

@@ -42,10 +42,10 @@ export const makeMemoryCatalog = <T extends Labelled>(
   all: (graph: string) => Iterable<T>,
   headOf: (thread: T) => Head
 ): Catalog => ({
-  setMetadata: (key, changes, limit) =>
+  setMetadata: (key, changes, limit, ifMetadata) =>
     Effect.sync(() => {
       const thread = find(key)
-      if (thread === undefined || isBlank(thread)) return "missing"
+      if (thread === undefined || isBlank(thread) || !matches(thread.head.metadata, ifMetadata)) return "missing"
       const metadata = changed(thread.head.metadata, changes)
       if (Object.keys(metadata ?? {}).length > limit) return "full"
       put(thread, metadata)

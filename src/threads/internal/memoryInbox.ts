@@ -91,11 +91,12 @@ export const makeMemoryInbox = ({
         return item !== undefined
       }),
 
-    withdraw: (key, id) =>
+    withdraw: (key, id, ifMetadata) =>
       atNow((now) => {
         const thread = find(key)
         const item = thread?.mailbox.items.find((one) => one.id === id)
         if (!thread || !item || (item.claimedBy !== undefined && item.claimedBy === thread.owner)) return false
+        if (!matches(thread.head.metadata, ifMetadata)) return false
         thread.mailbox.write([id], undefined, now)
         makeDue(thread, now)
         return true

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import { InvalidInputError } from "../../graph/GraphError.ts"
-import type { MetadataOptions } from "../Service.ts"
+import type { IfMetadata, MetadataOptions } from "../Service.ts"
 import type { Metadata, Service as Store, StoreError } from "../Store.ts"
 import { abilityOf } from "./abilities.ts"
 
@@ -78,9 +78,16 @@ export const checkLabels = (
         })
       )
 
+/** Checks the `ifMetadata` of an operation that takes no `metadata`. */
+export const checkCondition = (
+  store: Store,
+  options: IfMetadata | undefined
+): Effect.Effect<Metadata | undefined, InvalidInputError | StoreError> =>
+  Effect.map(checkLabels(store, { ifMetadata: options?.ifMetadata }), ({ ifMetadata }) => ifMetadata)
+
 /** It does not say what the thread has instead, which may be another user's. */
 export const otherMetadata = (id: string): InvalidInputError =>
   new InvalidInputError({
     field: "ifMetadata",
-    message: `Thread "${id}" does not have the metadata that the input is meant for. Nothing was done`
+    message: `Thread "${id}" does not have the metadata that the request is meant for. Nothing was done`
   })

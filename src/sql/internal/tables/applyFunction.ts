@@ -103,7 +103,7 @@ begin
         if c.op = 'label' then
           labels := jsonb_strip_nulls(
             case when jsonb_typeof(t.metadata) = 'object' then t.metadata else '{}' end || c.metadata);
-          answer := case when relabels then '"missing"'
+          answer := case when relabels or not coalesce(t.metadata, '{}') @> c."ifMetadata" then '"missing"'
             when (select count(*) from jsonb_object_keys(labels)) > c."limit" then '"full"' else labels::json end;
           exit when json_typeof(answer) = 'string';
           relabels := true;

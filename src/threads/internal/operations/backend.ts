@@ -1,4 +1,5 @@
 import type { Erased, Outcome } from "../../../graph/internal.ts"
+import type { Metadata } from "../../Store.ts"
 import type { TurnRequest } from "../turn/request.ts"
 import type { Listener, Waiting } from "../turn/running.ts"
 
@@ -11,8 +12,8 @@ export interface Backend {
   readonly follow: (id: string, listener?: Listener, after?: number) => Erased<Outcome>
   /** `onlyIf` is asked once the running turn is known. */
   readonly cancel: (id: string, onlyIf?: Erased<boolean>) => Erased<void>
-  readonly fork: (id: string, checkpointId: number) => Erased<void>
+  readonly fork: (id: string, checkpointId: number, ifMetadata?: Metadata) => Erased<void>
   readonly prune: (id: string, keep: number) => Erased<void>
-  readonly delete: (id: string) => Erased<void>
+  readonly delete: (id: string, ifMetadata?: Metadata) => Erased<void>
   readonly recover: (concurrency: number) => Erased<ReadonlyArray<string>>
 }

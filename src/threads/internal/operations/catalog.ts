@@ -9,7 +9,7 @@ import type { Metadata } from "../../Store.ts"
 import { ThreadNotFoundError } from "../../ThreadError.ts"
 import { abilityOf } from "../abilities.ts"
 import type { Host } from "../host.ts"
-import { checkChanges, checkMetadata, MOST_KEYS } from "../metadata.ts"
+import { checkChanges, checkMetadata, MOST_KEYS, otherMetadata } from "../metadata.ts"
 import { checkId, summaryOf } from "../read/head.ts"
 import { keyOf } from "../spec.ts"
 
@@ -31,11 +31,12 @@ export const readMetadata = Effect.fnUntraced(function* (
 export const setMetadata = Effect.fnUntraced(function* (
   { spec, store }: Host,
   id: string,
-  changes: unknown
+  changes: unknown,
+  ifMetadata?: Metadata
 ): Effect.fn.Return<Metadata, unknown> {
   const catalog = yield* abilityOf(store, "catalog", "Metadata")
-  const metadata = yield* catalog.setMetadata(keyOf(spec, id), yield* checkChanges(changes), MOST_KEYS)
-  if (metadata === "missing") return yield* new ThreadNotFoundError({ thread: id })
+  const metadata = yield* catalog.setMetadata(keyOf(spec, id), yield* checkChanges(changes), MOST_KEYS, ifMetadata)
+  if (metadata === "missing") return yield* ifMetadata ? otherMetadata(id) : new ThreadNotFoundError({ thread: id })
   if (metadata !== "full") return metadata
   const message = `Thread "${id}" would have more than ${MOST_KEYS} keys of metadata. Nothing was changed`
   return yield* new InvalidInputError({ field: "metadata", message })

@@ -9,6 +9,7 @@ import { checkLimits, type Erased, exactCodec, messageOf } from "../../../graph/
 import type { Signal } from "../../../graph/Task.ts"
 import type { InboxContents } from "../../Sending.ts"
 import type { MetadataOptions, SendOptions } from "../../Service.ts"
+import type { Metadata } from "../../Store.ts"
 import { InboxFullError, ThreadNotFoundError } from "../../ThreadError.ts"
 import { abilityOf } from "../abilities.ts"
 import type { Host } from "../host.ts"
@@ -90,9 +91,10 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
     if (added === "missing" && !isSent) {
       // A thread exists once it has been sent a message. That either waits still, or has just given it a status.
       const create = (yield* inbox.items(key)).length > 0
-      added = yield* inbox.add(key, stored, { create, limit: MOST_ITEMS })
+      added = yield* inbox.add(key, stored, { create, limit: MOST_ITEMS, ...labels })
     }
-    if (added === "missing") return yield* isSent ? otherMetadata(id) : new ThreadNotFoundError({ thread: id })
+    if (added === "missing")
+      return yield* labels?.ifMetadata ? otherMetadata(id) : new ThreadNotFoundError({ thread: id })
     if (added === "full") return yield* new InboxFullError({ thread: id, limit: MOST_ITEMS })
     if (requestId !== undefined && added.fingerprint !== fingerprint) return yield* reusedRequestId(requestId)
     return added.id
@@ -116,7 +118,8 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
     id: string,
     { name, schema }: Signal<unknown>,
     given: unknown,
-    options?: { readonly requestId?: string | undefined }
+    requestId: string | undefined,
+    ifMetadata: Metadata | undefined
   ) {
     const value = yield* Effect.fromResult(
       Result.mapError(
@@ -124,7 +127,7 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
         (issue) => new InvalidInputError({ field: name, message: `Invalid signal "${name}": ${messageOf(issue)}` })
       )
     )
-    const itemId = yield* add(id, { signal: name, value }, options?.requestId, "A signal")
+    const itemId = yield* add(id, { signal: name, value }, requestId, "A signal", ifMetadata && { ifMetadata })
     return yield* Effect.as(nudge(id), itemId)
   })
 
@@ -173,9 +176,9 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
     return { items, blockedBy: isBlocked && status !== "done" ? status : undefined }
   })
 
-  const withdraw = (id: string, itemId: number): Erased<boolean> =>
+  const withdraw = (id: string, itemId: number, ifMetadata?: Metadata): Erased<boolean> =>
     Effect.flatMap(abilityOf(store, "inbox", "Withdrawing an item"), (inbox) =>
-      Number.isSafeInteger(itemId) ? inbox.withdraw(keyOf(spec, id), itemId) : Effect.succeed(false)
+      Number.isSafeInteger(itemId) ? inbox.withdraw(keyOf(spec, id), itemId, ifMetadata) : Effect.succeed(false)
     )
 
   return { signal, send, contents, withdraw }

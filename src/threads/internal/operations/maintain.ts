@@ -12,6 +12,7 @@ import {
   randomId,
   withNewKeys
 } from "../../../graph/internal.ts"
+import type { Metadata } from "../../Store.ts"
 import type { Host } from "../host.ts"
 import { groupOf } from "../log/context.ts"
 import { decodeRunState } from "../log/decode.ts"
@@ -47,11 +48,11 @@ const withProgress = (frame: Frame, runId: string): Frame => ({
   }))
 })
 
-export const fork = (host: Host, id: string, checkpointId: number): Erased<void> =>
+export const fork = (host: Host, id: string, checkpointId: number, ifMetadata?: Metadata): Erased<void> =>
   withLease(
     host,
     id,
-    {},
+    { ifMetadata },
     Effect.fnUntraced(function* (writer) {
       const runId = randomId()
       const { blobs, context, frame } = yield* checkpointAt(
@@ -111,9 +112,9 @@ export const prune = (host: Host, id: string, keep: number): Erased<void> =>
     })
   )
 
-export const remove = (host: Host, id: string): Erased<void> => {
+export const remove = (host: Host, id: string, ifMetadata?: Metadata): Erased<void> => {
   const attempt = (create: boolean) =>
-    withLease(host, id, { create }, (writer) => Effect.map(writer.delete(), () => host.cache.remove(id)))
+    withLease(host, id, { create, ifMetadata }, (writer) => Effect.map(writer.delete(), () => host.cache.remove(id)))
   // A thread whose first message has not started has no status yet. Left alone, that message would still run.
   return Effect.catchTag(attempt(false), "ThreadNotFoundError", (error) =>
     Effect.flatMap(host.store.inbox?.items(keyOf(host.spec, id)) ?? Effect.succeed(none), (items): Erased<void> =>

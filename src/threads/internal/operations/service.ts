@@ -6,18 +6,18 @@ import * as Stream from "effect/Stream"
 import { InvalidInputError, InvalidLimitError } from "../../../graph/GraphError.ts"
 import { checkLimit, type Erased, type Outcome, streamOf } from "../../../graph/internal.ts"
 import type { Signal } from "../../../graph/Task.ts"
-import type { Event, Request, Service } from "../../Service.ts"
-import type { StoreError } from "../../Store.ts"
+import type { Event, IfMetadata, Request, Service } from "../../Service.ts"
+import type { Metadata, StoreError } from "../../Store.ts"
 import { ThreadConflictError, ThreadNotFoundError } from "../../ThreadError.ts"
 import type { Host } from "../host.ts"
 import { encodeContext } from "../log/context.ts"
-import { checkLabels } from "../metadata.ts"
-import { checkId, readThread, snapshotOf } from "../read/head.ts"
+import { checkCondition, checkLabels, matches, otherMetadata } from "../metadata.ts"
+import { checkId, headOf, readThread, snapshotOf } from "../read/head.ts"
 import { history } from "../read/history.ts"
 import { reading } from "../read/log.ts"
 import { renderStep } from "../read/steps.ts"
 import { keyOf } from "../spec.ts"
-import { IfAt, RepeatOnly, type TurnRequest } from "../turn/request.ts"
+import { From, IfAt, RepeatOnly, type TurnRequest } from "../turn/request.ts"
 import type { Listener } from "../turn/running.ts"
 import type { Backend } from "./backend.ts"
 import { list, readMetadata, setMetadata } from "./catalog.ts"
@@ -46,7 +46,12 @@ const positive = (option: string, value: number): Effect.Effect<void, InvalidLim
   return invalid ? Effect.fail(invalid) : Effect.void
 }
 
-type PublicRequest = Request & { readonly context?: unknown; readonly [RepeatOnly]?: boolean; readonly [IfAt]?: string }
+type PublicRequest = Request & {
+  readonly context?: unknown
+  readonly [RepeatOnly]?: boolean
+  readonly [IfAt]?: string
+  readonly [From]?: number
+}
 
 const optionsOf = (request: PublicRequest = {}) => {
   const { budget, concurrency, maxSupersteps, recursionLimit, requestId } = request
@@ -72,10 +77,11 @@ const turnRequestOf = Effect.fnUntraced(function* (
     input === undefined && request.context === undefined
       ? undefined
       : yield* Effect.fromResult(encodeContext(spec, request.context))
-  const options = { ...optionsOf(request), context }
-  if (input !== undefined) return { _tag: "Start", input, abandon, ...options, ...(yield* checkLabels(store, request)) }
-  if ((request.metadata ?? request.ifMetadata) !== undefined)
-    return yield* new InvalidInputError({ message: "Only a request with input takes `metadata` or `ifMetadata`" })
+  const { ifMetadata, metadata } = yield* checkLabels(store, request)
+  const options = { ...optionsOf(request), context, ifMetadata }
+  if (input !== undefined) return { _tag: "Start", input, abandon, metadata, from: request[From], ...options }
+  if (request.metadata !== undefined)
+    return yield* new InvalidInputError({ message: "Only a request with input takes `metadata`" })
   return answers === undefined ? { _tag: "Continue", ...options } : { _tag: "Answer", answers, ...options }
 })
 
@@ -84,6 +90,13 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
   const { spec, store } = host
   const on = <A>(id: string, operation: () => Erased<A>): Erased<A> =>
     Effect.flatMap(checkId("thread id", id), operation)
+  const onlyIf = <A>(id: string, options: IfMetadata | undefined, operation: (ifMetadata?: Metadata) => Erased<A>) =>
+    on(id, () => Effect.flatMap(checkCondition(store, options), operation))
+  /** Gives true, or fails. */
+  const has = (id: string, ifMetadata: Metadata): Erased<boolean> =>
+    Effect.flatMap(headOf(store, keyOf(spec, id)), ({ metadata }) =>
+      matches(metadata, ifMetadata) ? Effect.succeed(true) : Effect.fail(otherMetadata(id))
+    )
   const run = (id: string, request: Request, listener?: Listener) =>
     on(id, () =>
       Effect.flatMap(turnRequestOf(host, request), (turn) =>
@@ -127,11 +140,17 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
           )
         )
       ),
-    cancel: (id) => on(id, () => Effect.andThen(backend.cancel(id), state(id))),
-    signal: (id, signal, value, options) => on(id, () => inbox.signal(id, signal as Signal<unknown>, value, options)),
+    cancel: (id, options) =>
+      onlyIf(id, options, (ifMetadata) =>
+        Effect.andThen(backend.cancel(id, ifMetadata && has(id, ifMetadata)), state(id))
+      ),
+    signal: (id, signal, value, options) =>
+      onlyIf(id, options, (ifMetadata) =>
+        inbox.signal(id, signal as Signal<unknown>, value, options?.requestId, ifMetadata)
+      ),
     send: (id, input, options) => on(id, () => inbox.send(id, input, options)),
     inbox: (id) => on(id, () => inbox.contents(id)),
-    withdraw: (id, itemId) => on(id, () => inbox.withdraw(id, itemId)),
+    withdraw: (id, itemId, options) => onlyIf(id, options, (ifMetadata) => inbox.withdraw(id, itemId, ifMetadata)),
     setSchedule: schedules.set,
     getSchedule: schedules.get,
     listSchedules: (options) =>
@@ -150,13 +169,17 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
       on(id, () =>
         Effect.andThen(backend.run(id, { _tag: "Update", as, values, keepPending }, {}), stateAfterChange(id))
       ),
-    fork: (id, checkpointId) => on(id, () => Effect.andThen(backend.fork(id, checkpointId), stateAfterChange(id))),
+    fork: (id, checkpointId, options) =>
+      onlyIf(id, options, (ifMetadata) =>
+        Effect.andThen(backend.fork(id, checkpointId, ifMetadata), stateAfterChange(id))
+      ),
     prune: (id, { keep }) => on(id, () => Effect.andThen(positive("keep", keep), backend.prune(id, keep))),
-    delete: (id) => on(id, () => backend.delete(id)),
+    delete: (id, options) => onlyIf(id, options, (ifMetadata) => backend.delete(id, ifMetadata)),
     deleteAll: (options) => deleteAll(host, backend, options?.where),
     list: (options = {}) => Effect.flatMap(pageSize(options.limit), (limit) => list(host, options, limit)),
     metadata: (id) => on(id, () => readMetadata(host, id)),
-    setMetadata: (id, changes) => on(id, () => setMetadata(host, id, changes)),
+    setMetadata: (id, changes, options) =>
+      onlyIf(id, options, (ifMetadata) => setMetadata(host, id, changes, ifMetadata)),
     recover: ({ concurrency = 16 } = {}) =>
       Effect.andThen(positive("concurrency", concurrency), backend.recover(concurrency))
   }

@@ -55,6 +55,8 @@ export type Origin =
       readonly _tag: "Input"
       readonly input: unknown
       readonly context: Schema.Json | undefined
+      /** The checkpoint to go back to first. */
+      readonly from?: number | undefined
       /** The message in the inbox that it comes from. */
       readonly item?: number
       /** Store it before it is merged, so that a reducer that kills the process counts as a takeover. */
@@ -208,7 +210,7 @@ const newTurn = ({ spec: { definition } }: Rules, standing: Standing, asked: Ask
     case "Start":
       return loaded?.runState.frame.tasks.length && !request.abandon
         ? refuse(new ThreadConflictError({ thread: head.id, reason: "pending-work" }))
-        : run({ _tag: "Input", input: request.input, context: request.context })
+        : run({ _tag: "Input", input: request.input, context: request.context, from: request.from })
     case "Update": {
       const { as, values } = request
       if (as === START || !definition.nodes.has(as))

@@ -12,7 +12,6 @@ import type { Host } from "../host.ts"
 import { groupOf } from "../log/context.ts"
 import { checkpointIn, restore, restoreError } from "../log/ending.ts"
 import type { Fingerprint } from "../log/format.ts"
-import { matches, otherMetadata } from "../metadata.ts"
 import { stampOf } from "../read/cache.ts"
 import { decode, type Loaded, replayLeased } from "../read/head.ts"
 import { parseItems } from "../read/inbox.ts"
@@ -39,8 +38,9 @@ export const takeTurn = (
   controls: Controls
 ): Erased<Outcome> => {
   const lease = {
-    create: request._tag === "Start" || request._tag === "Wake",
+    create: (request._tag === "Start" && request.from === undefined) || request._tag === "Wake",
     metadata: request._tag === "Start" ? request.metadata : undefined,
+    ifMetadata: request.ifMetadata,
     onCancel: () => controls.abort.abort(CANCELLED),
     onLost: (error: unknown) => controls.abort.abort(new TurnFailure(error))
   }
@@ -75,8 +75,6 @@ const carryOut = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Outcome | "again", unknown> {
   const { cache, spec, store } = host
   const { head } = writer
-  // Before the log is read, so that not even an error tells of another user's thread.
-  if (request._tag === "Start" && !matches(head.metadata, request.ifMetadata)) return yield* otherMetadata(head.id)
   // The time is read first, so that whatever arrived by then is among the items.
   const now = Unsafe.now(writer.clock)
   const unparsed = learned && store.inbox ? yield* store.inbox.items(head) : []

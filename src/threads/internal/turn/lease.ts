@@ -4,10 +4,12 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
+import type { InvalidInputError } from "../../../graph/GraphError.ts"
 import { randomId } from "../../../graph/internal.ts"
 import type { Metadata } from "../../Store.ts"
 import { ThreadConflictError, ThreadNotFoundError } from "../../ThreadError.ts"
 import type { Host } from "../host.ts"
+import { matches, otherMetadata } from "../metadata.ts"
 import { keyOf } from "../spec.ts"
 import { report } from "../telemetry.ts"
 import { LogWriter, type WriteError } from "./writer.ts"
@@ -19,6 +21,8 @@ export interface LeaseOptions {
   readonly create?: boolean | undefined
   /** That of a thread which `create` makes. */
   readonly metadata?: Metadata | undefined
+  /** The values that the thread must have. */
+  readonly ifMetadata?: Metadata | undefined
   /** Called when a renewal finds that a cancellation was requested after the lease was granted. */
   readonly onCancel?: (() => void) | undefined
   /** Called when a renewal finds that another owner has the thread. */
@@ -35,9 +39,9 @@ export const isBusy = (error: unknown): error is ThreadConflictError =>
 export const withLease = <A, E, R>(
   { leaseMillis: millis, spec, store }: Host,
   id: string,
-  { create = false, metadata, onCancel, onLost }: LeaseOptions,
+  { create = false, ifMetadata, metadata, onCancel, onLost }: LeaseOptions,
   use: (writer: LogWriter, renew: Effect.Effect<void>) => Effect.Effect<A, E, R>
-): Effect.Effect<A, E | WriteError | ThreadNotFoundError, R> => {
+): Effect.Effect<A, E | WriteError | ThreadNotFoundError | InvalidInputError, R> => {
   const acquire = Effect.gen(function* () {
     const owner = randomId()
     const head = yield* store.acquire(keyOf(spec, id), { owner, millis, create, metadata })
@@ -85,9 +89,10 @@ export const withLease = <A, E, R>(
 
   return Effect.acquireUseRelease(
     acquire,
-    (writer) => {
-      if (writer.head.status === undefined && !create)
-        return Effect.fail<E | ThreadNotFoundError>(new ThreadNotFoundError({ thread: id }))
+    (writer): Effect.Effect<A, E | ThreadNotFoundError | InvalidInputError, R> => {
+      if (writer.head.status === undefined && !create) return Effect.fail(new ThreadNotFoundError({ thread: id }))
+      // Before the log is read, so that not even an error tells of another user's thread.
+      if (!matches(writer.head.metadata, ifMetadata)) return Effect.fail(otherMetadata(id))
       return Effect.scopedWith((scope) =>
         Effect.andThen(Effect.forkIn(keepAlive(writer), scope, { startImmediately: true }), use(writer, renew(writer)))
       )

@@ -8,7 +8,8 @@ import type * as Schema from "effect/Schema"
 import { exact } from "../../../control/internal.ts"
 import { InvalidInputError, type InvalidLimitError } from "../../../graph/GraphError.ts"
 import type { Definition } from "../../../graph/internal.ts"
-import type { Limits, MetadataOptions } from "../../Service.ts"
+import type { Limits } from "../../Service.ts"
+import type { Metadata } from "../../Store.ts"
 import { encodeUpdate } from "../log/encode.ts"
 import type { Fingerprint, TurnData } from "../log/format.ts"
 import { hashJson } from "../log/hash.ts"
@@ -23,8 +24,16 @@ export type TurnRequest = Limits & {
   readonly ifAt?: string | undefined
   /** As JSON. With input it becomes the thread's, and with answers it is only recorded. */
   readonly context?: Schema.Json | undefined
+  readonly ifMetadata?: Metadata | undefined
 } & (
-    | ({ readonly _tag: "Start"; readonly input: unknown; readonly abandon?: boolean | undefined } & MetadataOptions)
+    | {
+        readonly _tag: "Start"
+        readonly input: unknown
+        readonly abandon?: boolean | undefined
+        readonly metadata?: Metadata | undefined
+        /** The checkpoint whose state the input is merged into, if not the newest. */
+        readonly from?: number | undefined
+      }
     | { readonly _tag: "Answer"; readonly answers: Readonly<Record<string, unknown>> }
     | {
         readonly _tag: "Update"
@@ -45,6 +54,9 @@ export const RepeatOnly: unique symbol = Symbol("repeatOnly")
 /** Set on a public request, it becomes `ifAt`. */
 export const IfAt: unique symbol = Symbol("ifAt")
 
+/** Set on a public request with input, it becomes `from`. */
+export const From: unique symbol = Symbol("from")
+
 /** The reason with which `cancel` aborts a run. */
 export const CANCELLED = "cancelled"
 
@@ -61,6 +73,7 @@ export const fingerprintOf = (definition: Definition, request: TurnRequest): Fin
       ? {
           input: inputAsJson(definition, request.input),
           ...(request.context !== undefined && { context: Option.some(request.context) }),
+          ...(request.from !== undefined && { from: Option.some(request.from) }),
           // A repeat joins a running turn without its lease, and so without the check.
           ...(request.ifMetadata && { ifMetadata: Option.some(changed(request.ifMetadata)!) })
         }

@@ -33,6 +33,7 @@ import type { Origin, Run, Standing } from "./decide.ts"
 import { inboxFor } from "./inbox.ts"
 import { noteLostAnswers } from "./lostAnswers.ts"
 import { type Commit, Recorder } from "./recorder.ts"
+import { rewind } from "./rewind.ts"
 import { ALL_ITEMS, type LogWriter } from "./writer.ts"
 
 /** How a turn is steered and watched. */
@@ -125,12 +126,17 @@ export const runGraph = Effect.fnUntraced(function* (
   const resumes = origin._tag === "PendingWork"
   // A write that replaces the pending work keeps what the finished tasks wrote.
   const stored = resumes || loaded === undefined ? loaded : yield* withPartialState(spec, services, loaded)
-  const start = yield* startOf(spec.definition, stored?.runState, origin, (work) =>
+  let start = yield* startOf(spec.definition, stored?.runState, origin, (work) =>
     underContext(host, head.id, log.context, () => work)
   )
+  let logged = loaded?.runState
+  if (origin._tag === "Input" && origin.from !== undefined) {
+    logged = yield* rewind(host, writer, log, origin.from, start)
+    start = yield* begin(spec.definition, origin.input, logged)
+  }
   if (origin._tag === "Input") log.context = origin.context
   const seam = yield* Effect.try({
-    try: () => recorder.seam(start, loaded?.runState.frame.state, !resumes),
+    try: () => recorder.seam(start, logged?.frame.state, !resumes),
     catch: (error) => error
   })
 
