@@ -7,37 +7,51 @@ import * as HttpApiBuilder from "effect/http-api/HttpApiBuilder"
 import type * as HttpApiEndpoint from "effect/http-api/HttpApiEndpoint"
 import type * as HttpApiGroup from "effect/http-api/HttpApiGroup"
 import * as Layer from "effect/Layer"
+import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import type { Event as AgentEvent } from "../agent/Events.ts"
 import { exact } from "../control/internal.ts"
 import type { Shape } from "../graph/Compiled.ts"
 import type { InvalidLimitError } from "../graph/GraphError.ts"
 import { checkLimit, checkLimits, type Struct } from "../graph/internal.ts"
+import type { Signal } from "../graph/Task.ts"
 import { specOf } from "../threads/internal.ts"
-import type { Definition, Limits, Service, Threads } from "../threads/Thread.ts"
+import type { Definition, Limits, Metadata, Service, Threads } from "../threads/Thread.ts"
 import * as Unsafe from "../unsafe.ts"
 import { Authorization } from "./Authorization.ts"
+import { bodyBytesOf } from "./internal/attachments.ts"
 import { BodyGuard, layerBodyGuard, MAX_BODY_BYTES, MAX_BODY_DEPTH } from "./internal/body.ts"
 import { makeGroup } from "./internal/endpoints.ts"
 import { expose, Exposure } from "./internal/exposure.ts"
 import { makeGate } from "./internal/gate.ts"
 import { makeHandlers } from "./internal/handlers.ts"
+import { Offer, offerOf } from "./internal/offer.ts"
+import { optInEndpoints, type Route } from "./internal/optIn.ts"
+import { checkServer, type Server } from "./internal/server.ts"
+import type { AttachmentOptions } from "./Wire.ts"
 import type * as Messages from "../agent/Messages.ts"
 
 export * from "./Authorization.ts"
 export * from "./Wire.ts"
 
-/** The group of a graph's threads. */
-export interface Group<Name extends string, D extends Shape, Input, Emitted, E> extends ReturnType<
-  typeof makeGroup<
-    Name,
-    Input,
-    D["state"] extends D["output"] ? D["output"] : Partial<D["output"]>,
-    D["output"],
-    Emitted,
-    E
-  >
+type Shown<D extends Shape> = D["state"] extends D["output"] ? D["output"] : Partial<D["output"]>
+
+/** The group of a graph's threads. `On` names its opt-in routes. */
+export interface Group<
+  Name extends string,
+  D extends Shape,
+  Input,
+  Emitted,
+  E,
+  On extends Route = never
+> extends HttpApiGroup.HttpApiGroup<
+  Name,
+  | HttpApiGroup.Endpoints<ReturnType<typeof makeGroup<Name, Input, Shown<D>, D["output"], Emitted, E>>>
+  | ReturnType<typeof optInEndpoints<Input, Shown<D>, D["output"], Emitted, E>>[On][number]
 > {}
+
+/** The names that the option `routes` takes. */
+export type OptInRoute = Exclude<Route, "signal" | "metadata">
 
 /** A graph's input as a client sends it: a conversation takes only the text of one user message. */
 export type ClientInput<Input> = {
@@ -56,9 +70,13 @@ export const make = <
   R,
   Input extends D["input"] = ClientInput<D["input"]> & D["input"],
   Emitted = AgentEvent,
-  Errors = never
+  Errors = never,
+  C = undefined,
+  On extends OptInRoute = never,
+  Sent extends Signal<unknown> = never,
+  Key extends string = never
 >(
-  threads: Definition<Name, D, N, E, R>,
+  threads: Definition<Name, D, N, E, R, C>,
   options?: {
     /** A Struct of what clients may write, in the place of the graph's input Schema. */
     readonly input?: (Schema.Codec<Input, unknown> & { readonly fields: object }) | undefined
@@ -73,24 +91,68 @@ export const make = <
       | undefined
     /** The graph's errors that clients get whole, each with its `httpApiStatus`. Any other is a bare 500. */
     readonly errors?: Schema.Codec<Errors, unknown> | undefined
+    /** The routes to add. The `allowsOptIn` of the `Authorization` decides who may use them. */
+    readonly routes?: ReadonlyArray<On> | undefined
+    /** The signals that clients can send. It adds their route. */
+    readonly signals?: ReadonlyArray<Sent> | undefined
+    /** The keys of metadata that clients see, and those that they can also set, which adds the route for that. */
+    readonly metadata?:
+      | { readonly show?: ReadonlyArray<string> | undefined; readonly write?: ReadonlyArray<Key> | undefined }
+      | undefined
+    /** Lets a user's message have images and PDFs. `{}` takes the default limits. */
+    readonly attachments?: AttachmentOptions | undefined
+    /** Shows clients the times and the names of the signals that a paused thread waits for. */
+    readonly showWaits?: boolean | undefined
   }
-): Group<Name, D, NoInfer<Input>, NoInfer<Emitted>, NoInfer<Errors>> => {
+): Group<
+  Name,
+  D,
+  NoInfer<Input>,
+  NoInfer<Emitted>,
+  NoInfer<Errors>,
+  NoInfer<On | ([Sent] extends [never] ? never : "signal") | ([Key] extends [never] ? never : "metadata")>
+> => {
   const { definition, name } = specOf(threads)
   const exposed = expose(definition, { ...options, input: options?.input as Struct | undefined })
   // A Struct without fields takes any object.
   const input =
     Object.keys(exposed.input.fields).length > 0 ? exposed.input : Schema.Record(Schema.String, Schema.Never)
-  return makeGroup(name, { ...exposed, input })
+  const queued = Schema.Struct(Record.map(exposed.input.fields, Schema.optionalKey))
+  const schemas = { ...exposed, input, queued, showWaits: options?.showWaits ?? false }
+  const offered = offerOf(options ?? {})
+  const optIn = optInEndpoints(schemas)
+  return [...offered.routes]
+    .flatMap((route): ReadonlyArray<HttpApiEndpoint.Constraint> => optIn[route])
+    .reduce(
+      (group, endpoint) => group.add(endpoint),
+      makeGroup(name, schemas) as unknown as HttpApiGroup.HttpApiGroup<Name, HttpApiEndpoint.Constraint>
+    )
     .annotate(Exposure, exposed)
+    .annotate(Offer, offered)
     .middleware(BodyGuard) as never
 }
 
 /** The options of `layer`. The limits hold for every turn, and no request can change them. */
 export interface LayerOptions extends Limits {
-  /** A larger body is a 413. 1 MiB by default. */
+  /** A larger body is a 413. By default it is 1 MiB, and what the `attachments` of a message can take. */
   readonly maxBodyBytes?: number | undefined
   /** JSON that is nested deeper is a 400. 64 by default. */
   readonly maxBodyDepth?: number | undefined
+}
+
+/**
+ * What the server makes of a request, and no client can set. Each function runs once the request is authorized, and can
+ * use the `HttpServerRequest` and the services of the group's middleware.
+ */
+export interface RequestOptions<C, RC = never, RO = never, RM = never> {
+  /** The context of new input, and of an answer, with which it records who gave it. A repeat must get the same one. */
+  readonly context?: ((request: { readonly thread: string }) => Effect.Effect<C, unknown, RC>) | undefined
+  /** The metadata that says whose a new thread is. Of two callers who race for an id, only one gets it. */
+  readonly owner?: ((request: { readonly thread: string }) => Effect.Effect<Metadata, unknown, RO>) | undefined
+  /** A new thread's other metadata, such as a title. `text` is that of its first message, or empty. */
+  readonly metadata?:
+    | ((request: { readonly thread: string; readonly text: string }) => Effect.Effect<Metadata, unknown, RM>)
+    | undefined
 }
 
 /** Implements the group that `make` gave, in the `HttpApi` that it was added to. */
@@ -101,26 +163,37 @@ export const layer = <
   D extends Shape,
   N extends string,
   E,
-  R
+  R,
+  C = undefined,
+  RC = never,
+  RO = never,
+  RM = never
 >(
   api: HttpApi.HttpApi<ApiId, Groups>,
-  threads: Definition<Name, D, N, E, R>,
-  options?: LayerOptions
+  threads: Definition<Name, D, N, E, R, C>,
+  ...[options]: [C] extends [undefined]
+    ? [options?: LayerOptions & RequestOptions<undefined, RC, RO, RM>]
+    : [options: LayerOptions & RequestOptions<NoInfer<C>, RC, RO, RM> & { readonly context: {} }]
 ): Layer.Layer<
   HttpApiGroup.Service<ApiId, Name>,
   InvalidLimitError,
   | Threads<Name>
   | Authorization
+  | HttpApiEndpoint.ExcludeProvided<HttpApiGroup.EndpointsWithIdentifier<Groups, Name>, RC | RO | RM>
   | HttpApiEndpoint.Middleware<HttpApiGroup.EndpointsWithIdentifier<Groups, Name>>
   | HttpApiEndpoint.MiddlewareServices<HttpApiGroup.EndpointsWithIdentifier<Groups, Name>>
 > =>
   Layer.unwrap(
     Effect.gen(function* () {
       const { definition, name } = specOf(threads)
+      const untyped = api as unknown as HttpApi.HttpApi<ApiId, HttpApiGroup.HttpApiGroup<string>>
+      const { annotations, endpoints } = untyped.groups[name]
+      const exposed = Unsafe.getService(annotations, Exposure)
+      const offered = Unsafe.getService(annotations, Offer)
       const {
         budget,
         concurrency,
-        maxBodyBytes = MAX_BODY_BYTES,
+        maxBodyBytes = MAX_BODY_BYTES + bodyBytesOf(offered.attachments),
         maxBodyDepth = MAX_BODY_DEPTH,
         maxSupersteps,
         recursionLimit
@@ -128,18 +201,30 @@ export const layer = <
       const limits = { budget, concurrency, maxSupersteps, recursionLimit }
       const invalid =
         checkLimits(definition, limits) ??
+        checkLimit("maxFiles", offered.attachments?.maxFiles) ??
+        checkLimit("maxFileBytes", offered.attachments?.maxFileBytes) ??
         checkLimit("maxBodyBytes", maxBodyBytes) ??
         checkLimit("maxBodyDepth", maxBodyDepth)
       if (invalid) return yield* invalid
       yield* exact(budget ?? {})
 
-      const untyped = api as unknown as HttpApi.HttpApi<ApiId, HttpApiGroup.HttpApiGroup<string>>
-      const exposed = Unsafe.getService(untyped.groups[name].annotations, Exposure)
-      const gate = makeGate(name, (yield* threads) as unknown as Service, yield* Authorization, limits)
-      return HttpApiBuilder.group(untyped, name, (handlers) =>
-        handlers.handleAll(makeHandlers(exposed, gate) as {})
-      ).pipe(Layer.provide(layerBodyGuard(maxBodyBytes, maxBodyDepth))) as Layer.Layer<
-        HttpApiGroup.Service<ApiId, Name>
-      >
+      const { context, metadata, owner } = (options ?? {}) as Partial<Server>
+      const service = (yield* threads) as unknown as Service
+      const server: Server = {
+        graph: name,
+        threads: service,
+        authorization: yield* Authorization,
+        limits,
+        exposed,
+        offered,
+        context,
+        owner,
+        metadata
+      }
+      yield* checkServer(server)
+      const served = Record.filter(makeHandlers(exposed, makeGate(server)), (_, endpoint) => endpoint in endpoints)
+      return HttpApiBuilder.group(untyped, name, (handlers) => handlers.handleAll(served as {})).pipe(
+        Layer.provide(layerBodyGuard(maxBodyBytes, maxBodyDepth))
+      ) as Layer.Layer<HttpApiGroup.Service<ApiId, Name>>
     })
   )

@@ -2,7 +2,7 @@
  * What a client gets. `S` is the public part of the state. `ThreadApi` exports these.
  */
 import * as Schema from "effect/Schema"
-import type { Breakpoint, Question } from "../graph/Checkpoint.ts"
+import type { Breakpoint, Question, Wait } from "../graph/Checkpoint.ts"
 import { Guard } from "../threads/internal.ts"
 import type * as Thread from "../threads/Thread.ts"
 
@@ -31,12 +31,46 @@ export class BodyTooLargeError extends Schema.TaggedError<BodyTooLargeError>()(
   }
 }
 
+/** The types of file that clients can attach. */
+export type AttachmentType = "image/png" | "image/jpeg" | "image/gif" | "image/webp" | "application/pdf"
+
+/** The limits on one message's files. */
+export interface AttachmentOptions {
+  /** All five by default. */
+  readonly types?: ReadonlyArray<AttachmentType> | undefined
+  /** 4 by default. */
+  readonly maxFiles?: number | undefined
+  /** 5 MiB by default. */
+  readonly maxFileBytes?: number | undefined
+}
+
+/** A file that comes with a user's message. */
+export interface Attachment {
+  readonly mediaType: string
+  /** The file itself, as base64 or a `data:` URL. */
+  readonly data: string
+  readonly fileName?: string | undefined
+}
+
+/** The messages that wait for a thread, oldest first, with the fields of their input that clients can read. */
+export interface Inbox<out Input> {
+  readonly items: ReadonlyArray<{
+    readonly id: number
+    readonly at: number
+    readonly whenBusy: Thread.WhenBusy
+    readonly input: Partial<Input>
+  }>
+  readonly blockedBy?: Thread.InboxContents["blockedBy"]
+}
+
 /** What a thread waits for. */
 export interface TaskState<out S> {
   readonly state: S
   readonly next: ReadonlyArray<string>
   readonly questions: ReadonlyArray<Question>
   readonly breakpoints: ReadonlyArray<Breakpoint>
+  /** With `showWaits`: the times and signals that it waits for. */
+  readonly waits?: ReadonlyArray<Wait>
 }
 
 /** Where a thread stands. */

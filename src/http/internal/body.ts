@@ -1,5 +1,6 @@
 /**
- * Refuses a body before it is parsed, and names the cause when a request does not fit its Schemas.
+ * Refuses a body before it is parsed, and names the cause when a request does not fit its Schemas. It lies around every
+ * route, so it also gives each event stream its headers.
  */
 import * as ByteSize from "effect/ByteSize"
 import * as Effect from "effect/Effect"
@@ -7,6 +8,7 @@ import { HttpApiSchemaError } from "effect/http-api/HttpApiError"
 import * as HttpApiMiddleware from "effect/http-api/HttpApiMiddleware"
 import { MaxBodySize } from "effect/http/HttpIncomingMessage"
 import { HttpServerRequest } from "effect/http/HttpServerRequest"
+import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import * as Layer from "effect/Layer"
 import { InvalidInputError } from "../../graph/GraphError.ts"
 import { BodyTooLargeError } from "../Wire.ts"
@@ -56,6 +58,12 @@ export const checkBody = (
     return yield* new InvalidInputError({ message: `The body is nested more than ${maxDepth} levels deep` })
   })
 
+/** nginx holds a response back until its buffer is full, unless it is told not to. */
+const unbuffered = (response: HttpServerResponse.HttpServerResponse): HttpServerResponse.HttpServerResponse =>
+  response.headers["content-type"]?.startsWith("text/event-stream")
+    ? HttpServerResponse.setHeaders(response, { "cache-control": "no-cache", "x-accel-buffering": "no" })
+    : response
+
 export const layerBodyGuard = (maxBytes: number, maxDepth: number): Layer.Layer<BodyGuard> => {
   const check = checkBody(maxBytes, maxDepth)
   const explain = (error: unknown): unknown =>
@@ -64,6 +72,7 @@ export const layerBodyGuard = (maxBytes: number, maxDepth: number): Layer.Layer<
       : error
   return Layer.succeed(
     BodyGuard,
-    (respond) => Effect.mapError(Effect.andThen(check, respond), explain) as typeof respond
+    (respond) =>
+      Effect.mapBoth(Effect.andThen(check, respond), { onFailure: explain, onSuccess: unbuffered }) as typeof respond
   )
 }

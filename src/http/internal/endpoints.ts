@@ -19,7 +19,13 @@ const { Int, optional, String: Text } = Schema
 const Names = Schema.Array(Text)
 const Status = Schema.Literals(STATUSES)
 
-const summary = { id: Text, status: Status, updatedAt: Schema.Finite }
+export const Metadata = Schema.Record(Text, Text)
+
+export const attachments = optional(
+  Schema.Array(Schema.Struct({ mediaType: Text, data: Text, fileName: optional(Text) }))
+)
+
+const summary = { id: Text, status: Status, updatedAt: Schema.Finite, metadata: optional(Metadata) }
 const inTask = { path: Names, step: Int, node: Text, taskId: Text }
 
 const Question = Schema.Struct({
@@ -28,21 +34,42 @@ const Question = Schema.Struct({
   path: Names,
   node: Text,
   question: Schema.Json,
-  answerSchema: Schema.Json
+  answerSchema: Schema.Json,
+  expiresAt: optional(Schema.Finite)
 }).annotate({ identifier: "Question" })
 
 const Breakpoint = Schema.Struct({ when: Schema.Literals(["before", "after"]), path: Names, node: Text })
 
+const Wait = Schema.Union([
+  Schema.Struct({ kind: Schema.Literal("timer"), path: Names, node: Text, until: Schema.Finite }),
+  Schema.Struct({ kind: Schema.Literal("signal"), path: Names, node: Text, name: Text })
+])
+
 export interface Schemas<Input, S, Output, Emitted, E> {
   readonly input: Codec<Input>
+  /** The input of a queued message, of which any field may be hidden. */
+  readonly queued: Codec<Partial<Input>>
+  readonly showWaits: boolean
   readonly state: Codec<S>
   readonly output: Codec<Output>
   readonly emitted: Codec<Emitted>
   readonly errors: ReadonlyArray<Codec<E>>
 }
 
-const responsesOf = <S, Output, Emitted>({ emitted, output, state }: Schemas<unknown, S, Output, Emitted, unknown>) => {
-  const pending = { state, next: Names, questions: Schema.Array(Question), breakpoints: Schema.Array(Breakpoint) }
+const responsesOf = <S, Output, Emitted>({
+  emitted,
+  output,
+  showWaits,
+  state
+}: Schemas<unknown, S, Output, Emitted, unknown>) => {
+  const pending = {
+    state,
+    next: Names,
+    questions: Schema.Array(Question),
+    breakpoints: Schema.Array(Breakpoint),
+    // What a Schema does not name is not sent.
+    ...((showWaits ? { waits: Schema.optionalKey(Schema.Array(Wait)) } : {}) as {})
+  }
   const step = {
     checkpointId: Int,
     parentId: optional(Int),
@@ -78,12 +105,9 @@ const responsesOf = <S, Output, Emitted>({ emitted, output, state }: Schemas<unk
   return { Snapshot, Step, Outcome, Event }
 }
 
-export const makeGroup = <Name extends string, Input, S, Output, Emitted, E>(
-  name: Name,
-  schemas: Schemas<Input, S, Output, Emitted, E>
-) => {
-  const { Event, Outcome, Snapshot, Step } = responsesOf(schemas)
-  const Summary: Codec<Thread.Summary> = Schema.Struct(summary)
+/** What the routes of one group share. */
+export const partsOf = <Input, S, Output, Emitted, E>(schemas: Schemas<Input, S, Output, Emitted, E>) => {
+  const { Event, ...responses } = responsesOf(schemas)
   const error: ReadonlyArray<Codec<E | (typeof turnErrors)[number]["Type"]>> = [...schemas.errors, ...turnErrors]
   const events = HttpApiSchema.StreamSse({
     events: Schema.Struct({
@@ -94,7 +118,15 @@ export const makeGroup = <Name extends string, Input, S, Output, Emitted, E>(
     error: Schema.Union(error),
     keepAlive: "15 seconds"
   })
+  return { ...responses, error, events }
+}
 
+export const makeGroup = <Name extends string, Input, S, Output, Emitted, E>(
+  name: Name,
+  schemas: Schemas<Input, S, Output, Emitted, E>
+) => {
+  const { error, events, Outcome, Snapshot, Step } = partsOf(schemas)
+  const Summary: Codec<Thread.Summary> = Schema.Struct(summary)
   const params = { id: Text }
   const requestId = optional(Text)
   const abandon = optional(Schema.Boolean)
@@ -102,6 +134,7 @@ export const makeGroup = <Name extends string, Input, S, Output, Emitted, E>(
   const { input } = schemas
   const Request = Schema.Struct({
     input: Schema.optionalKey(input),
+    attachments,
     abandon,
     answers: Schema.optionalKey(answers),
     requestId
@@ -110,7 +143,14 @@ export const makeGroup = <Name extends string, Input, S, Output, Emitted, E>(
 
   const rest = HttpApiGroup.make(name).add(
     HttpApiEndpoint.get("list", "/threads", {
-      query: { status: optional(Status), after: optional(Text), limit: optional(Int) },
+      query: {
+        status: optional(Status),
+        order: optional(Schema.Literals(["id", "updated"])),
+        after: optional(Text),
+        beforeId: optional(Text),
+        beforeUpdatedAt: optional(Schema.Finite),
+        limit: optional(Int)
+      },
       success: Schema.Array(Summary),
       error: requestErrors
     }),
@@ -123,7 +163,7 @@ export const makeGroup = <Name extends string, Input, S, Output, Emitted, E>(
     }),
     HttpApiEndpoint.post("start", "/threads/:id/start", {
       ...turn,
-      payload: Schema.Struct({ input, abandon, requestId })
+      payload: Schema.Struct({ input, attachments, abandon, requestId })
     }),
     HttpApiEndpoint.post("answer", "/threads/:id/answer", { ...turn, payload: Schema.Struct({ answers, requestId }) }),
     HttpApiEndpoint.post("continue", "/threads/:id/continue", { ...turn, payload: Schema.Struct({ requestId }) }),

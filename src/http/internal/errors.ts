@@ -14,7 +14,7 @@ import { InvalidAnswerError, InvalidInputError, InvalidLimitError } from "../../
 import type { Codec } from "../../graph/internal.ts"
 import { StoreError } from "../../threads/Checkpointer.ts"
 import { isGuard } from "../../threads/internal.ts"
-import { ThreadConflictError, ThreadNotFoundError } from "../../threads/ThreadError.ts"
+import { InboxFullError, ThreadConflictError, ThreadNotFoundError } from "../../threads/ThreadError.ts"
 import { BodyTooLargeError, TurnStoppedError } from "../Wire.ts"
 
 export const requestErrors = [
@@ -31,7 +31,7 @@ export const writeErrors = [...requestErrors, ThreadConflictError.pipe(status(40
 
 export const turnErrors = [...writeErrors, InvalidAnswerError.pipe(status(400)), TurnStoppedError] as const
 
-const isRefusal: (error: unknown) => boolean = Schema.is(Schema.Union(writeErrors))
+const isRefusal: (error: unknown) => boolean = Schema.is(Schema.Union([...writeErrors, InboxFullError]))
 
 export const stoppedBy = (error: { readonly tag: unknown; readonly message: string }): TurnStoppedError | undefined => {
   // Its own message has the figures.

@@ -1,69 +1,142 @@
 /**
- * The threads as a client reaches them: every operation is authorized, and runs under the server's limits.
+ * The threads as a client reaches them: every operation is authorized, and runs under the server's limits, context and
+ * metadata.
  */
+import type * as Prompt from "effect/ai/Prompt"
 import type * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import { Forbidden } from "effect/http-api/HttpApiError"
 import type { HttpServerRequest } from "effect/http/HttpServerRequest"
 import * as Queue from "effect/Queue"
+import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import type { Question } from "../../graph/Checkpoint.ts"
 import { InvalidAnswerError, InvalidInputError } from "../../graph/GraphError.ts"
-import { LIVE_BUFFER, pageSize, RepeatOnly } from "../../threads/internal.ts"
+import { From, IfAt, LIVE_BUFFER, RepeatOnly } from "../../threads/internal.ts"
 import * as Unsafe from "../../unsafe.ts"
-import type { Access, Authorization } from "../Authorization.ts"
+import type { Access, OptInAccess } from "../Authorization.ts"
+import { demand, makeAccess, pick, type Seen } from "./access.ts"
+import { type Draft, userMessage } from "./attachments.ts"
+import { type Edit, planEdit } from "./editing.ts"
+import { contextFor, type Given, newInput } from "./input.ts"
+import { makeList } from "./listing.ts"
+import type { Route } from "./optIn.ts"
+import { hostOf, type Server } from "./server.ts"
 import type * as Thread from "../../threads/Thread.ts"
 
-export type Request = Pick<Thread.Request, "input" | "abandon" | "answers" | "requestId">
+export type Request = Pick<Thread.Request, "abandon" | "answers" | "requestId"> &
+  Given & { readonly [IfAt]?: string | undefined }
+
+export type Sent = Pick<Thread.SendOptions, "whenBusy" | "requestId"> & Given
 
 export type Events = Stream.Stream<Thread.Event | Thread.Outcome, unknown>
 
-/** The threads asked about at a time, when a caller may see only some. */
-const SCAN = 500
+type Repeatable = Pick<Thread.Request, "requestId">
+
+type OptIn<A = OptInAccess> = A extends unknown ? Omit<A, "graph" | "thread" | "metadata"> : never
 
 export type Gate = ReturnType<typeof makeGate>
 
-export const makeGate = (
-  graph: string,
-  threads: Thread.Service,
-  { allows }: Authorization["Service"],
-  limits: Thread.Limits
-) => {
-  const permit = (operation: Access["operation"], thread?: string, questions: ReadonlyArray<Question> = []) =>
-    Effect.flatMap(allows({ graph, thread, operation, questions }), (allowed) =>
-      allowed ? Effect.void : Effect.fail(new Forbidden())
+const refuse = (field: string, message: string) => Effect.fail(new InvalidInputError({ field, message }))
+
+export const makeGate = (server: Server) => {
+  const { authorization, exposed, graph, limits, offered, threads } = server
+  const { confirm, mustExist, onThread } = makeAccess(server)
+
+  const permit = (operation: Access["operation"], { id, metadata }: Seen, questions: ReadonlyArray<Question> = []) =>
+    demand(authorization.allows({ graph, thread: id, operation, questions, ...(metadata && { metadata }) }))
+
+  /** Authorizes an operation on a thread that exists, and does it. */
+  const allowed = <A, E, R>(operation: Access["operation"], id: string, act: (seen: Seen) => Effect.Effect<A, E, R>) =>
+    onThread(id, (seen) =>
+      permit(operation, seen).pipe(
+        Effect.andThen(mustExist(seen)),
+        Effect.andThen(() => act(seen))
+      )
+    )
+
+  /** As `allowed`, for an operation that shows what it reads. */
+  const read = <A, E>(operation: Access["operation"], id: string, reading: (seen: Seen) => Effect.Effect<A, E>) =>
+    allowed(operation, id, (seen) => Effect.tap(reading(seen), confirm(seen)))
+
+  /** The protocols come here from routes of their own, so the group's options are checked as well. */
+  const optIn = <A, E, R>(route: Route, access: OptIn, id: string, act: (seen: Seen) => Effect.Effect<A, E, R>) =>
+    onThread(
+      id,
+      Effect.fnUntraced(function* (seen) {
+        if (!offered.routes.has(route))
+          return yield* refuse("operation", `This server does not offer "${access.operation}"`)
+        const asked = { ...access, graph, thread: id, metadata: seen.metadata }
+        yield* demand(authorization.allowsOptIn?.(asked) ?? Effect.succeed(false))
+        if (access.operation !== "send") yield* mustExist(seen)
+        return yield* act(seen)
+      })
     )
 
   /** Authorizes a turn and takes it. */
-  const turn = Effect.fnUntraced(function* <A, R>(
+  const turn = <A, R>(
     id: string,
     request: Request,
     take: (request: Thread.Request, before?: Thread.Snapshot) => Effect.Effect<A, unknown, R>
-  ): Effect.fn.Return<A, unknown, R | HttpServerRequest> {
-    const { answers, requestId } = request
-    const bounded = { ...request, ...limits }
-    if (answers === undefined) {
-      yield* permit("input" in request ? "start" : "continue", id)
-      if (request.abandon) yield* permit("abandon", id)
-      return yield* take(bounded)
-    }
-    if ("input" in request) return yield* new InvalidInputError({ message: "Send either input or answers, not both" })
-    // Why the read failed is not for a caller who turns out to be refused.
-    const read = yield* Effect.exit(threads.state(id))
-    const questions =
-      read._tag === "Success" ? read.value.questions.filter((one) => Object.hasOwn(answers, one.id)) : []
-    yield* permit("answer", id, questions)
-    const before = yield* read
-    const closed = Object.keys(answers).find((key) => !questions.some((one) => one.id === key))
-    if (closed === undefined) return yield* take(bounded, before)
-    // That question could open meanwhile, so its answer may pass only as the repeat of one that was authorized.
-    const refusal = new InvalidAnswerError({ id: closed, message: `No open question has the id "${closed}"` })
-    if (requestId === undefined) return yield* refusal
-    const repeat = { ...bounded, [RepeatOnly]: true }
-    return yield* Effect.mapError(take(repeat, before), (error) =>
-      error instanceof InvalidAnswerError ? refusal : error
+  ) =>
+    onThread(
+      id,
+      Effect.fnUntraced(function* (seen): Effect.fn.Return<A, unknown, R | HttpServerRequest> {
+        const { abandon, answers, requestId } = request
+        const bounded = { requestId, [IfAt]: request[IfAt], ...limits, ifMetadata: seen.ifMetadata }
+        if (request.attachments?.length && !("input" in request))
+          return yield* refuse("attachments", "Attachments go with input")
+        if (answers === undefined) {
+          yield* permit("input" in request ? "start" : "continue", seen)
+          if (abandon) yield* permit("abandon", seen)
+          if ("input" in request)
+            return yield* take({ ...bounded, abandon, ...(yield* newInput(server, seen, request)) })
+          return yield* Effect.andThen(mustExist(seen), take(bounded))
+        }
+        if ("input" in request)
+          return yield* new InvalidInputError({ message: "Send either input or answers, not both" })
+        // Why the read failed is not for a caller who turns out to be refused.
+        const state = yield* Effect.exit(threads.state(id))
+        const questions =
+          state._tag === "Success" ? state.value.questions.filter((one) => Object.hasOwn(answers, one.id)) : []
+        yield* permit("answer", seen, questions)
+        yield* mustExist(seen)
+        const before = yield* state
+        const answering = { ...bounded, answers, ...(yield* contextFor(server, id)) }
+        const closed = Object.keys(answers).find((key) => !questions.some((one) => one.id === key))
+        if (closed === undefined) return yield* take(answering, before)
+        // That question could open meanwhile, so its answer may pass only as the repeat of one that was authorized.
+        const refusal = new InvalidAnswerError({ id: closed, message: `No open question has the id "${closed}"` })
+        return yield* asRepeat(answering, refusal, (repeat) => take(repeat, before))
+      })
     )
-  })
+
+  /** Lets a request through only if it repeats the thread's latest. */
+  const asRepeat = <A, R>(
+    request: Thread.Request,
+    refusal: unknown,
+    take: (request: Thread.Request) => Effect.Effect<A, unknown, R>
+  ): Effect.Effect<A, unknown, R> => {
+    if (request.requestId === undefined) return Effect.fail(refusal)
+    const repeat = { ...request, [RepeatOnly]: true }
+    return Effect.catchIf(
+      take(repeat),
+      (error) => error instanceof InvalidAnswerError,
+      () => Effect.fail(refusal)
+    )
+  }
+
+  /** It reads the store by the thread's id, which may change hands between two turns. */
+  const follow = (seen: Pick<Seen, "id" | "ifMetadata">, after: number | undefined): Events => {
+    const stillTheirs = Effect.catchIf(
+      confirm(seen),
+      (error) => error instanceof InvalidInputError,
+      () => Effect.fail(new Forbidden())
+    )
+    return Stream.mapArrayEffect(threads.attach(seen.id, { after }), (events) =>
+      events.every(({ _tag }) => _tag === "Emitted") ? Effect.succeed(events) : Effect.as(stillTheirs, events)
+    )
+  }
 
   /** Fails if the turn is refused. A reader who falls behind goes on from the store, so that it cannot hold the turn up. */
   const open = Effect.fnUntraced(function* (id: string, request: Thread.Request, before?: Thread.Snapshot) {
@@ -85,33 +158,59 @@ export const makeGate = (
       Effect.forkScoped
     )
     const first = yield* Queue.takeAll(queue)
-    const rest = Stream.suspend((): Events => (behind ? threads.attach(id, { after }) : Stream.empty))
+    const rest = Stream.suspend(() => (behind ? follow({ id, ifMetadata: request.ifMetadata }, after) : Stream.empty))
     return Stream.fromQueue(queue).pipe(Stream.prepend(first), Stream.concat(rest)) as Events
   })
 
-  /** A page of the threads that the caller may see. Its last id is the cursor, so no other id shows. */
-  const list = Effect.fnUntraced(function* (options: Pick<Thread.ListOptions, "status" | "after" | "limit">) {
-    yield* permit("list")
-    const limit = yield* pageSize(options.limit)
-    const shown: Array<Thread.Summary> = []
-    for (let { after } = options; ;) {
-      const page = yield* threads.list({ status: options.status, after, limit: SCAN })
-      for (const summary of page) {
-        const allowed = yield* allows({ graph, thread: summary.id, operation: "list", questions: [] })
-        if (allowed && shown.push(summary) === limit) return shown
-      }
-      if (page.length < SCAN) return shown
-      after = page.at(-1)!.id
-    }
-  })
+  const redo = (operation: "edit" | "regenerate", id: string, { requestId, ...edit }: Edit & Repeatable) =>
+    optIn(
+      "edit",
+      { operation },
+      id,
+      Effect.fnUntraced(function* (seen) {
+        const thread = yield* threads.state(id)
+        const plan = yield* Effect.result(planEdit(exposed, hostOf(threads)!, thread, edit))
+        yield* confirm(seen)
+        // The request itself may have removed the message that it names.
+        if (plan._tag === "Failure")
+          return yield* asRepeat({ requestId, ...limits, ifMetadata: seen.ifMetadata }, plan.failure, (repeat) =>
+            open(id, repeat, thread)
+          )
+        const { from, input } = plan.success
+        const request = { ...(yield* newInput(server, seen, { input })), requestId, abandon: true, [From]: from }
+        return yield* open(id, request)
+      })
+    )
+
+  // Signals are the server's business: a customer must not see or withdraw a "payment failed".
+  const queued = (id: string) =>
+    Effect.map(threads.inbox(id), ({ blockedBy, items }) => ({
+      blockedBy,
+      items: items.filter((item) => item._tag === "Message")
+    }))
+
+  const shown = ({ metadata: all }: Pick<Thread.Summary, "metadata">): Pick<Thread.Summary, "metadata"> => {
+    const metadata = pick(all, (key) => offered.shownKeys.includes(key))
+    return metadata ? { metadata } : {}
+  }
+
+  const list = makeList(graph, threads, authorization)
 
   return {
-    list,
-    state: (id: string) => Effect.andThen(permit("state", id), threads.state(id)),
-    history: (id: string, options: Thread.HistoryOptions) =>
-      Effect.andThen(permit("history", id), threads.history(id, options)),
-    cancel: (id: string) => Effect.andThen(permit("cancel", id), threads.cancel(id)),
-    fork: (id: string, checkpointId: number) => Effect.andThen(permit("fork", id), threads.fork(id, checkpointId)),
+    /** Whether `ThreadApi.make` was asked for these routes. */
+    offers: (route: Route): boolean => offered.routes.has(route),
+    /** The part of a thread's metadata that clients see. */
+    shown,
+    /** A user message for `input.messages` or `edit`, with its files checked against the group's limits. */
+    message: (draft: Draft) => userMessage(offered.attachments, draft),
+
+    list: (query: Parameters<typeof list>[0]) =>
+      Effect.map(list(query), (page) => page.map(({ metadata, ...rest }) => ({ ...rest, ...shown({ metadata }) }))),
+    state: (id: string) => read("state", id, () => threads.state(id)),
+    history: (id: string, options: Thread.HistoryOptions) => read("history", id, () => threads.history(id, options)),
+    cancel: (id: string) => read("cancel", id, ({ ifMetadata }) => threads.cancel(id, { ifMetadata })),
+    fork: (id: string, checkpointId: number) =>
+      read("fork", id, ({ ifMetadata }) => threads.fork(id, checkpointId, { ifMetadata })),
     run: (id: string, request: Request) =>
       turn(id, request, (given) => {
         if ("input" in given) return threads.start(id, given.input, given)
@@ -121,9 +220,60 @@ export const makeGate = (
     stream: (id: string, request: Request) => turn(id, request, (given, before) => open(id, given, before)),
     // The state is read first, so that a missing thread is a status and not an event.
     attach: (id: string, after: number | undefined) =>
-      permit("attach", id).pipe(
-        Effect.andThen(threads.state(id)),
-        Effect.map(({ checkpointId }): Events => threads.attach(id, { after: after ?? checkpointId }))
+      read("attach", id, (seen) =>
+        Effect.map(threads.state(id), ({ checkpointId }) => follow(seen, after ?? checkpointId))
+      ),
+
+    /** Like `stream`. It drops any pending work, and is refused as busy while a turn runs, so cancel that first. */
+    edit: (
+      id: string,
+      edit: Edit & Repeatable & { readonly messageId: string; readonly message: Prompt.UserMessage }
+    ) => redo("edit", id, edit),
+    /** Like `edit`, with the same user message. */
+    regenerate: (id: string, { messageId, requestId }: Pick<Edit, "messageId"> & Repeatable) =>
+      redo("regenerate", id, { messageId, requestId }),
+    /** Gives the item's id. It can fail with `InboxFullError`, which a route that calls it must declare. */
+    send: (id: string, { requestId, whenBusy = "queue", ...given }: Sent) =>
+      optIn("send", { operation: "send", whenBusy }, id, (seen) =>
+        Effect.flatMap(newInput(server, seen, given), ({ input, ...options }) =>
+          threads.send(id, input, { ...options, whenBusy, requestId })
+        )
+      ),
+    inbox: (id: string) => optIn("send", { operation: "inbox" }, id, (seen) => Effect.tap(queued(id), confirm(seen))),
+    withdraw: (id: string, itemId: number) =>
+      optIn("send", { operation: "withdraw" }, id, ({ ifMetadata }) =>
+        Effect.flatMap(queued(id), ({ items }) =>
+          items.some((item) => item.id === itemId)
+            ? threads.withdraw(id, itemId, { ifMetadata })
+            : Effect.succeed(false)
+        )
+      ),
+    signal: (id: string, name: string, json: Schema.Json, requestId: string | undefined) =>
+      optIn("signal", { operation: "signal", signal: name }, id, ({ ifMetadata }): Effect.Effect<number, unknown> => {
+        const signal = offered.signals.get(name)
+        if (signal === undefined) return refuse("signal", "This server takes no signal of that name")
+        return Schema.decodeUnknownEffect(Schema.toCodecJson(signal.schema))(json).pipe(
+          Effect.catch(({ message }) => refuse("value", `Invalid signal "${name}": ${message}`)),
+          Effect.flatMap((value) => threads.signal(id, signal, value, { requestId, ifMetadata }))
+        )
+      }),
+    setMetadata: (id: string, changes: Readonly<Record<string, string | null>>) => {
+      const keys = Object.keys(changes)
+      return optIn(
+        "metadata",
+        { operation: "setMetadata", keys },
+        id,
+        Effect.fnUntraced(function* ({ ifMetadata }) {
+          const owner = yield* server.owner?.({ thread: id }) ?? Effect.undefined
+          const scope = yield* authorization.scope?.({ graph }) ?? Effect.undefined
+          const writable = offered.writableKeys.filter((key) => !Object.hasOwn({ ...owner, ...scope }, key))
+          if (keys.every((key) => writable.includes(key)))
+            return yield* threads.setMetadata(id, changes, { ifMetadata })
+          return yield* refuse("metadata", `A client can set only these keys: ${writable.join(", ")}`)
+        })
       )
+    },
+    delete: (id: string) =>
+      optIn("delete", { operation: "delete" }, id, ({ ifMetadata }) => threads.delete(id, { ifMetadata }))
   }
 }

@@ -7,8 +7,10 @@ import * as Record from "effect/Record"
 import * as Stream from "effect/Stream"
 import type * as Thread from "../../threads/Thread.ts"
 import { serveAgUi } from "./agUi.ts"
+import type { Draft } from "./attachments.ts"
 import { makeSanitizer } from "./errors.ts"
 import { type Exposed, makeView } from "./exposure.ts"
+import { makeOptInHandlers } from "./optInHandlers.ts"
 import type { Events, Gate, Request } from "./gate.ts"
 
 /** The parts of a decoded request, over all the routes. */
@@ -16,7 +18,7 @@ interface Parts {
   readonly params: { readonly id: string }
   readonly query: Thread.HistoryOptions & { readonly status?: Thread.Status; readonly after?: never }
   readonly headers: { readonly "last-event-id"?: number }
-  readonly payload: Request & RunAgentInput & { readonly checkpointId: number }
+  readonly payload: Request & RunAgentInput & Draft & { readonly checkpointId: number; readonly messageId?: string }
 }
 
 type Handler = (parts: Parts) => Effect.Effect<unknown, unknown, unknown>
@@ -34,11 +36,16 @@ export const makeHandlers = (exposed: Exposed, gate: Gate): Readonly<Record<stri
       event: "message",
       data
     }))
+  const snapshot = (thread: Thread.Snapshot) => ({
+    ...view.snapshot(thread),
+    ...gate.shown(thread),
+    waits: thread.waits
+  })
   const run: Handler = ({ params, payload }) => Effect.map(gate.run(params.id, payload), view.outcome)
 
   const handlers: Record<string, Handler> = {
     list: ({ query }) => gate.list(query),
-    state: ({ params }) => Effect.map(gate.state(params.id), view.snapshot),
+    state: ({ params }) => Effect.map(gate.state(params.id), snapshot),
     history: ({ params, query }) => Effect.map(gate.history(params.id, query), (steps) => steps.map(view.step)),
     start: run,
     answer: run,
@@ -47,8 +54,16 @@ export const makeHandlers = (exposed: Exposed, gate: Gate): Readonly<Record<stri
     submit: ({ params, payload }) => Effect.map(gate.submit(params.id, payload), (after) => ({ after })),
     attach: ({ headers, params, query }) =>
       Effect.map(gate.attach(params.id, headers["last-event-id"] ?? query.after), sse),
-    cancel: ({ params }) => Effect.map(gate.cancel(params.id), view.snapshot),
-    fork: ({ params, payload }) => Effect.map(gate.fork(params.id, payload.checkpointId), view.snapshot),
+    cancel: ({ params }) => Effect.map(gate.cancel(params.id), snapshot),
+    fork: ({ params, payload }) => Effect.map(gate.fork(params.id, payload.checkpointId), snapshot),
+    edit: ({ params, payload: { messageId, requestId, ...draft } }) =>
+      gate.message(draft).pipe(
+        Effect.flatMap((message) => gate.edit(params.id, { messageId: messageId!, message, requestId })),
+        Effect.map(sse)
+      ),
+    regenerate: ({ params, payload: { messageId, requestId } }) =>
+      Effect.map(gate.regenerate(params.id, { messageId, requestId }), sse),
+    ...(makeOptInHandlers(exposed, gate) as {}),
     agUi: ({ payload }) => serveAgUi(exposed, gate, publicly, payload)
   }
   return Record.map(
