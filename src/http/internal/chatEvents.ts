@@ -16,7 +16,7 @@ import type { Exposed, PublicEvent } from "./exposure.ts"
 
 interface InMessage {
   readonly messageId: string
-  /** The run of a called graph, such as a sub-agent, that this comes from. It will not be stored in the conversation. */
+  /** The run of a sub-agent, or of another with its own history, that this comes from. The conversation will not have it. */
   readonly subagent: { readonly id: string; readonly path: ReadonlyArray<string> } | undefined
 }
 
@@ -95,6 +95,10 @@ interface Reply extends InMessage {
   text: string
 }
 
+/** A task may write several messages. */
+const isOf = ({ messageId }: AgentEvent, reply: Reply | undefined): boolean =>
+  messageId === undefined || messageId === reply?.messageId
+
 export interface ChatOptions {
   /** The conversation that the client already has. */
   readonly before: Messages.History
@@ -110,8 +114,9 @@ const makeTranslator = (exposed: Exposed, { before, idPrefix }: ChatOptions) => 
   const seen = new Set(before.map(Messages.idOf))
   const steps = new Map<string, InStep>()
   const replies = new Map<string, Reply>()
-  /** What went out live and awaits its commit: texts with their message's id, calls and results. */
-  const early = new Map<string, string>()
+  /** What went out live and awaits its commit: replies, and calls and results. */
+  const streamed: Array<Reply> = []
+  const early = new Set<string>()
   let made = 0
   const newId = () => `${idPrefix}/${++made}`
 
@@ -126,7 +131,7 @@ const makeTranslator = (exposed: Exposed, { before, idPrefix }: ChatOptions) => 
     replies.delete(taskId)
     yield* endText(reply)
     if (how === "void") yield { _tag: "Restart", messageId: reply.messageId, subagent: reply.subagent }
-    else if (reply.subagent === undefined) early.set(`text ${reply.text}`, reply.messageId)
+    else if (reply.subagent === undefined) streamed.push(reply)
   }
 
   function* endStep(taskId: string): Out {
@@ -141,14 +146,22 @@ const makeTranslator = (exposed: Exposed, { before, idPrefix }: ChatOptions) => 
   }
 
   function* live(event: AgentEvent, { path, taskId }: InStep): Out {
-    const subagent = isCalled(definition, path) ? { id: taskId.slice(0, taskId.lastIndexOf("/") + 1), path } : undefined
+    const run = taskId.slice(0, taskId.lastIndexOf("/") + 1) || "/"
+    const subagent = event.aside || isCalled(definition, path) ? { id: run, path } : undefined
     // Models repeat call ids, so those of a called graph start with what the ids of its tasks start with.
     const callPrefix = subagent?.id ?? ""
-    if (event._tag === "ReplyRestart") yield* endReply(taskId, "void")
-    else if (event._tag === "TextDelta" || event._tag === "ReasoningDelta") {
+    if (event._tag === "ReplyRestart") {
+      if (isOf(event, replies.get(taskId))) yield* endReply(taskId, "void")
+    } else if (event._tag === "TextDelta" || event._tag === "ReasoningDelta") {
       if (event.text === "") return
+      if (!isOf(event, replies.get(taskId))) yield* endReply(taskId, "kept")
       const kind = event._tag === "TextDelta" ? "text" : "reasoning"
-      const reply = replies.get(taskId) ?? { messageId: newId(), subagent, open: undefined, text: "" }
+      const reply = replies.get(taskId) ?? {
+        messageId: event.messageId ?? newId(),
+        subagent,
+        open: undefined,
+        text: ""
+      }
       const where = { kind, messageId: reply.messageId, subagent } as const
       replies.set(taskId, reply)
       if (reply.open !== kind) {
@@ -161,22 +174,30 @@ const makeTranslator = (exposed: Exposed, { before, idPrefix }: ChatOptions) => 
     } else if (event._tag === "ToolResult") {
       const { isFailure, name, result } = event
       const id = callPrefix + event.id
-      early.set(`result ${id}`, id)
-      yield { _tag: "ToolResult", messageId: newId(), subagent, id, name, result, isFailure }
+      const messageId = `${event.messageId ?? newId()}/${event.id}`
+      early.add(`result ${id}`)
+      yield { _tag: "ToolResult", messageId, subagent, id, name, result, isFailure }
     }
     // At the top, the commit follows at once, and has the call after its text.
-    else if (path.length > 0 || !showsMessages) {
+    else if (path.length > 0 || subagent || !showsMessages) {
       const id = callPrefix + event.id
-      const messageId = replies.get(taskId)?.messageId ?? newId()
-      early.set(`call ${id}`, id)
+      const messageId = event.messageId ?? replies.get(taskId)?.messageId ?? newId()
+      early.add(`call ${id}`)
       yield { _tag: "ToolCall", messageId, subagent, id, name: event.name, params: event.params }
     }
   }
 
+  /** The id under which a stored message's words went out live, if they did. */
+  const takeStreamed = (message: Prompt.Message): string | undefined => {
+    const byId = streamed.findIndex(({ messageId }) => messageId === Messages.idOf(message))
+    // A node of the application's own may emit text without an id.
+    const at = byId >= 0 ? byId : streamed.findIndex(({ text }) => text !== "" && text === Messages.text(message))
+    return at < 0 ? undefined : streamed.splice(at, 1)[0].messageId
+  }
+
   function* stored(message: Prompt.AssistantMessage | Prompt.ToolMessage): Out {
     const id = Messages.idOf(message)!
-    const streamedAs = message.role === "assistant" ? early.get(`text ${Messages.text(message)}`) : undefined
-    if (streamedAs) early.delete(`text ${Messages.text(message)}`)
+    const streamedAs = message.role === "assistant" ? takeStreamed(message) : undefined
     const where = { messageId: streamedAs ?? id, subagent: undefined }
     for (const kind of streamedAs ? [] : (["reasoning", "text"] as const)) {
       const delta = message.content.map((part) => (part.type === kind ? part.text : "")).join("")
