@@ -2,7 +2,9 @@
  * All that other folders may use of `agent` beyond its public modules. It is not published.
  */
 export { annotationsOf } from "./internal/annotations.ts"
+export { rejectionOf } from "./internal/approval.ts"
 export { contentBefore, contentOf } from "./internal/clientWorkarounds/parts.ts"
+export { place } from "./internal/history.ts"
 export { intercept } from "./internal/intercept.ts"
 export { callsOf, isBlank } from "./internal/rounds.ts"
 export { reasoningDetailsOf } from "./internal/signedReasoning.ts"

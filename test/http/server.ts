@@ -22,7 +22,7 @@ export const serve = Effect.fnUntraced(function* (Threads, options: any = {}) {
     HttpRouter.serve(routes, { disableLogger: true, disableListenLog: true }).pipe(
       Layer.provideMerge([
         backend,
-        Layer.succeed(ThreadApi.Authorization, { allows }),
+        Layer.succeed(ThreadApi.Authorization, { allows, allowsOptIn: options.allowsOptIn }),
         NodeHttpServer.layer(createServer, { host: "127.0.0.1", port: 0 })
       ]),
       Layer.provide(Layer.succeed(References.MinimumLogLevel, "Fatal"))

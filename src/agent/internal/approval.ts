@@ -78,3 +78,16 @@ export const askForDecision = (call: Prompt.ToolCallPart, parameters: Schema.Cod
     ]),
     { key: "approval" }
   )
+
+const REJECTED = "The call was not run: a reviewer rejected it"
+const REJECTED_BECAUSE = `${REJECTED}. Reason: `
+
+/** What the model is told of a rejected call. It is stored, and `rejectionOf` reads it back. */
+export const rejectionText = (reason: string | undefined): string => (reason ? REJECTED_BECAUSE + reason : REJECTED)
+
+/** The rejection that a failed call's result tells of, if it tells of one. */
+export const rejectionOf = (result: unknown): { readonly reason?: string } | undefined => {
+  if (result === REJECTED) return {}
+  const hasReason = typeof result === "string" && result.startsWith(REJECTED_BECAUSE)
+  return hasReason ? { reason: result.slice(REJECTED_BECAUSE.length) } : undefined
+}

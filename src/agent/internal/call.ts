@@ -15,7 +15,7 @@ import * as Task from "../../graph/Task.ts"
 import type * as Messages from "../Messages.ts"
 import { Call } from "../Call.ts"
 import { annotationsOf } from "./annotations.ts"
-import { type ApprovalRule, askForDecision, needsApproval, timeoutFor, verdictOf } from "./approval.ts"
+import { type ApprovalRule, askForDecision, needsApproval, rejectionText, timeoutFor, verdictOf } from "./approval.ts"
 import { failure, inSandbox, makeHandler, Recorded } from "./handler.ts"
 import { UNKNOWN_OUTCOME } from "./rounds.ts"
 import { IsSubagent } from "./subagentMark.ts"
@@ -198,8 +198,7 @@ export const resolveCall = Effect.fnUntraced(function* (
   const asking = askForDecision(call, parametersOf(tool))
   const answer = yield* millis === undefined ? asking : Effect.map(Task.timeout(asking, millis), Option.getOrUndefined)
   if (answer === undefined) return failure("The call was not run: nobody approved it in time")
-  if (answer.decision === "reject")
-    return failure(`The call was not run: a reviewer rejected it${answer.reason ? `. Reason: ${answer.reason}` : ""}`)
+  if (answer.decision === "reject") return failure(rejectionText(answer.reason))
   if (answer.decision === "approve") return yield* runOnce(round, bound, call, call.params as Schema.Json, true)
   const edited = () => Schema.encodeEffect(parametersOf(tool))(answer.params)
   return yield* runOnce(round, bound, call, yield* onceAtEnd(EDIT_KEY, Schema.Json, edited), true)

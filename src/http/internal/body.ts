@@ -12,6 +12,8 @@ import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import * as Layer from "effect/Layer"
 import { InvalidInputError } from "../../graph/GraphError.ts"
 import { BodyTooLargeError } from "../Wire.ts"
+import { READ_BY_TRANSPORT } from "./uiEndpoints.ts"
+import { refusal } from "./uiResponse.ts"
 
 /** Each endpoint declares the errors. */
 export class BodyGuard extends HttpApiMiddleware.Service<BodyGuard>()("effect-stategraph/ThreadApi/BodyGuard") {}
@@ -70,9 +72,9 @@ export const layerBodyGuard = (maxBytes: number, maxDepth: number): Layer.Layer<
     HttpApiSchemaError.is(error) && error.kind !== "Body"
       ? new InvalidInputError({ message: `${error.kind}: ${error.cause.message.slice(0, MAX_MESSAGE)}` })
       : error
-  return Layer.succeed(
-    BodyGuard,
-    (respond) =>
-      Effect.mapBoth(Effect.andThen(check, respond), { onFailure: explain, onSuccess: unbuffered }) as typeof respond
-  )
+  return Layer.succeed(BodyGuard, (respond, { endpoint }) => {
+    const guarded = Effect.mapBoth(Effect.andThen(check, respond), { onFailure: explain, onSuccess: unbuffered })
+    const isPlain = READ_BY_TRANSPORT.has(endpoint.identifier)
+    return (isPlain ? Effect.catch(guarded, (error) => Effect.succeed(refusal(error))) : guarded) as typeof respond
+  })
 }

@@ -207,6 +207,11 @@ export const makeGate = (server: Server) => {
     list: (query: Parameters<typeof list>[0]) =>
       Effect.map(list(query), (page) => page.map(({ metadata, ...rest }) => ({ ...rest, ...shown({ metadata }) }))),
     state: (id: string) => read("state", id, () => threads.state(id)),
+    /** Whether the caller could answer each of these open questions. */
+    mayAnswer: (id: string, questions: ReadonlyArray<Question>) =>
+      Effect.forEach(questions, (question) =>
+        onThread(id, (seen) => Effect.isSuccess(permit("answer", seen, [question])))
+      ),
     history: (id: string, options: Thread.HistoryOptions) => read("history", id, () => threads.history(id, options)),
     cancel: (id: string) => read("cancel", id, ({ ifMetadata }) => threads.cancel(id, { ifMetadata })),
     fork: (id: string, checkpointId: number) =>

@@ -11,6 +11,7 @@ import type { Draft } from "./attachments.ts"
 import { makeSanitizer } from "./errors.ts"
 import { type Exposed, makeView } from "./exposure.ts"
 import { makeOptInHandlers } from "./optInHandlers.ts"
+import { makeUseChatHandlers } from "./useChat.ts"
 import type { Events, Gate, Request } from "./gate.ts"
 
 /** The parts of a decoded request, over all the routes. */
@@ -64,6 +65,7 @@ export const makeHandlers = (exposed: Exposed, gate: Gate): Readonly<Record<stri
     regenerate: ({ params, payload: { messageId, requestId } }) =>
       Effect.map(gate.regenerate(params.id, { messageId, requestId }), sse),
     ...(makeOptInHandlers(exposed, gate) as {}),
+    ...(makeUseChatHandlers({ exposed, gate, publicly }) as {}),
     agUi: ({ payload }) => serveAgUi(exposed, gate, publicly, payload)
   }
   return Record.map(

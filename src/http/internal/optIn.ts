@@ -10,6 +10,7 @@ import { InboxFullError } from "../../threads/ThreadError.ts"
 import type * as Wire from "../Wire.ts"
 import { attachments, Metadata, partsOf, type Schemas } from "./endpoints.ts"
 import { requestErrors, writeErrors } from "./errors.ts"
+import { useChatEndpoints } from "./uiEndpoints.ts"
 
 const { Int, optional, String: Text } = Schema
 const WhenBusy = Schema.Literals(["queue", "steer", "interrupt"])
@@ -68,6 +69,7 @@ export const optInEndpoints = <Input, S, Output, Emitted, E>(schemas: Schemas<In
         })
       )
     ],
+    useChat: useChatEndpoints,
     delete: [HttpApiEndpoint.delete("delete", "/threads/:id", { params, error: writeErrors })],
     signal: [
       exact(
