@@ -4,7 +4,16 @@
  */
 import * as Effect from "effect/Effect"
 import type { SummaryJob } from "./summary.ts"
-import { latestRounds, requestOf, sizeOf, summarised, type View, type Viewer, viewOf } from "./view.ts"
+import {
+  hasUnseenResults,
+  latestRounds,
+  requestOf,
+  sizeOf,
+  summarised,
+  type View,
+  type Viewer,
+  viewOf
+} from "./view.ts"
 
 export interface Room extends Omit<SummaryJob, "earlier" | "key" | "messages" | "meter"> {
   /** The tokens that the history may take. */
@@ -32,11 +41,7 @@ export const fit = Effect.fnUntraced(function* (viewer: Viewer, start: View, roo
   if (view.size > goal && olderSize(view, older) > Math.max(free / 8, SHORTEST_RESULT))
     view = yield* summarised(viewer, view, older, room)
 
-  while (
-    view.size > room.tokens &&
-    view.cut.resultTokens > SHORTEST_RESULT &&
-    view.rest.at(-1)?.message.role === "tool"
-  ) {
+  while (view.size > room.tokens && view.cut.resultTokens > SHORTEST_RESULT && hasUnseenResults(view)) {
     const resultTokens = Math.max(SHORTEST_RESULT, Math.floor(view.cut.resultTokens / 2))
     view = yield* viewOf(viewer, { ...view.cut, resultTokens })
   }

@@ -40,6 +40,17 @@ export interface Viewer {
 
 export const sizeOf = (messages: ReadonlyArray<Sent>): number => messages.reduce((sum, { size }) => sum + size, 0)
 
+/**
+ * The index of the reply whose results the model has not seen yet, even if a steering message came after them. Without
+ * one, it is that of the last message.
+ */
+const lastRoundOf = (messages: History): number => {
+  const reply = messages.findLastIndex(({ role }) => role === "assistant")
+  return messages[reply + 1]?.role === "tool" ? reply : messages.length - 1
+}
+
+export const hasUnseenResults = ({ messages }: View): boolean => messages[lastRoundOf(messages) + 1] !== undefined
+
 const summaryMessages = new WeakMap<Summary, Prompt.Message>()
 
 export const viewOf = Effect.fnUntraced(function* ({ meter, sender, source }: Viewer, cut: Cut) {
@@ -62,8 +73,7 @@ export const viewOf = Effect.fnUntraced(function* ({ meter, sender, source }: Vi
     messages.push(request)
   }
   // The model has not seen the last round's results yet, wherever a removal has moved the mark.
-  let lastRound = all.length - 1
-  while (all[lastRound]?.role === "tool") lastRound--
+  const lastRound = lastRoundOf(all)
   for (let index = first; index < all.length; index++) {
     const stored = all[index]
     // A hook may have moved a round across the cut, and a result is never sent without its call.
@@ -89,10 +99,11 @@ export const requestOf = ({ kept, rest }: View): Sent | undefined => rest.findLa
 export const latestRounds = (view: View, tokens: number): number => {
   const { rest } = view
   const request = requestOf(view)
+  const lastRound = lastRoundOf(rest.map(({ message }) => message))
   let start = rest.length
   for (let index = rest.length - 1, size = 0; index >= 0; index--) {
     if (rest[index] !== request) size += rest[index].size
-    if (size > tokens && start < rest.length) break
+    if (size > tokens && start <= lastRound) break
     if (rest[index].message.role !== "tool") start = index
   }
   return start

@@ -120,7 +120,9 @@ export const makeWindow = (options: ModelStepOptions, window: Window, canRead: b
       // An estimate that was too high earns only the tokens that were seen to be spare, since new text may be denser.
       if (fixed + view.size > limit + Math.max(0, estimated - reported)) {
         // In a short prompt, the provider's own additions outweigh the text. That is no ground to refuse a request.
-        const least = Math.ceil(needed(view) * (estimated >= tokens / 8 ? scale : Math.min(1, scale)))
+        // Nor is a prompt that passed the window through a file or a provider's tool: no later reply would correct it.
+        const isTypical = estimated >= tokens / 8 && reported <= tokens
+        const least = Math.ceil(needed(view) * (isTypical ? scale : Math.min(1, scale)))
         if (least > tokens) return yield* new WindowExceededError({ needed: least, limit: tokens })
         view = yield* cutTo(view, limit, fixed)
       }
