@@ -17,11 +17,26 @@ const MEANS_SOMETHING_ALONE = /[\p{sc=Han}\p{sc=Hang}]/u
 /** Accents and vowel points, which people often leave out. In other scripts a mark is part of the letter. */
 const OPTIONAL_MARKS = /(?<=[\p{sc=Latin}\p{sc=Greek}\p{sc=Hebrew}\p{sc=Arabic}])\p{M}+/gu
 
-/** Such as a soft hyphen. A zero-width space does part words. */
-const INVISIBLE = /(?!\u200b)\p{Default_Ignorable_Code_Point}/gu
+/** Such as a soft hyphen, or the tatweel that stretches an Arabic word. A zero-width space does part words. */
+const INVISIBLE = /(?!\u200b)[\p{Default_Ignorable_Code_Point}\u0640]/gu
 
 /** Normalising sorts each letter's marks, which takes seconds if there are thousands. No writing has 30. */
 const PILE_OF_MARKS = /(\p{Grapheme_Extend}{30})\p{Grapheme_Extend}+/gu
+
+/** Letters that people type in a plainer form, and that Unicode does not take apart. */
+const PLAINER: Readonly<Record<string, string>> = {
+  ß: "ss",
+  æ: "ae",
+  œ: "oe",
+  ø: "o",
+  ł: "l",
+  đ: "d",
+  ħ: "h",
+  ı: "i",
+  ς: "σ",
+  ё: "е"
+}
+const HAS_PLAINER = new RegExp(`[${Object.keys(PLAINER).join("")}]`, "gu")
 
 const fold = (text: string): string =>
   text
@@ -30,9 +45,8 @@ const fold = (text: string): string =>
     .normalize("NFKD")
     .toLowerCase()
     .replace(OPTIONAL_MARKS, "")
-    .replaceAll("ß", "ss")
-    .replaceAll("ς", "σ")
     .normalize("NFC")
+    .replace(HAS_PLAINER, (letter) => PLAINER[letter])
 
 const shortened = (word: string): string =>
   word.length > LONGEST_WORD ? Array.from(word).slice(0, LONGEST_WORD).join("") : word

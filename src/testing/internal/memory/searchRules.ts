@@ -64,6 +64,13 @@ export const searchRules: ReadonlyArray<Rule> = [
     const texts = {
       RUNS: "She was running",
       "cafe STRASSE": "Caféstraße, Café, Straße",
+      lodz: "Łódź",
+      tromso: "Tromsø",
+      da: "Đà Nẵng",
+      DIYARBAKIR: "Diyarbakır",
+      coeur: "cœur",
+      елка: "Ёлка",
+      مرحبا: "مـــرحبا",
       москва: "Город Москва",
       ΟΔΟΣ: "μια οδός",
       שלום: "שָׁלוֹם",
