@@ -85,13 +85,15 @@ export const makePostgres = (sql: SqlClient): Dialect => {
       )
     },
 
-    nearest: (selection, query, limit) =>
-      run(
+    nearest: (selection, query, limit) => {
+      const selected = sql`select key, model, embedding from stategraph_memory where ${isSelected(sql, condition, selection)}`
+      return run(
         // Another model's embedding may have another size, so it gets no score, and comes first.
         sql<{ key: string; score: number | null }>`select key, case when model = ${query.model}
             then inner_product(embedding::vector, (select ${vector(query.vector)}::vector)) end as score
-          from stategraph_memory where ${isSelected(sql, condition, selection)} and model is not null
+          from (${selected} and small_embedding union all ${selected} and not small_embedding) as from_each_index
           order by score desc nulls first, key limit ${limit}`
       ).pipe(Effect.map((rows) => (rows.every((row): row is Scored => row.score !== null) ? rows : "other-model")))
+    }
   }
 }

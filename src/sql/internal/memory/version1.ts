@@ -13,6 +13,9 @@ const COMMON = [
 /** In bytes of text. Stored, that is under twice as many, and an entry of a PostgreSQL index holds 2,704. */
 const BRIEF = 1200
 
+/** In bytes of an embedding, the names and the fields. Stored, they take under 400 more. */
+const SMALL_EMBEDDING = 2300
+
 // The embedding is a plain array, so that the tables are the same with pgvector and without it.
 const POSTGRES = [
   `create table stategraph_memory (
@@ -22,11 +25,18 @@ const POSTGRES = [
     json text not null, text text not null, embedding real[],
     brief boolean not null generated always as (
       octet_length(namespace || collection || key || fields::text || terms::text) <= ${BRIEF}) stored,
+    small_embedding boolean generated always as (
+      octet_length(namespace || collection || key || fields::text) + 4 * cardinality(embedding) <= ${SMALL_EMBEDDING}
+    ) stored,
     primary key (namespace, collection, key))`,
   // A namespace's rows lie all over the table. Here, all that ranking the brief ones by words needs lies together.
   `create index stategraph_memory_ranking on stategraph_memory (namespace, collection)
     include (key, expires, length, fields, terms) where brief`,
   "create index stategraph_memory_long on stategraph_memory (namespace, collection) where not brief",
+  // The same for ranking by meaning. An item without an embedding is in neither index.
+  `create index stategraph_memory_small_embeddings on stategraph_memory (namespace, collection)
+    include (key, expires, model, fields, embedding) where small_embedding`,
+  "create index stategraph_memory_large_embeddings on stategraph_memory (namespace, collection) where not small_embedding",
   // Embeddings do not compress.
   "alter table stategraph_memory alter column embedding set storage external"
 ]
