@@ -75,10 +75,15 @@ export const text = (message: Prompt.Message): string =>
     ? message.content
     : message.content.map((part) => (part.type === "text" ? part.text : "")).join("")
 
-/** The model's answer: the text of the last message, if that is the model's and calls no tool. */
+/** Whether this reply was stopped while it was being streamed, and holds only the text that had gone out. */
+export const isCutShort = (message: Prompt.Message): boolean => annotations.annotationsOf(message).cutShort === true
+
+/** The model's answer: the text of the last message, if that is the model's, is whole and calls no tool. */
 export const answer = (messages: History): string | undefined => {
   const last = messages.at(-1)
-  return last?.role === "assistant" && !last.content.some((part) => part.type === "tool-call" && !part.providerExecuted)
+  return last?.role === "assistant" &&
+    !isCutShort(last) &&
+    !last.content.some((part) => part.type === "tool-call" && !part.providerExecuted)
     ? text(last)
     : undefined
 }

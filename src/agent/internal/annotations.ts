@@ -18,6 +18,8 @@ export interface Annotations {
   readonly by?: string
   /** On a reply: it is the extra one that `onTurnLimit` allowed. */
   readonly lastTurn?: true
+  /** On a reply: its run was stopped while it was being streamed, and this is the text so far. */
+  readonly cutShort?: true
   /** On a reply with signed reasoning: a hash of the tools and messages that it answered. */
   readonly prefix?: number
   /** On a reply: where its author's window stood. */

@@ -27,7 +27,7 @@ import { withPrefix } from "./signedReasoning.ts"
 import { listOf, toolsOf } from "./toolkits.ts"
 import { readerKit } from "./window/reader.ts"
 import { makeWindow, type Send } from "./window/window.ts"
-import { beginMessage, CurrentWriting, named } from "./writing.ts"
+import { beginMessage, CurrentWriting, keepIfStopped, named, type Writing } from "./writing.ts"
 
 /** Recordings know a prompt by its text, so this text must not change. */
 const LIMIT_NOTICE = Messages.user(
@@ -162,9 +162,12 @@ export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "an
     const tools = activeTools ? onOffer(allTools, yield* evaluate(activeTools, state), builtIn) : allTools
 
     const write = [...writeBetween(messages, history)]
+    const begun: Array<Writing> = []
+    if (options.stream) yield* keepIfStopped(begun)
     while (true) {
       const closing = isClosing(replies)
       const writing = yield* beginMessage("assistant", messages, write.length)
+      begun.push(writing)
       const asking = nextReply(window?.send ?? send, prompt, tools, closing)
       const { message, paused } = yield* Effect.provideService(asking, CurrentWriting, writing)
       write.push(

@@ -7,7 +7,7 @@ import type * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import type { Erased, Outcome } from "../../graph/internal.ts"
 import type { Head } from "../../threads/Checkpointer.ts"
-import { type Host, type Listener, type LiveTurn, makeReader } from "../../threads/internal.ts"
+import { Backlog, type Host, type Listener, type LiveTurn, makeReader } from "../../threads/internal.ts"
 import * as Unsafe from "../../unsafe.ts"
 import { relay, type Source } from "./relay.ts"
 
@@ -18,6 +18,7 @@ interface End {
 
 class SharedRelay implements LiveTurn {
   readonly listeners = new Set<Listener>()
+  readonly backlog = new Backlog()
   readonly fiber: Fiber.Fiber<End, unknown>
   readonly result: Erased<End>
   announced: number
@@ -27,6 +28,7 @@ class SharedRelay implements LiveTurn {
     this.announced = last
     const publish: Listener = (event) => {
       if (event._tag === "Committed") this.announced = event.checkpointId
+      this.backlog.add(event)
       return Effect.forEach([...this.listeners], (tell) => tell(event), { discard: true })
     }
     this.fiber = Effect.runForkWith(host.services)(relay<End>(host, id, last, publish, source))

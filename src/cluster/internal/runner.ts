@@ -19,6 +19,7 @@ import type { Erased, Outcome } from "../../graph/internal.ts"
 import { StoreError } from "../../threads/Checkpointer.ts"
 import {
   type Backend,
+  Backlog,
   CANCELLED,
   type Host,
   isBusy,
@@ -56,6 +57,8 @@ const ADOPT_AFTER = "1 second"
 interface Delivery {
   readonly accepted: Deferred.Deferred<void>
   turn?: Turn
+  /** What its watchers have been sent since the turn's last commit. The turn's own backlog may be an event ahead. */
+  sent?: { readonly backlog: Backlog; after: number } | undefined
   users: number
   /** How many of its messages are being carried out. */
   turns: number
@@ -110,14 +113,27 @@ const makeHandlers = (host: Host, local: Backend, id: string) => {
 
   const watching = (requestId: string) => [...watchers].filter((one) => (one.requestId ?? requestId) === requestId)
 
-  const publish =
-    (requestId: string): Listener =>
-    (event) =>
+  const publish = (requestId: string, delivery: Delivery, turn: Turn): Listener => {
+    const sent = (delivery.sent = { backlog: new Backlog(), after: turn.announced })
+    return (event) =>
       Effect.sync(() => {
+        sent.backlog.add(event)
+        if (event._tag === "Committed") sent.after = event.checkpointId
         const audience = watching(requestId)
         const text = audience.length === 0 ? Option.none() : encodeEvent(spec.definition, event)
         if (Option.isSome(text)) for (const { queue } of audience) Unsafe.offer(queue, text.value)
       })
+  }
+
+  /** Tells a new watcher of the replies that are under way, after the commit that they follow. */
+  const bringUpToDate = ({ queue, requestId }: Watcher): void => {
+    for (const [running, { sent }] of deliveries) {
+      const replay = sent && (requestId ?? running) === running ? sent.backlog.replay() : []
+      if (replay.length === 0) continue
+      for (const event of [{ _tag: "Committed", checkpointId: sent!.after } as const, ...replay])
+        for (const text of Option.toArray(encodeEvent(spec.definition, event))) Unsafe.offer(queue, text)
+    }
+  }
 
   /** A finished request that is delivered again holds the lease for a moment, and runs nothing. */
   const anotherRuns = (delivery: Delivery): Effect.Effect<boolean> =>
@@ -145,7 +161,7 @@ const makeHandlers = (host: Host, local: Backend, id: string) => {
         signal: aborted ? AbortSignal.abort(CANCELLED) : undefined,
         onLease: (turn) => {
           delivery.turn = turn
-          turn.listeners.add(publish(requestId)).add(resetRetries)
+          turn.listeners.add(publish(requestId, delivery, turn)).add(resetRetries)
         },
         onAccepted: () => Unsafe.complete(delivery.accepted, Effect.void)
       }
@@ -185,7 +201,7 @@ const makeHandlers = (host: Host, local: Backend, id: string) => {
         }),
       // An interrupted message stays unanswered, and goes to the thread's next runner.
       (_, exit) => {
-        delivery.turns--
+        if (--delivery.turns === 0) delivery.sent = undefined
         return Exit.isFailure(exit) && delivery.turn ? delivery.turn.drain(drainMillis) : Effect.void
       }
     )
@@ -227,7 +243,7 @@ const makeHandlers = (host: Host, local: Backend, id: string) => {
         (queue) => {
           const watcher = { requestId, queue }
           return Effect.acquireRelease(
-            Effect.sync(() => (watchers.add(watcher), Unsafe.offer(queue, READY))),
+            Effect.sync(() => (watchers.add(watcher), Unsafe.offer(queue, READY), bringUpToDate(watcher))),
             () => Effect.sync(() => watchers.delete(watcher))
           )
         },

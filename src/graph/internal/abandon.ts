@@ -15,6 +15,7 @@ import { SUBGRAPH } from "./ids.ts"
 import { type Level, LiveTask } from "./live.ts"
 import { open } from "./loop.ts"
 import { staleIn } from "./stale.ts"
+import { draftOf } from "./storedDraft.ts"
 import { collect, returnToParent } from "./subgraph.ts"
 import { runUserCode } from "./task.ts"
 
@@ -47,7 +48,7 @@ const close = Effect.fnUntraced(function* (level: Level): Effect.fn.Return<Reado
       const tasks = [{ node: START, updates: yield* close(child) }]
       yield* returnToParent(task, { ...child, frame: collect(child, { ...child.frame, tasks }, child.frame) })
     }
-    for (const update of task.updates ?? none) updates.push(update)
+    for (const update of task.updates ?? draftOf(channels, task) ?? none) updates.push(update)
     if (!unfinished || onAbandon === undefined) continue
     yield* runUserCode(task, "", lift(onAbandon(task.input)), (written) => {
       const last = checkUpdates(channels, task.node, written)
@@ -60,8 +61,9 @@ const close = Effect.fnUntraced(function* (level: Level): Effect.fn.Return<Reado
 })
 
 /**
- * Drops the pending tasks. The state keeps the writes of those that had finished, and gets the `onAbandon` update of
- * each other one, which can read that task's journal. A subgraph with such a node hands over its writes so far.
+ * Drops the pending tasks. The state keeps the writes of those that had finished, and gets the draft and the
+ * `onAbandon` update of each other one, which can read that task's journal. A subgraph with such a node hands over
+ * its writes so far.
  */
 export const abandon = (definition: Definition, runState: RunState): Erased<RunState> =>
   Unsafe.withFiber((fiber) =>

@@ -16,6 +16,7 @@ import { GraphPausedError, InvalidOutputError, RunAbortedError } from "../GraphE
 import { mismatch, reduce, type Values } from "./channel.ts"
 import { annotate, checkpointOf, Checkpoints, pausedAt, stoppedAt } from "./checkpoint.ts"
 import type { Definition } from "./definition.ts"
+import { keepDrafts } from "./draft.ts"
 import type { Erased } from "./eager.ts"
 import { type Frame, isQuestion, type RunState, type TaskWait } from "./frame.ts"
 import type { Inbox } from "./inbox.ts"
@@ -24,6 +25,7 @@ import { drive, type Halt, open } from "./loop.ts"
 import type { Seam } from "./seam.ts"
 import { staleIn } from "./stale.ts"
 import { liftBounds } from "./stopOnce.ts"
+import { draftOf } from "./storedDraft.ts"
 import { type OutcomeLabel, metersOf, runSpan } from "./telemetry.ts"
 
 export type Outcome = Done | Suspended | Paused
@@ -102,8 +104,8 @@ export const execute = (
           ),
           {
             onSuccess: (halt) =>
-              halt === "done" ? done(level) : Effect.flatMap(stop(level), (at) => halted(run, halt, at)),
-            onFailure: (cause) => Effect.flatMap(stop(level, true), (at) => failAt(cause, at))
+              halt === "done" ? done(level) : Effect.flatMap(stop(level, halt), (at) => halted(run, halt, at)),
+            onFailure: (cause) => Effect.flatMap(stop(level, "failed"), (at) => failAt(cause, at))
           }
         )
     )
@@ -151,14 +153,18 @@ const done = (level: Level): Erased<Outcome> => {
   })
 }
 
-/** The state with the input, or with what the finished tasks of an unfinished superstep wrote, if that merges. */
+/** The state with the input, or with the results and drafts of an unfinished superstep, if that merges. */
 export const partialStateOf = (
   { channels }: Definition,
   { state, tasks }: Frame
 ): Effect.Effect<Values | undefined> => {
-  const written = tasks.filter((task) => task.finished || task.injected)
+  const written = tasks.flatMap((task) => {
+    if (task.finished || task.injected) return [task]
+    const updates = draftOf(channels, task)
+    return updates === undefined ? [] : [{ node: task.node, updates }]
+  })
   // With every task finished it was the merge or the commit that failed, and the last good state is the snapshot.
-  if (written.length === 0 || (written.length === tasks.length && !tasks[0].injected)) return Effect.undefined
+  if (written.length === 0 || (!tasks[0].injected && tasks.every((task) => task.finished))) return Effect.undefined
   // A failure here must not hide the reason for the stop, and running again makes up for it.
   return Effect.catchCause(
     Effect.suspend(() => reduce(channels, state, written)),
@@ -180,7 +186,10 @@ const withoutStale = (
 }
 
 /** The checkpoint of a run that stopped early. */
-const stop = (level: Level, failed = false): Effect.Effect<Checkpoint> => {
+const stop = (level: Level, why: Halt | "failed"): Effect.Effect<Checkpoint> =>
+  Effect.flatMap(keepDrafts(level, why === "aborted"), () => stoppedCheckpoint(level, why === "failed"))
+
+const stoppedCheckpoint = (level: Level, failed: boolean): Effect.Effect<Checkpoint> => {
   const frame = frameOf(level)
   // Input that has reached its routers is merged already, and input that has not failed in its reducer.
   const partial =

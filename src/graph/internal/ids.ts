@@ -22,6 +22,9 @@ export const randomId = (): string => {
 /** The key of the child that a subgraph's task runs. */
 export const SUBGRAPH = ""
 
+/** The journal key of a task's draft. */
+export const DRAFT = "!draft"
+
 const ROUTER = "!router"
 
 /** What the keys of a router's records and calls start with. */

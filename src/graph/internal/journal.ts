@@ -13,7 +13,7 @@ import { InvalidAnswerError, InvalidUpdateError } from "../GraphError.ts"
 import type { Question } from "../Pause.ts"
 import type { Codec } from "./channel.ts"
 import type { Frame, TaskState } from "./frame.ts"
-import { childPrefix, segment, taskId } from "./ids.ts"
+import { childPrefix, DRAFT, segment, taskId } from "./ids.ts"
 import { Fatal, type LiveTask } from "./live.ts"
 import { PAUSED, PauseScope, supervise, withScope } from "./pause.ts"
 import type { Timing } from "./seam.ts"
@@ -111,7 +111,8 @@ export const withNewKeys = ({ journal }: TaskState, runId: string): TaskState["j
     if (known === undefined || "result" in known || known.open) return entry
     return { ...known, id: runId + known.id.slice(known.id.indexOf("/")) }
   }
-  return journal && new Map([...journal].map(([key, entry]) => [key, renewed(key, entry)]))
+  // A fork does not show the draft, so abandoning it must not bring that back.
+  return journal && new Map([...journal].flatMap(([key, entry]) => (key === DRAFT ? [] : [[key, renewed(key, entry)]])))
 }
 
 /** The id that a task had before any migration. */

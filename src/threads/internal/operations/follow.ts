@@ -18,6 +18,7 @@ import { between } from "../read/history.ts"
 import { renderStep } from "../read/steps.ts"
 import { POLL } from "../read/watch.ts"
 import { keyOf } from "../spec.ts"
+import { type Backlog, isPiece } from "../turn/backlog.ts"
 import type { Listener, Turn } from "../turn/running.ts"
 
 /** The live events kept for a slow follower. It gets the commits among those that it loses from the store. */
@@ -66,6 +67,7 @@ export interface LiveTurn {
   readonly listeners: Set<Listener>
   /** Listeners have heard of every checkpoint up to this one. */
   readonly announced: number
+  readonly backlog: Backlog
   readonly result: Erased<unknown>
 }
 
@@ -89,27 +91,45 @@ export const makeReader = (host: Host, id: string, tell: Listener, after: number
 
   /** Ends when the turn does. */
   const listen = Effect.fnUntraced(function* (turn: LiveTurn) {
-    const buffer = yield* Queue.sliding<readonly [number, Event] | undefined>(LIVE_BUFFER)
+    const buffer = yield* Queue.sliding<readonly [number, Event, Listener] | undefined>(LIVE_BUFFER)
     let count = 0
-    const enqueue: Listener = (event) => Effect.asVoid(Queue.offer(buffer, [count++, event]))
-    const from = yield* Effect.acquireRelease(
-      Effect.sync(() => (turn.listeners.add(enqueue), turn.announced)),
-      () => Effect.sync(() => turn.listeners.delete(enqueue))
+    let current: Listener
+    /** The replay holds what the turn has published until now, and the new listener gets the rest. */
+    const subscribe = () => {
+      turn.listeners.delete(current)
+      // An event is numbered when it is sent, which may be later than when its Effect is made.
+      const enqueue: Listener = (event) =>
+        Effect.suspend(() => Effect.asVoid(Queue.offer(buffer, [count++, event, enqueue])))
+      turn.listeners.add((current = enqueue))
+      return { from: turn.announced, replay: turn.backlog.replay() }
+    }
+    const join = ({ from, replay }: ReturnType<typeof subscribe>) =>
+      Effect.andThen(catchUp(from), Effect.forEach(replay, tell, { discard: true }))
+    const first = yield* Effect.acquireRelease(Effect.sync(subscribe), () =>
+      Effect.sync(() => turn.listeners.delete(current))
     )
     yield* Effect.forkScoped(Effect.andThen(Effect.exit(turn.result), Queue.offer(buffer, undefined)))
-    yield* catchUp(from)
+    yield* join(first)
     let expected = 0
     let lost = false
+    /** A reply that has lost a delta is held back until the reader has caught up, and then sent whole. */
+    let hasGap = false
     for (let item = yield* Queue.take(buffer); item !== undefined; item = yield* Queue.take(buffer)) {
-      const [number, event] = item
+      const [number, event, heardBy] = item
       lost ||= number !== expected
+      hasGap ||= number !== expected
       expected = number + 1
-      if (event._tag !== "Committed") yield* tell(event)
-      else if (event.checkpointId > cursor!) {
+      if (event._tag !== "Committed") {
+        if (!isPiece(event) || (!hasGap && heardBy === current!)) yield* tell(event)
+      } else if (event.checkpointId > cursor!) {
         // An input whose router recorded something is two checkpoints, and only the second is announced.
         yield* lost || event.source !== "step" ? catchUp(event.checkpointId) : tell(event)
         cursor = event.checkpointId
         lost = false
+      }
+      if (hasGap && expected === count) {
+        hasGap = false
+        yield* join(subscribe())
       }
     }
   }, Effect.scoped)

@@ -16,6 +16,7 @@ import { type Head, StoreError } from "../../Store.ts"
 import type { Host } from "../host.ts"
 import type { Fingerprint } from "../log/format.ts"
 import { checkId } from "../read/head.ts"
+import { Backlog } from "./backlog.ts"
 import { takeTurn } from "./driver.ts"
 import type { Commit } from "./recorder.ts"
 import { fingerprintOf, type TurnRequest } from "./request.ts"
@@ -27,6 +28,7 @@ export class Turn {
   readonly fingerprint: Fingerprint | undefined
   readonly isWake: boolean
   readonly listeners = new Set<Listener>()
+  readonly backlog = new Backlog()
   readonly abort = new AbortController()
   /** Listeners have heard of every checkpoint up to this one. */
   announced = 0
@@ -73,10 +75,12 @@ export class Turn {
 
   publishCommit({ id, step }: Commit): Effect.Effect<void> {
     this.announced = id
+    this.backlog.clear()
     return this.listeners.size === 0 ? Effect.void : this.publish({ _tag: "Committed", ...step() })
   }
 
   publish(event: Event): Effect.Effect<void> {
+    this.backlog.add(event)
     if (event._tag === "StepStart") {
       this.widths.length = event.path.length
       this.widths.push(event.nodes.length)
