@@ -27,11 +27,13 @@ import { makeGate } from "./internal/gate.ts"
 import { makeHandlers } from "./internal/handlers.ts"
 import { Offer, offerOf } from "./internal/offer.ts"
 import { optInEndpoints, type Route } from "./internal/optIn.ts"
+import { MAX_PAGE_BYTES } from "./internal/pages.ts"
 import { checkServer, type Server } from "./internal/server.ts"
 import type { AttachmentOptions } from "./Wire.ts"
 import type * as Messages from "../agent/Messages.ts"
 
 export * from "./Authorization.ts"
+export * from "./Replica.ts"
 export * from "./Wire.ts"
 
 type Shown<D extends Shape> = D["state"] extends D["output"] ? D["output"] : Partial<D["output"]>
@@ -138,6 +140,8 @@ export interface LayerOptions extends Limits {
   readonly maxBodyBytes?: number | undefined
   /** JSON that is nested deeper is a 400. 64 by default. */
   readonly maxBodyDepth?: number | undefined
+  /** The most bytes of state in a page of history or of messages, or in a replay. 8 MiB by default. */
+  readonly maxPageBytes?: number | undefined
 }
 
 /**
@@ -195,6 +199,7 @@ export const layer = <
         concurrency,
         maxBodyBytes = MAX_BODY_BYTES + bodyBytesOf(offered.attachments),
         maxBodyDepth = MAX_BODY_DEPTH,
+        maxPageBytes = MAX_PAGE_BYTES,
         maxSupersteps,
         recursionLimit
       } = options ?? {}
@@ -204,7 +209,8 @@ export const layer = <
         checkLimit("maxFiles", offered.attachments?.maxFiles) ??
         checkLimit("maxFileBytes", offered.attachments?.maxFileBytes) ??
         checkLimit("maxBodyBytes", maxBodyBytes) ??
-        checkLimit("maxBodyDepth", maxBodyDepth)
+        checkLimit("maxBodyDepth", maxBodyDepth) ??
+        checkLimit("maxPageBytes", maxPageBytes)
       if (invalid) return yield* invalid
       yield* exact(budget ?? {})
 
@@ -215,6 +221,7 @@ export const layer = <
         threads: service,
         authorization: yield* Authorization,
         limits,
+        maxPageBytes,
         exposed,
         offered,
         context,

@@ -2,6 +2,7 @@
  * What a client gets. `S` is the public part of the state. `ThreadApi` exports these.
  */
 import * as Schema from "effect/Schema"
+import type * as Messages from "../agent/Messages.ts"
 import type { Breakpoint, Question, Wait } from "../graph/Checkpoint.ts"
 import { Guard } from "../threads/internal.ts"
 import type * as Thread from "../threads/Thread.ts"
@@ -83,6 +84,8 @@ export interface Snapshot<out S> extends Thread.Summary, TaskState<S> {
 /** One checkpoint of a thread's history. */
 export interface Step<out S> extends Omit<Thread.Step<S>, "spent" | "parentId"> {
   readonly parentId?: number | undefined
+  /** Older checkpoints are left out to bound the reply. `history` gives them, with this one's id as `before`. */
+  readonly olderOmitted?: true
 }
 
 /** How a turn ends when it does not fail. */
@@ -97,3 +100,33 @@ export type Event<S, Output, Emitted> =
   | (Extract<Thread.Event, { readonly _tag: "Emitted" }> & { readonly value: Emitted })
   | ({ readonly _tag: "Committed" } & Step<S>)
   | Outcome<S, Output>
+
+/** How the public state has changed. `applyChanges` applies it. */
+export interface Changed<out S> {
+  readonly _tag: "Changed"
+  readonly checkpointId: number
+  /** The checkpoint that it builds on. Without one it replaces all that the client has. */
+  readonly base?: number
+  /** It is what an unfinished superstep has left. Show it, and apply later changes to the state without it. */
+  readonly uncommitted?: true
+  /** The fields that have changed. A list has only its items from the position in `from`, which replace those there. */
+  readonly values: Partial<S>
+  readonly from: Readonly<Record<string, number>>
+  /** The fields that no longer have a value. */
+  readonly removed: ReadonlyArray<string>
+}
+
+/** An event of a stream of changes. The last is the outcome, without the state. */
+export type ChangeEvent<S, Emitted> =
+  | Extract<Event<S, never, Emitted>, { readonly _tag: "NodeStart" | "NodeEnd" | "Emitted" }>
+  | Changed<S>
+  | { readonly _tag: "Done" }
+  | ({ readonly _tag: "Paused" } & Omit<TaskState<S>, "state">)
+  | { readonly _tag: "Suspended"; readonly next: ReadonlyArray<string> }
+
+/** Part of a conversation, oldest message first. */
+export interface MessagePage {
+  /** How many messages come before these. To get them, send the id of the first message here as `before`. */
+  readonly from: number
+  readonly messages: Messages.History
+}

@@ -37,7 +37,16 @@ export { makeLocal, orphans } from "./internal/operations/local.ts"
 export { isStored, latestTurn } from "./internal/operations/repeat.ts"
 export { Internals, makeService, pageSize, type WithInternals } from "./internal/operations/service.ts"
 export { findArrival } from "./internal/read/arrival.ts"
-export { checkId, headOf, isOrphaned, metaOf, type ReadError, readUnleased, summaryOf } from "./internal/read/head.ts"
+export {
+  checkId,
+  headOf,
+  isOrphaned,
+  metaOf,
+  type ReadError,
+  readThread,
+  readUnleased,
+  summaryOf
+} from "./internal/read/head.ts"
 export { between, checkpointAt, history } from "./internal/read/history.ts"
 export { reading } from "./internal/read/log.ts"
 export { checkpointsOfSnapshots, positionOf } from "./internal/read/position.ts"

@@ -56,20 +56,52 @@ export interface Schemas<Input, S, Output, Emitted, E> {
   readonly errors: ReadonlyArray<Codec<E>>
 }
 
+const requestId = optional(Text)
+const abandon = optional(Schema.Boolean)
+const answers = Schema.Record(Text, Schema.Json)
+
+export const requestOf = <Input>(input: Codec<Input>) =>
+  Schema.Struct({
+    input: Schema.optionalKey(input),
+    attachments,
+    abandon,
+    answers: Schema.optionalKey(answers),
+    requestId
+  })
+
+export const waitingOf = (showWaits: boolean) => ({
+  next: Names,
+  questions: Schema.Array(Question),
+  breakpoints: Schema.Array(Breakpoint),
+  // What a Schema does not name is not sent.
+  ...((showWaits ? { waits: Schema.optionalKey(Schema.Array(Wait)) } : {}) as {})
+})
+
+export const liveEventsOf = <Emitted>(emitted: Codec<Emitted>) =>
+  [
+    Schema.TaggedStruct("NodeStart", { ...inTask, attempt: Int }),
+    Schema.TaggedStruct("NodeEnd", { ...inTask, outcome: Schema.Literals(["done", "paused", "failed"]) }),
+    Schema.TaggedStruct("Emitted", { ...inTask, value: emitted })
+  ] as const
+
+export const sseOf = <Event, E>(Event: Codec<Event>, error: ReadonlyArray<Codec<E>>) =>
+  HttpApiSchema.StreamSse({
+    events: Schema.Struct({
+      id: optional(Text),
+      event: Schema.Literal("message"),
+      data: Schema.fromJsonString(Schema.toCodecJson(Event))
+    }),
+    error: Schema.Union(error),
+    keepAlive: "15 seconds"
+  })
+
 const responsesOf = <S, Output, Emitted>({
   emitted,
   output,
   showWaits,
   state
 }: Schemas<unknown, S, Output, Emitted, unknown>) => {
-  const pending = {
-    state,
-    next: Names,
-    questions: Schema.Array(Question),
-    breakpoints: Schema.Array(Breakpoint),
-    // What a Schema does not name is not sent.
-    ...((showWaits ? { waits: Schema.optionalKey(Schema.Array(Wait)) } : {}) as {})
-  }
+  const pending = { state, ...waitingOf(showWaits) }
   const step = {
     checkpointId: Int,
     parentId: optional(Int),
@@ -79,7 +111,8 @@ const responsesOf = <S, Output, Emitted>({
     ran: Names,
     step: Int,
     state,
-    next: Names
+    next: Names,
+    olderOmitted: Schema.optionalKey(Schema.Literal(true))
   }
   const outcomes = [
     Schema.TaggedStruct("Done", { output }),
@@ -96,9 +129,7 @@ const responsesOf = <S, Output, Emitted>({
   const Step: Codec<Wire.Step<S>> = Schema.Struct(step)
   const Outcome: Codec<Wire.Outcome<S, Output>> = Schema.Union(outcomes)
   const Event: Codec<Wire.Event<S, Output, Emitted>> = Schema.Union([
-    Schema.TaggedStruct("NodeStart", { ...inTask, attempt: Int }),
-    Schema.TaggedStruct("NodeEnd", { ...inTask, outcome: Schema.Literals(["done", "paused", "failed"]) }),
-    Schema.TaggedStruct("Emitted", { ...inTask, value: emitted }),
+    ...liveEventsOf(emitted),
     Schema.TaggedStruct("Committed", step),
     ...outcomes
   ])
@@ -109,15 +140,7 @@ const responsesOf = <S, Output, Emitted>({
 export const partsOf = <Input, S, Output, Emitted, E>(schemas: Schemas<Input, S, Output, Emitted, E>) => {
   const { Event, ...responses } = responsesOf(schemas)
   const error: ReadonlyArray<Codec<E | (typeof turnErrors)[number]["Type"]>> = [...schemas.errors, ...turnErrors]
-  const events = HttpApiSchema.StreamSse({
-    events: Schema.Struct({
-      id: optional(Text),
-      event: Schema.Literal("message"),
-      data: Schema.fromJsonString(Schema.toCodecJson(Event))
-    }),
-    error: Schema.Union(error),
-    keepAlive: "15 seconds"
-  })
+  const events = sseOf(Event, error)
   return { ...responses, error, events }
 }
 
@@ -128,17 +151,8 @@ export const makeGroup = <Name extends string, Input, S, Output, Emitted, E>(
   const { error, events, Outcome, Snapshot, Step } = partsOf(schemas)
   const Summary: Codec<Thread.Summary> = Schema.Struct(summary)
   const params = { id: Text }
-  const requestId = optional(Text)
-  const abandon = optional(Schema.Boolean)
-  const answers = Schema.Record(Text, Schema.Json)
   const { input } = schemas
-  const Request = Schema.Struct({
-    input: Schema.optionalKey(input),
-    attachments,
-    abandon,
-    answers: Schema.optionalKey(answers),
-    requestId
-  })
+  const Request = requestOf(input)
   const turn = { params, success: Outcome, error }
 
   const rest = HttpApiGroup.make(name).add(

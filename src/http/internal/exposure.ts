@@ -81,9 +81,20 @@ export const makeView = (exposed: Exposed) => {
   const valueOf = Schema.decodeUnknownOption(Schema.Union([Schema.toType(emitted), Schema.toCodecJson(emitted)]))
 
   // Fields are named one by one, so that one which steps gain later stays on the server.
-  const step = (given: Thread.Step): Wire.Step<Values> => {
-    const { at, checkpointId, next, parentId, ran, source, state, took } = given
-    return { checkpointId, parentId, source, at, took, ran, step: given.step, state: stateOf(state), next }
+  const step = (given: Thread.Step & Pick<Wire.Step<unknown>, "olderOmitted">): Wire.Step<Values> => {
+    const { at, checkpointId, next, olderOmitted, parentId, ran, source, state, took } = given
+    return {
+      checkpointId,
+      parentId,
+      source,
+      at,
+      took,
+      ran,
+      step: given.step,
+      state: stateOf(state),
+      next,
+      ...(olderOmitted && { olderOmitted })
+    }
   }
 
   const outcome = (ended: Thread.Outcome): Wire.Outcome<Values, Values> => {
@@ -127,5 +138,5 @@ export const makeView = (exposed: Exposed) => {
     }
   }
 
-  return { step, outcome, snapshot, event }
+  return { stateOf, step, outcome, snapshot, event }
 }

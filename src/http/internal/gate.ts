@@ -12,7 +12,7 @@ import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import type { Question } from "../../graph/Checkpoint.ts"
 import { InvalidAnswerError, InvalidInputError } from "../../graph/GraphError.ts"
-import { From, IfAt, LIVE_BUFFER, RepeatOnly } from "../../threads/internal.ts"
+import { From, IfAt, LIVE_BUFFER, readThread, RepeatOnly } from "../../threads/internal.ts"
 import * as Unsafe from "../../unsafe.ts"
 import type { Access, OptInAccess } from "../Authorization.ts"
 import { demand, makeAccess, pick, type Seen } from "./access.ts"
@@ -21,6 +21,7 @@ import { type Edit, planEdit } from "./editing.ts"
 import { contextFor, type Given, newInput } from "./input.ts"
 import { makeList } from "./listing.ts"
 import type { Route } from "./optIn.ts"
+import { makePages } from "./pages.ts"
 import { hostOf, type Server } from "./server.ts"
 import type * as Thread from "../../threads/Thread.ts"
 
@@ -194,6 +195,7 @@ export const makeGate = (server: Server) => {
     return metadata ? { metadata } : {}
   }
 
+  const pages = makePages(exposed, server.maxPageBytes)
   const list = makeList(graph, threads, authorization)
 
   return {
@@ -212,7 +214,17 @@ export const makeGate = (server: Server) => {
       Effect.forEach(questions, (question) =>
         onThread(id, (seen) => Effect.isSuccess(permit("answer", seen, [question])))
       ),
-    history: (id: string, options: Thread.HistoryOptions) => read("history", id, () => threads.history(id, options)),
+    history: (id: string, options: Thread.HistoryOptions) =>
+      read("history", id, () => pages.history((part) => threads.history(id, part), options)),
+    pages,
+    /** The newest checkpoint's own state, without what an unfinished superstep has added. */
+    lastCommit: (id: string) =>
+      read("state", id, () =>
+        Effect.map(readThread(hostOf(threads)!, id), ({ runState, stored }) => ({
+          checkpointId: stored.id,
+          state: runState.frame.state
+        }))
+      ),
     cancel: (id: string) => read("cancel", id, ({ ifMetadata }) => threads.cancel(id, { ifMetadata })),
     fork: (id: string, checkpointId: number) =>
       read("fork", id, ({ ifMetadata }) => threads.fork(id, checkpointId, { ifMetadata })),
@@ -226,7 +238,9 @@ export const makeGate = (server: Server) => {
     // The state is read first, so that a missing thread is a status and not an event.
     attach: (id: string, after: number | undefined) =>
       read("attach", id, (seen) =>
-        Effect.map(threads.state(id), ({ checkpointId }) => follow(seen, after ?? checkpointId))
+        Effect.map(threads.state(id), ({ checkpointId }) =>
+          pages.replay((from) => follow(seen, from), after ?? checkpointId, checkpointId)
+        )
       ),
 
     /** Like `stream`. It drops any pending work, and is refused as busy while a turn runs, so cancel that first. */

@@ -8,6 +8,7 @@ import * as Stream from "effect/Stream"
 import type * as Thread from "../../threads/Thread.ts"
 import { serveAgUi } from "./agUi.ts"
 import type { Draft } from "./attachments.ts"
+import { makeChangeHandlers } from "./changeHandlers.ts"
 import { makeSanitizer } from "./errors.ts"
 import { type Exposed, makeView } from "./exposure.ts"
 import { makeOptInHandlers } from "./optInHandlers.ts"
@@ -64,6 +65,7 @@ export const makeHandlers = (exposed: Exposed, gate: Gate): Readonly<Record<stri
       ),
     regenerate: ({ params, payload: { messageId, requestId } }) =>
       Effect.map(gate.regenerate(params.id, { messageId, requestId }), sse),
+    ...(makeChangeHandlers(exposed, gate) as {}),
     ...(makeOptInHandlers(exposed, gate) as {}),
     ...(makeUseChatHandlers({ exposed, gate, publicly }) as {}),
     agUi: ({ payload }) => serveAgUi(exposed, gate, publicly, payload)

@@ -8,6 +8,7 @@ import * as HttpApiSchema from "effect/http-api/HttpApiSchema"
 import * as Schema from "effect/Schema"
 import { InboxFullError } from "../../threads/ThreadError.ts"
 import type * as Wire from "../Wire.ts"
+import { changeEndpoints } from "./changeEndpoints.ts"
 import { attachments, Metadata, partsOf, type Schemas } from "./endpoints.ts"
 import { requestErrors, writeErrors } from "./errors.ts"
 import { useChatEndpoints } from "./uiEndpoints.ts"
@@ -70,6 +71,7 @@ export const optInEndpoints = <Input, S, Output, Emitted, E>(schemas: Schemas<In
       )
     ],
     useChat: useChatEndpoints,
+    changes: changeEndpoints(schemas),
     delete: [HttpApiEndpoint.delete("delete", "/threads/:id", { params, error: writeErrors })],
     signal: [
       exact(

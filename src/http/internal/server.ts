@@ -15,6 +15,7 @@ export interface Server {
   readonly threads: Service
   readonly authorization: Authorization["Service"]
   readonly limits: Limits
+  readonly maxPageBytes: number
   readonly exposed: Exposed
   readonly offered: Offered
   readonly context: FromRequest<unknown> | undefined
