@@ -42,9 +42,20 @@ const meteringError = (reason: AiError.AiErrorReason): AiError.AiError =>
   AiError.make({ module: MODULE, method: "reserve", reason })
 
 /** A model can only fail with an `AiError`, so a spent budget travels inside one. */
-const toAiError = ({ asked, limit, message, reserved, spent, unit }: Budget.BudgetExceededError): AiError.AiError =>
+const toAiError = ({
+  account,
+  asked,
+  limit,
+  message,
+  reserved,
+  spent,
+  unit
+}: Budget.BudgetExceededError): AiError.AiError =>
   meteringError(
-    new AiError.UnknownError({ description: message, metadata: { budget: { unit, limit, spent, reserved, asked } } })
+    new AiError.UnknownError({
+      description: message,
+      metadata: { budget: { unit, limit, spent, reserved, asked, ...(account !== undefined && { account }) } }
+    })
   )
 
 const BudgetMetadata = Schema.Struct({
@@ -53,7 +64,8 @@ const BudgetMetadata = Schema.Struct({
     limit: Schema.Finite,
     spent: Schema.Finite,
     reserved: Schema.Finite,
-    asked: Schema.Finite
+    asked: Schema.Finite,
+    account: Schema.optionalKey(Schema.String)
   })
 })
 
