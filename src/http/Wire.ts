@@ -10,12 +10,17 @@ import type * as Thread from "../threads/Thread.ts"
 /**
  * A guard stopped the turn, and `reason` is the tag of its error. A guard that `reason` does not list gives the nearest
  * one there, and its own tag in `guard`: a `VisitLimitError` has the reason `GraphRecursionError`.
+ * What a model or its provider stops has the reason `SafetyCeilingError`, a `kind`, and a `message` to show to a user.
  */
 export class TurnStoppedError extends Schema.TaggedError<TurnStoppedError>()(
   "TurnStoppedError",
   {
     reason: Guard,
     guard: Schema.optionalKey(Schema.String),
+    /** `"account"` is a `BudgetExceededError` of an account, and not of the thread's own budget. */
+    kind: Schema.optionalKey(
+      Schema.Literals(["content-filter", "rate-limit", "context-overflow", "reply-too-long", "account"])
+    ),
     message: Schema.String
   },
   { httpApiStatus: 422 }

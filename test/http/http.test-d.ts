@@ -1,6 +1,6 @@
 import { expectTypeOf, test } from "@effect/vitest"
-import { Effect, type Layer, Schema, Stream } from "effect"
-import { Agent, START, State, StateGraph, Thread } from "effect-stategraph"
+import { Context, Effect, type Layer, Schema, Stream } from "effect"
+import { Agent, START, State, StateGraph, Task, Thread } from "effect-stategraph"
 import { ThreadApi } from "effect-stategraph/http"
 import { HttpApi, type HttpApiClient, HttpApiMiddleware } from "effect/http-api"
 
@@ -48,4 +48,37 @@ test("the client's types come from the graph", () => {
   void client.chat.start({ params, payload: { input: { messages: [] } } })
   // @ts-expect-error This input does not fit the graph.
   ThreadApi.make(Notes, { input: Schema.Struct({ topic: Schema.Int }) })
+})
+
+class User extends Context.Service<User, string>()("User") {}
+class Titles extends Context.Service<Titles, string>()("Titles") {}
+class Session extends HttpApiMiddleware.Service<Session, { provides: User }>()("Session") {}
+const Owned = Thread.define("owned", Agent.make(), { context: Schema.Struct({ user: Schema.String }) })
+const signals = [Task.signal("paid", Schema.Int), Task.signal("note", Schema.String)]
+const owned = HttpApi.make("api").add(ThreadApi.make(Owned, { routes: ["send"], signals }).middleware(Session))
+
+test("threads with a context need one from the request, which may use the middleware's services", () => {
+  const asUser = () => User.useSync((user) => ({ user }))
+  const layer = ThreadApi.layer(owned, Owned, {
+    context: asUser,
+    owner: asUser,
+    metadata: ({ text }) => Titles.useSync((title) => ({ title: title + text }))
+  })
+  expectTypeOf<Layer.Services<typeof layer>>().toEqualTypeOf<
+    Thread.Threads<"owned"> | ThreadApi.Authorization | Session | Titles
+  >()
+  // @ts-expect-error No options.
+  ThreadApi.layer(owned, Owned)
+  // @ts-expect-error No context.
+  ThreadApi.layer(owned, Owned, { owner: asUser })
+  // @ts-expect-error Another context.
+  ThreadApi.layer(owned, Owned, { context: () => Effect.succeed({ user: 1 }) })
+})
+
+test("a client has only the opt-in routes that were asked for", () => {
+  type OptIn = "send" | "inbox" | "withdraw" | "signal" | "edit" | "regenerate" | "delete" | "setMetadata"
+  expectTypeOf<keyof HttpApiClient.ForApi<typeof owned>["owned"] & OptIn>().toEqualTypeOf<
+    "send" | "inbox" | "withdraw" | "signal"
+  >()
+  expectTypeOf<keyof typeof client.notes & OptIn>().toBeNever()
 })

@@ -22,7 +22,7 @@ export const serve = Effect.fnUntraced(function* (Threads, options: any = {}) {
     HttpRouter.serve(routes, { disableLogger: true, disableListenLog: true }).pipe(
       Layer.provideMerge([
         backend,
-        Layer.succeed(ThreadApi.Authorization, { allows, allowsOptIn: options.allowsOptIn }),
+        Layer.succeed(ThreadApi.Authorization, { allows, allowsOptIn: options.allowsOptIn, ...options.authorization }),
         NodeHttpServer.layer(createServer, { host: "127.0.0.1", port: 0 })
       ]),
       Layer.provide(Layer.succeed(References.MinimumLogLevel, "Fatal"))
@@ -31,9 +31,10 @@ export const serve = Effect.fnUntraced(function* (Threads, options: any = {}) {
   const url = HttpServer.formatAddress(Context.get(context, HttpServer.HttpServer).address)
   const client = yield* Effect.provide(HttpApiClient.make(api, { baseUrl: url }), FetchHttpClient.layer)
   /** A plain request: a POST if it has a body. */
-  const send = (path, body?, headers?) =>
+  const send = (path, body?, headers?, method?) =>
     Effect.promise(async () => {
       const response = await fetch(url + path, {
+        method,
         ...(body !== undefined && {
           method: "POST",
           body: body.constructor === Object ? JSON.stringify(body) : body,

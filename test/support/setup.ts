@@ -2,6 +2,7 @@
 import { hasPgvector, startPgvector } from "../../scripts/pgvector.ts"
 import { postgresBin, startPostgres } from "../../scripts/postgres.ts"
 import { chromiumPath } from "./chromium.ts"
+import { nginxPath } from "./nginx.ts"
 import { pgbouncerPath } from "./pgbouncer.ts"
 
 const missing = (program: string, tests: string) => {
@@ -11,6 +12,7 @@ const missing = (program: string, tests: string) => {
 
 export default async function setup() {
   if (chromiumPath === undefined) missing("Chromium", "the inspector's page")
+  if (nginxPath === undefined) missing("nginx", "streams behind a proxy")
   if (pgbouncerPath === undefined) missing("PgBouncer", "the store behind a pooler")
   if (postgresBin === undefined) return missing("PostgreSQL", "its store, of the cluster, and its crash drill")
   const postgres = await startPostgres({ fsync: "off" })

@@ -9,6 +9,8 @@ import { status } from "effect/http-api/HttpApiSchema"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
+import { type Obstacle, obstacleOf } from "../../agent/internal.ts"
+import { isContextOverflow } from "../../agent/ProviderErrors.ts"
 import * as Checkpoint from "../../graph/Checkpoint.ts"
 import { InvalidAnswerError, InvalidInputError, InvalidLimitError } from "../../graph/GraphError.ts"
 import type { Codec } from "../../graph/internal.ts"
@@ -33,7 +35,28 @@ export const turnErrors = [...writeErrors, InvalidAnswerError.pipe(status(400)),
 
 const isRefusal: (error: unknown) => boolean = Schema.is(Schema.Union([...writeErrors, InboxFullError]))
 
-export const stoppedBy = (error: { readonly tag: unknown; readonly message: string }): TurnStoppedError | undefined => {
+/** A provider's own message may name the organization, its limits or the prompt. */
+const EXPLANATIONS: Readonly<Record<Obstacle, string>> = {
+  "content-filter": "The model's content filter stopped this reply",
+  "rate-limit": "The model is not taking more requests at the moment. Try again later",
+  "context-overflow": "The conversation is too long for the model. Shorten your message, or start a new conversation",
+  "reply-too-long": "The reply was longer than the model may write"
+}
+
+// `reason` is closed. Clients take a `RunAbortedError` for their own stop, and would show nothing.
+const obstructed = (guard: string, kind: Obstacle): TurnStoppedError =>
+  new TurnStoppedError({ reason: "SafetyCeilingError", guard, kind, message: EXPLANATIONS[kind] })
+
+/** What a client is told of the error that ended a turn, if anything. */
+export const stoppedBy = (error: {
+  readonly tag: unknown
+  readonly message: string
+  readonly fields?: object | undefined
+}): TurnStoppedError | undefined => {
+  const obstacle = obstacleOf(error.tag, error.message)
+  if (obstacle) return obstructed(String(error.tag), obstacle)
+  if (error.tag === "BudgetExceededError" && Predicate.hasProperty(error.fields, "account") && error.fields.account)
+    return new TurnStoppedError({ reason: error.tag, kind: "account", message: "The account's budget is spent" })
   // Its own message has the figures.
   const message = error.tag === "BudgetExceededError" ? "The budget is spent" : error.message
   if (!isGuard(error.tag)) return undefined
@@ -54,10 +77,15 @@ export const makeSanitizer = (declared: ReadonlyArray<Codec>) => {
     if (!(error instanceof Error) || !Predicate.hasProperty(error, "_tag")) return undefined
     // An error from the store that `Thread.define` does not declare keeps its tag in `tag`.
     const tag = error._tag === "RunFailedError" && "tag" in error ? error.tag : error._tag
-    return stoppedBy({ tag, message: error.message })
+    return isContextOverflow(error)
+      ? obstructed("AiError", "context-overflow")
+      : stoppedBy({ tag, message: error.message, fields: error })
   }
   return (cause: Cause.Cause<unknown>): Effect.Effect<never, unknown> => {
     const known = publicOf(cause)
+    // The client is not told what the provider said, so the operator is.
+    if (known instanceof TurnStoppedError && known.guard === "AiError")
+      return Effect.andThen(Effect.logWarning("The model's provider refused a request", cause), Effect.fail(known))
     if (known !== undefined) return Effect.fail(known)
     const error = Cause.squash(cause)
     // An interruption that can be caught is the turn's, whose Layer is closing.

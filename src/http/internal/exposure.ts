@@ -114,7 +114,7 @@ export const makeView = (exposed: Exposed) => {
   }: Thread.Snapshot): Wire.Snapshot<Values> => ({
     ...rest,
     state: stateOf(rest.state),
-    ...(rest.status === "stopped" && error && { stoppedBy: stoppedBy(error) })
+    ...(error && stoppedBy(error) && { stoppedBy: stoppedBy(error) })
   })
 
   const event = (given: Thread.Event | Thread.Outcome): ReadonlyArray<PublicEvent> => {

@@ -119,6 +119,17 @@ export const catalogRules: ReadonlyArray<Rule> = [
     yield* same("the results and items", [added, (yield* store.inbox.items(key)).length], [[true, false, true], 2])
   }),
 
+  catalogRule("sets keys and withdraws items only with their ifMetadata", function* ({ add, key, make, store }) {
+    yield* make(key.id, ADA)
+    const set = (ifMetadata: Metadata) => store.catalog!.setMetadata(key, { title: ifMetadata.user }, 9, ifMetadata)
+    yield* same("setting", [yield* set(ADA), yield* set(BOB)], [{ ...ADA, title: ADA.user }, "missing"])
+    if (store.inbox === undefined) return
+    yield* add(key.id, undefined)
+    const [{ id }] = yield* store.inbox.items(key)
+    const withdrawn = [yield* store.inbox.withdraw(key, id, BOB), yield* store.inbox.withdraw(key, id, ADA)]
+    yield* same("withdrawing", withdrawn, [false, true])
+  }),
+
   catalogRule("lets one of many makers own a thread", function* ({ add, metadataOf, store, take }) {
     for (let round = 0; round < ROUNDS; round++) {
       const id = `t${round}`

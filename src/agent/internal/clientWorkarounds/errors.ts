@@ -29,11 +29,11 @@ const TOO_LONG = [
   /exceeds the available context size/i
 ]
 
+export const soundsTooLong = (text: string): boolean => TOO_LONG.some((pattern) => pattern.test(text))
+
 /** OpenRouter's own message can be just "Provider returned error", so the body is searched too. */
-export const saysTooLong = (error: AiError.AiError): boolean => {
-  const text = `${error.reason.message}\n${httpOf(error)?.body ?? ""}`
-  return TOO_LONG.some((pattern) => pattern.test(text))
-}
+export const saysTooLong = (error: AiError.AiError): boolean =>
+  soundsTooLong(`${error.reason.message}\n${httpOf(error)?.body ?? ""}`)
 
 /** Whether an error that the client calls final may pass after all. */
 export const isWronglyFinal = (error: AiError.AiError): boolean => {
