@@ -47,6 +47,7 @@ export {
   memo,
   onceAtEnd,
   onceSaving,
+  jsonSchemaFor,
   progressOf,
   type Savings,
   withFirstName,

@@ -45,11 +45,12 @@ export {
   type ReadError,
   readThread,
   readUnleased,
+  type Replayed,
   summaryOf
 } from "./internal/read/head.ts"
 export { between, checkpointAt, history } from "./internal/read/history.ts"
 export { reading } from "./internal/read/log.ts"
-export { checkpointsOfSnapshots, positionOf } from "./internal/read/position.ts"
+export { checkpointsOfSnapshots, movedOn, positionIn, positionOf } from "./internal/read/position.ts"
 export { renderStep } from "./internal/read/steps.ts"
 export { POLL } from "./internal/read/watch.ts"
 export { keyOf, type Spec, specOf, ThreadsTypeId } from "./internal/spec.ts"

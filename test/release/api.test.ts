@@ -23,7 +23,19 @@ it("keeps its exports and their types", async () => {
 })
 
 it("keeps its commands and flags", async () => {
-  const commands = [[], ["draw"], ["analyze"], ["threads"], ["show"], ["inspect"]]
+  const commands = [
+    [],
+    ["draw"],
+    ["analyze"],
+    ["threads"],
+    ["show"],
+    ["inspect"],
+    ["waiting"],
+    ["answer"],
+    ["continue"],
+    ["cancel"],
+    ["signal"]
+  ]
   const helps = await Promise.all(commands.map((command) => cli(...command, "--help")))
   const own = helps.map(({ stdout }, index) => (index === 0 ? stdout : stdout.split("GLOBAL FLAGS")[0]))
   await expect(own.join("\n")).toMatchFileSnapshot("snapshots/commands.txt")

@@ -7,14 +7,17 @@ import * as HttpRouter from "effect/http/HttpRouter"
 import { schemaBodyJson, schemaSearchParams } from "effect/http/HttpServerRequest"
 import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import * as Schema from "effect/Schema"
+import { jsonSchemaFor } from "../../graph/internal.ts"
 import { checkBody, MAX_BODY_BYTES, MAX_BODY_DEPTH } from "../../http/internal.ts"
 import { originOf, overview } from "../../sql/internal.ts"
 import { STATUSES } from "../../threads/internal.ts"
-import { failureOf, UsageError } from "./errors.ts"
+import { act, ActionRequest } from "./act.ts"
+import { ConfirmationError, failureOf } from "./errors.ts"
 import { draw } from "./layout.ts"
-import type { Operations } from "./module.ts"
+import type { Operator } from "./operator.ts"
 import type { Followed, Graph } from "./views.ts"
 import type * as Thread from "../../threads/Thread.ts"
+import { waiting } from "./waiting.ts"
 import * as browse from "./browse.ts"
 
 const json = (value: unknown, status = 200) =>
@@ -62,7 +65,18 @@ const follow = Effect.fnUntraced(function* (query: {
   return { version, origin, standing, steps } satisfies Followed
 })
 
-export const routes = (operations: Operations) => {
+/** It gives nothing once the action is stored, or else what the person must confirm first. */
+const acting = (operator: Operator) =>
+  checkBody(MAX_BODY_BYTES, MAX_BODY_DEPTH).pipe(
+    Effect.andThen(schemaBodyJson(ActionRequest)),
+    Effect.flatMap((request) => act(operator, request)),
+    Effect.catchIf(
+      (error) => error instanceof ConfirmationError,
+      ({ confirm, message }) => Effect.succeed({ confirm, message })
+    )
+  )
+
+export const routes = (operator: Operator) => {
   const post = <A extends { readonly graph: string }>(
     name: string,
     body: Schema.Codec<A, unknown>,
@@ -71,15 +85,13 @@ export const routes = (operations: Operations) => {
     Effect.gen(function* () {
       yield* checkBody(MAX_BODY_BYTES, MAX_BODY_DEPTH)
       const given = yield* schemaBodyJson(body)
-      const threads = operations.get(given.graph)
-      if (threads !== undefined) return yield* handle(threads, given)
-      return yield* new UsageError({ message: `To run "${given.graph}", start the inspector with its --module` })
+      return yield* handle(yield* operator.threads(given.graph, false), given)
     }).pipe(respond, (handler) => HttpRouter.route("POST", `/api/${name}`, handler))
 
   const at = Schema.Struct({ ...key, checkpointId: Count })
   return HttpRouter.addAll([
     get("graphs", Schema.Struct({}), () =>
-      Effect.map(browse.graphs, (names) => names.map((name): Graph => ({ name, runnable: operations.has(name) })))
+      Effect.map(browse.graphs, (names) => names.map((name): Graph => ({ name, runnable: operator.has(name) })))
     ),
     get("drawing", Schema.Struct({ graph: Text }), ({ graph }) => Effect.map(browse.describe(graph), draw)),
     get(
@@ -96,6 +108,11 @@ export const routes = (operations: Operations) => {
     get("thread", Schema.Struct({ ...key, after: Count, version: Text }), follow),
     get("changes", at, (query) => browse.changesAt(query, query.checkpointId)),
     get("state", at, (query) => browse.stateAt(query, query.checkpointId)),
+    get("waiting", Schema.Struct({ graph: optional(Text), after: optional(Text) }), waiting),
+    get("signal", Schema.Struct({ name: Text }), ({ name }) =>
+      Effect.map(operator.signal(name), ({ schema }) => jsonSchemaFor(schema))
+    ),
+    HttpRouter.route("POST", "/api/act", respond(acting(operator))),
     post(
       "turn",
       Schema.Struct({ ...key, answers: optional(Schema.Record(Text, Schema.Json)), recursionLimit: Schema.Int }),

@@ -25,6 +25,7 @@ import {
 import { ThreadNotFoundError } from "../../threads/ThreadError.ts"
 import { diff } from "./diff.ts"
 import { UsageError } from "./errors.ts"
+import { actionFactsOf } from "./needs.ts"
 import { stopOf } from "./stop.ts"
 import type { Standing, Step } from "./views.ts"
 
@@ -77,6 +78,7 @@ export const thread = Effect.fnUntraced(function* (key: Key, after: number) {
   const standing: Standing = {
     graph: key.graph,
     ...summaryOf(head),
+    ...actionFactsOf({ meta, stored }),
     orphaned: isOrphaned(head, yield* Clock.currentTimeMillis),
     checkpointId: stored.id,
     step: stored.frame.step,

@@ -6,38 +6,23 @@ import * as Command from "effect/cli/Command"
 import * as Flag from "effect/cli/Flag"
 import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
-import * as Schema from "effect/Schema"
 import { analyze as analyzeGraph, toMermaid } from "../../graph/internal.ts"
 import { overview } from "../../sql/internal.ts"
 import { STATUSES } from "../../threads/internal.ts"
+import { actingCommands } from "./actingCommands.ts"
 import { UnboundedCycleError } from "./errors.ts"
-import { loadGraph, loadThreads } from "./module.ts"
+import { integer, json, ofThread, optional, output, store } from "./flags.ts"
+import { loadGraph } from "./module.ts"
+import { makeOperator } from "./operator.ts"
 import { openStore } from "./store.ts"
 import * as browse from "./browse.ts"
 import * as print from "./print.ts"
-
-const optional = <A>(flag: Flag.Flag<A>, description: string): Flag.Flag<A | undefined> =>
-  flag.pipe(Flag.withDescription(description), Flag.optional, Flag.map(Option.getOrUndefined))
-
-const integer = (name: string, minimum: number, maximum = 2 ** 31 - 1): Flag.Flag<number> =>
-  Flag.withSchema(Flag.Int(name), Schema.Int.check(Schema.isBetween({ minimum, maximum })))
-
-const json = Flag.Boolean("json").pipe(
-  Flag.withDescription("Prints the result, or the error, as JSON"),
-  Flag.withDefault(false)
-)
-
-const store = Argument.String("store").pipe(Argument.withDescription("A SQLite file or a postgres:// URL"))
 
 const ofModule = {
   file: Argument.String("module").pipe(Argument.withDescription("A module that exports a compiled graph")),
   name: optional(Flag.String("export"), "Which export, if the module has several graphs"),
   json
 }
-
-const output = <A>(asJson: boolean, value: A, toText: (value: A) => string): Effect.Effect<void> =>
-  Console.log(asJson ? JSON.stringify(value, null, 2) : toText(value))
 
 const draw = Command.make("draw", ofModule, ({ file, json, name }) =>
   Effect.flatMap(loadGraph(file, name), (graph) =>
@@ -81,19 +66,11 @@ const threads = Command.make(
     }).pipe(Effect.provide(openStore(store)))
 ).pipe(Command.withDescription("Lists a store's threads, the latest first"))
 
-const show = Command.make(
-  "show",
-  {
-    store,
-    id: Argument.String("thread").pipe(Argument.withDescription("The thread's id")),
-    graph: optional(Flag.String("graph"), "Which graph's, if several have a thread with this id"),
-    json
-  },
-  ({ graph, id, json, store }) =>
-    Effect.gen(function* () {
-      const { standing, state, steps } = yield* browse.thread(yield* browse.find(id, graph), 0)
-      yield* output(json, { ...standing, state, history: steps }, print.thread)
-    }).pipe(Effect.provide(openStore(store)))
+const show = Command.make("show", ofThread, ({ graph, id, json, store }) =>
+  Effect.gen(function* () {
+    const { standing, state, steps } = yield* browse.thread(yield* browse.find(id, graph), 0)
+    yield* output(json, { ...standing, state, history: steps }, print.thread)
+  }).pipe(Effect.provide(openStore(store)))
 ).pipe(Command.withDescription("Shows where a thread stands, its history and its state"))
 
 const inspect = Command.make(
@@ -107,13 +84,13 @@ const inspect = Command.make(
     Effect.gen(function* () {
       // Loaded here, so that the other commands start without the server and the layout library.
       const { serve } = yield* Effect.promise(() => import("./server.ts"))
-      const url = yield* serve(port, file === undefined ? new Map() : yield* loadThreads(file))
+      const url = yield* serve(port, yield* makeOperator(store, file))
       yield* Console.log(`The inspector is at ${url}. Stop it with Ctrl-C.`)
       return yield* Effect.never
-    }).pipe(Effect.scoped, Effect.provide(openStore(store, { writable: file !== undefined })))
+    }).pipe(Effect.scoped)
 ).pipe(Command.withDescription("Serves a page on this machine that shows a store's threads"))
 
 export const command = Command.make("effect-stategraph").pipe(
   Command.withDescription("Looks at graphs and their runs"),
-  Command.withSubcommands([draw, analyze, threads, show, inspect])
+  Command.withSubcommands([draw, analyze, threads, show, inspect, ...actingCommands])
 )

@@ -6,6 +6,14 @@ export class UsageError extends Data.TaggedError("UsageError")<{ readonly messag
 /** `analyze --require-bounds` found a cycle that a run may go round for ever. */
 export class UnboundedCycleError extends Data.TaggedError("UnboundedCycleError")<{ readonly message: string }> {}
 
+export type Confirmation = "upgrade" | "drop-answers"
+
+/** The action does something that cannot be undone, so it waits for the person's word. Nothing was done. */
+export class ConfirmationError extends Data.TaggedError("ConfirmationError")<{
+  readonly message: string
+  readonly confirm: Confirmation
+}> {}
+
 /** What the command prints for a failure with `--json`, and what the inspector's server sends for one. */
 export interface Failure {
   readonly error: string

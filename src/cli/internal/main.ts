@@ -1,5 +1,5 @@
 /**
- * Runs the command line. It exits with 0 on success and 1 on any failure.
+ * Runs the command line. It exits with 0 on success and 1 on any failure. A command that acts may also set 2.
  */
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeServices from "@effect/platform-node/NodeServices"

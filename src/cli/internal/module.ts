@@ -5,8 +5,10 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
 import { pathToFileURL } from "node:url"
 import { type Definition, definitionOf, GraphTypeId } from "../../graph/internal.ts"
+import type { Signal } from "../../graph/Task.ts"
 import { Checkpointer, type Service as Store } from "../../threads/Checkpointer.ts"
 import { specOf, ThreadsTypeId } from "../../threads/internal.ts"
 import { failureOf, UsageError } from "./errors.ts"
@@ -42,20 +44,35 @@ export const loadGraph = Effect.fnUntraced(function* (file: string, name: string
 /** The operations on each graph's threads, by the graph's name. */
 export type Operations = ReadonlyMap<string, Thread.Service>
 
-/** The module's `layer` gives the threads' own services, or else those of their nodes. */
-export const loadThreads = Effect.fnUntraced(function* (file: string) {
+const isSignal = (value: unknown): value is Signal<unknown> =>
+  Predicate.isObject(value) && Predicate.isString(value.name) && Schema.isSchema(value.schema)
+
+/** What a module offers for acting on threads. Its Layer has not been built. */
+export interface Module {
+  readonly file: string
+  readonly definitions: ReadonlyArray<Thread.Definition<string, never, string, never, never>>
+  readonly signals: ReadonlyArray<Signal<unknown>>
+  readonly layer: Layer.Layer<never, unknown, Checkpointer>
+}
+
+export const loadModule = Effect.fnUntraced(function* (file: string): Effect.fn.Return<Module, UsageError> {
   const exports = yield* load(file)
   const definitions = new Set(Object.values(exports).filter(isThreads))
   const { layer = Layer.empty } = exports
   if (definitions.size === 0) return yield* new UsageError({ message: `${file} exports no result of Thread.define` })
   if (!Layer.isLayer(layer))
     return yield* new UsageError({ message: `The "layer" that ${file} exports is not a Layer` })
+  const signals = [...new Set(Object.values(exports).filter(isSignal))]
+  return { file, definitions: [...definitions], signals, layer: layer as unknown as Module["layer"] }
+})
 
+/** The module's `layer` gives the threads' own services, or else those of their nodes. */
+export const startThreads = Effect.fnUntraced(function* ({ definitions, file, layer }: Module) {
   // Every Layer of threads describes its graph to its store, which shows whether that is the command's.
   const store = yield* Checkpointer
   const onThisStore = new Set<string>()
   const describe: Store["describe"] = (graph, text) => (onThisStore.add(graph), store.describe(graph, text))
-  const given = yield* Layer.build(layer as unknown as Layer.Layer<never, unknown, Checkpointer>).pipe(
+  const given = yield* Layer.build(layer).pipe(
     Effect.provideService(Checkpointer, { ...store, describe }),
     Effect.catchDefect(Effect.fail),
     Effect.mapError(

@@ -4,7 +4,9 @@
 import type * as Schema from "effect/Schema"
 import type { Analysis, Cycle } from "../../graph/Analysis.ts"
 import type { Overview } from "../../sql/internal.ts"
+import type { Needs, Shortfall } from "./needs.ts"
 import type { Standing, Step } from "./views.ts"
+import type { WaitingPage } from "./waiting.ts"
 import * as words from "../page/words.ts"
 
 const LAST_STEPS = 20
@@ -59,10 +61,32 @@ export const threads = ({ counts, threads }: Overview): string => {
   return `${table([["GRAPH", "THREAD", "STATUS", "UPDATED"], ...rows])}\n\n${rows.length} shown, of ${totals.join(", ")}`
 }
 
-export const thread = (
-  shown: Standing & { readonly state: Schema.JsonObject; readonly history: ReadonlyArray<Step> }
-): string => {
-  const { breakpoints, error, history, questions } = shown
+const needs = ({ breakpoints, calls, questions, shortfall }: Needs): ReadonlyArray<ReadonlyArray<string>> => [
+  ...questions.map(({ id, kind, question }) => [
+    kind === "ask" ? "Question" : "Unknown outcome",
+    `${id}: ${JSON.stringify(calls[id] ?? question)}`
+  ]),
+  ...breakpoints.map((breakpoint) => ["Breakpoint", words.breakpoint(breakpoint)]),
+  ...(shortfall ? [["Budget", shortOf(shortfall)]] : [])
+]
+
+const shortOf = ({ account, limit, needed, unit }: Shortfall): string =>
+  `${account === undefined ? "The thread" : `Account "${account}"`} may spend ${limit} ${unit}, and needs ${needed}`
+
+export const waiting = ({ next, threads }: WaitingPage): string => {
+  const rows = threads.flatMap((thread) =>
+    ("problem" in thread
+      ? [["Unreadable", thread.problem]]
+      : [...needs(thread), ...(thread.more > 0 ? [["Question", `${thread.more} more`]] : [])]
+    ).map((row) => [thread.graph, thread.id, ...row])
+  )
+  const list = table([["GRAPH", "THREAD", "WAITS ON", ""], ...rows])
+  if (next !== undefined) return `${list}\n\nThere are more threads to look at: --after ${next}`
+  return rows.length === 0 ? "Nothing waits" : list
+}
+
+export const standing = (shown: Standing): string => {
+  const { error } = shown
   const facts = [
     ["Thread", shown.id],
     ["Graph", shown.graph],
@@ -70,16 +94,23 @@ export const thread = (
     ["Updated", time(shown.updatedAt)],
     ["Error", error ? `${error.tag}: ${error.message}` : ""],
     ["Cycle", error ? words.cycle(error) : ""],
+    ["Position", shown.position],
     ["Next", shown.next.join(", ")],
     ["Spent", words.spend(shown.spent)],
-    ...questions.map(({ id, question }) => ["Question", `${id}: ${JSON.stringify(question)}`]),
-    ...breakpoints.map((breakpoint) => ["Breakpoint", words.breakpoint(breakpoint)])
+    ...needs(shown)
   ]
+  return table(facts.filter(([, text]) => text !== ""))
+}
+
+export const thread = (
+  shown: Standing & { readonly state: Schema.JsonObject; readonly history: ReadonlyArray<Step> }
+): string => {
+  const { history } = shown
   const steps = history
     .slice(-LAST_STEPS)
     .map((step) => [String(step.checkpointId), String(step.step), words.ran(step), words.took(step)])
   return [
-    table(facts.filter(([, text]) => text !== "")),
+    standing(shown),
     table([["CHECKPOINT", "STEP", "RAN", "TOOK"], ...steps]) +
       (history.length > LAST_STEPS ? `\nThe last ${LAST_STEPS} of ${history.length}. --json gives all.` : ""),
     JSON.stringify(shown.state, null, 2).split("\n").map(plain).join("\n")

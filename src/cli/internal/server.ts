@@ -13,7 +13,7 @@ import type { AddressInfo } from "node:net"
 import { routes } from "./api.ts"
 import { assets } from "./assets.ts"
 import { failureOf, UsageError } from "./errors.ts"
-import type { Operations } from "./module.ts"
+import type { Operator } from "./operator.ts"
 
 const HEADERS = {
   "content-security-policy":
@@ -35,22 +35,26 @@ const refusal = HttpServerResponse.text("The inspector answers only its own page
 })
 
 /** Serves for as long as the Scope lasts, and gives the page's URL. */
-export const serve = Effect.fnUntraced(function* (port: number, operations: Operations) {
+export const serve = Effect.fnUntraced(function* (port: number, operator: Operator) {
   const server = createServer()
   const portOf = () => (server.address() as AddressInfo | null)?.port ?? port
   const guard = HttpRouter.middleware(
     (respond) =>
       Effect.flatMap(HttpServerRequest, ({ headers }) =>
-        Effect.map(isOwn(headers, portOf()) ? respond : Effect.succeed(refusal), HttpServerResponse.setHeaders(HEADERS))
+        Effect.map(
+          isOwn(headers, portOf()) ? operator.onStore(respond) : Effect.succeed(refusal),
+          HttpServerResponse.setHeaders(HEADERS)
+        )
       ),
     { global: true }
   )
-  yield* HttpRouter.serve(Layer.mergeAll(guard, assets(), routes(operations)), {
+  yield* HttpRouter.serve(Layer.mergeAll(guard, assets(), routes(operator)), {
     disableLogger: true,
     disableListenLog: true
   }).pipe(
     Layer.provide(NodeHttpServer.layer(() => server, { host: "127.0.0.1", port, gracefulShutdownTimeout: "1 second" })),
     Layer.build,
+    operator.onStore,
     Effect.mapError(({ cause }) => new UsageError({ message: `Cannot serve: ${failureOf(cause).message}` }))
   )
   return `http://127.0.0.1:${portOf()}`

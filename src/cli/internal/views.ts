@@ -3,6 +3,7 @@
  */
 import type * as Schema from "effect/Schema"
 import type * as Thread from "../../threads/Thread.ts"
+import type { ActionFacts } from "./needs.ts"
 
 export interface Stop {
   readonly tag: string
@@ -13,7 +14,7 @@ export interface Stop {
   readonly cycle: ReadonlyArray<ReadonlyArray<string>>
 }
 
-export interface Standing extends Omit<Thread.Snapshot, "state" | "error"> {
+export interface Standing extends Omit<Thread.Snapshot, "state" | "error">, ActionFacts {
   readonly graph: string
   /** It is running, but nobody holds its lease. */
   readonly orphaned: boolean

@@ -44,7 +44,7 @@ const encode = (scope: PauseScope, key: string, schema: Codec, value: unknown): 
     refuse(scope, `"${key}" cannot be recorded: ${messageOf(issue)}`)
   )
 
-const jsonSchemaOf = (schema: Codec): Schema.Json => {
+export const jsonSchemaFor = (schema: Codec): Schema.Json => {
   const { definitions, schema: root } = Schema.toJsonSchemaDocument(schema)
   return (Object.keys(definitions).length === 0 ? root : { ...root, $defs: definitions }) as Schema.Json
 }
@@ -85,7 +85,7 @@ export const ask = (
         path: level.path,
         node: scope.task.node,
         question,
-        answerSchema: jsonSchemaOf(schema),
+        answerSchema: jsonSchemaFor(schema),
         ...(scope.deadline < Infinity && { expiresAt: scope.deadline })
       }
     ]

@@ -15,6 +15,8 @@ export const threadTables: Tables = {
   migrations: { "1_initial": version1, "2_blobs_inboxes_and_records": version2 }
 }
 
+export const NEWEST_TABLES = Object.keys(threadTables.migrations).length
+
 /** The version of the database's tables, or 0 if it has none. It fails if this release does not know that version. */
 export const tablesVersion: Effect.Effect<number, StoreError, SqlClient> = SqlClient.use((sql) =>
   Effect.mapError(versionOf(sql, threadTables), storeError)

@@ -12,7 +12,7 @@ export interface Backend {
   readonly follow: (id: string, listener?: Listener, after?: number) => Erased<Outcome>
   /** `onlyIf` is asked once the running turn is known. */
   readonly cancel: (id: string, onlyIf?: Erased<boolean>) => Erased<void>
-  readonly fork: (id: string, checkpointId: number, ifMetadata?: Metadata) => Erased<void>
+  readonly fork: (id: string, checkpointId: number, ifMetadata?: Metadata, ifAt?: string) => Erased<void>
   readonly prune: (id: string, keep: number) => Erased<void>
   readonly delete: (id: string, ifMetadata?: Metadata) => Erased<void>
   readonly recover: (concurrency: number) => Erased<ReadonlyArray<string>>

@@ -153,7 +153,8 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
       const here = active.get(id)
       return cancel(host, id, { here: onlyIf && !here?.isAccepted ? undefined : here, onlyIf })
     },
-    fork: (id, checkpointId, ifMetadata) => afterWakes(id, maintain.fork(host, id, checkpointId, ifMetadata)),
+    fork: (id, checkpointId, ifMetadata, ifAt) =>
+      afterWakes(id, maintain.fork(host, id, checkpointId, ifMetadata, ifAt)),
     prune: (id, keep) => afterWakes(id, maintain.prune(host, id, keep)),
     delete: (id, ifMetadata) => afterWakes(id, maintain.remove(host, id, ifMetadata)),
     recover: (concurrency) => Effect.flatMap(orphans(host), (ids) => Effect.filter(ids, recoverOne, { concurrency }))

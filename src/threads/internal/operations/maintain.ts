@@ -20,6 +20,7 @@ import { blobIdsOf, printEntry } from "../log/entry.ts"
 import { printRun } from "../log/replay.ts"
 import { contextOf, replayHead } from "../read/head.ts"
 import { checkpointAt, history } from "../read/history.ts"
+import { movedOn, positionIn } from "../read/position.ts"
 import { keyOf } from "../spec.ts"
 import { Appender } from "../turn/appender.ts"
 import { withLease } from "../turn/lease.ts"
@@ -48,7 +49,13 @@ const withProgress = (frame: Frame, runId: string): Frame => ({
   }))
 })
 
-export const fork = (host: Host, id: string, checkpointId: number, ifMetadata?: Metadata): Erased<void> =>
+export const fork = (
+  host: Host,
+  id: string,
+  checkpointId: number,
+  ifMetadata?: Metadata,
+  ifAt?: string
+): Erased<void> =>
   withLease(
     host,
     id,
@@ -72,6 +79,7 @@ export const fork = (host: Host, id: string, checkpointId: number, ifMetadata?: 
       )
       // The slots and limits are the head's, since going back in time refunds nothing.
       const { meta, stored } = yield* replayHead(host.store, writer.head)
+      if (ifAt !== undefined && positionIn(stored) !== ifAt) return yield* movedOn(id)
       for (const [text, blobId] of blobs) stored.chain.blobs.set(text, blobId)
       const log = new Appender(host.spec, writer, stored)
       // The work that runs again belongs to whoever began it.

@@ -169,9 +169,9 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
       on(id, () =>
         Effect.andThen(backend.run(id, { _tag: "Update", as, values, keepPending }, {}), stateAfterChange(id))
       ),
-    fork: (id, checkpointId, options) =>
+    fork: (id, checkpointId, options?: PublicRequest) =>
       onlyIf(id, options, (ifMetadata) =>
-        Effect.andThen(backend.fork(id, checkpointId, ifMetadata), stateAfterChange(id))
+        Effect.andThen(backend.fork(id, checkpointId, ifMetadata, options?.[IfAt]), stateAfterChange(id))
       ),
     prune: (id, { keep }) => on(id, () => Effect.andThen(positive("keep", keep), backend.prune(id, keep))),
     delete: (id, options) => onlyIf(id, options, (ifMetadata) => backend.delete(id, ifMetadata)),

@@ -20,7 +20,7 @@ import { hash } from "../log/hash.ts"
 import type { Host } from "../host.ts"
 import { isMessage, isSignal, type Item } from "../log/items.ts"
 import type { Loaded } from "../read/head.ts"
-import { positionOf } from "../read/position.ts"
+import { movedOn, positionOf } from "../read/position.ts"
 import { checkRepeat, type TurnRequest } from "./request.ts"
 import type { Phase, WriteError } from "./writer.ts"
 
@@ -140,10 +140,7 @@ export const decideStart = (rules: Rules, standing: Standing, asked: Asked): Dec
   if (misused) return refuse(misused)
   if (request.repeatOnly && !isRepeat)
     return refuse(new InvalidAnswerError({ id: "", message: "The request repeats none, and its question is not open" }))
-  if (request.ifAt !== undefined && !isRepeat && !standsAt(loaded, request.ifAt)) {
-    const detail = "does not stand where this request would go on from. Nothing was done"
-    return refuse(new ThreadConflictError({ thread: head.id, reason: "already-applied", detail }))
-  }
+  if (request.ifAt !== undefined && !isRepeat && !standsAt(loaded, request.ifAt)) return refuse(movedOn(head.id))
 
   const wasCutShort = head.status === "running"
   if (wasCutShort && head.cancelRequested) return { _tag: "FinishCancel" }

@@ -1,0 +1,117 @@
+// The module on whose threads the tests act.
+import { Effect, Layer, Schema } from "effect"
+import { Agent, Budget, START, State, StateGraph, Task, Thread } from "effect-stategraph"
+import { TestModel } from "effect-stategraph/testing"
+import { Tool, Toolkit } from "effect/ai"
+
+const Log = State.make({ log: State.append(Schema.Json) })
+
+const Payment = Schema.Struct({ to: Schema.String, cents: Schema.Int.check(Schema.isGreaterThan(0)) })
+const toolkit = Toolkit.make(
+  Tool.make("pay", { parameters: Payment, success: Schema.String, needsApproval: true }),
+  Tool.make("wire", { parameters: Payment, success: Schema.String })
+)
+
+export const Payments = Thread.define("payments", Agent.make({ toolkit }))
+
+export const Trip = Schema.Struct({
+  city: Schema.NonEmptyString.check(Schema.makeFilter((city) => city !== "Atlantis" || "Nothing flies there")),
+  nights: Schema.Number.annotate({ description: "How long the stay is" }),
+  seat: Schema.Literals(["aisle", "window"]),
+  guests: Schema.Array(Schema.String),
+  note: Schema.optional(Schema.String),
+  paidBy: Schema.Union([Schema.TaggedStruct("Card", { last4: Schema.String }), Schema.TaggedStruct("Cash", {})])
+})
+
+const asking = (question, schema) => () => Effect.map(Task.ask(question, schema), (answer) => ({ log: [answer] }))
+
+export const Trips = Thread.define(
+  "trips",
+  StateGraph.make(Log)
+    .addNode("plan", asking("Where to?", Trip))
+    .addNode("sign", asking("Who signs?", Schema.String))
+    .addEdge(START, "plan")
+    .addEdge(START, "sign")
+    .compile()
+)
+
+const note = (text) => () => Effect.succeed({ log: [text] })
+
+// Both breakpoints lie within one checkpoint of the thread.
+const gated = StateGraph.make(Log)
+  .addNode("build", note("built"))
+  .addNode("ship", note("shipped"))
+  .addEdge(START, "build")
+  .addEdge("build", "ship")
+  .compile({ pauseBefore: ["build", "ship"] })
+
+export const Releases = Thread.define(
+  "releases",
+  StateGraph.make(Log).addSubgraph("steps", gated).addEdge(START, "steps").compile()
+)
+
+const single = (work) => StateGraph.make(Log).addNode("work", work).addEdge(START, "work").compile()
+
+export const Paid = Task.signal("paid", Schema.Struct({ cents: Schema.Int }))
+
+export const Invoices = Thread.define(
+  "invoices",
+  single(() => Effect.map(Task.receive(Paid), (paid) => ({ log: [paid] })))
+)
+
+export const Hangs = Thread.define(
+  "hangs",
+  single(() => Effect.never)
+)
+
+export const Costs = Thread.define(
+  "costs",
+  single(() =>
+    Budget.spend(
+      { money: 5 },
+      Thread.Current.useSync(({ context }) => ({ log: [context] }))
+    )
+  ),
+  { context: Schema.Struct({ user: Schema.String }) }
+)
+
+const wires = [
+  { name: "wire", params: { to: "Ada", cents: 100 } },
+  { name: "wire", params: { to: "Bob", cents: 200 } }
+]
+
+export const layer = Layer.mergeAll(
+  ...[Payments, Trips, Releases, Invoices, Hangs].map((threads) => Thread.layer(threads, { lease: "1 second" })),
+  Thread.layer(Costs, { budget: { money: 2 }, account: ({ context }) => ({ key: context.user, limits: { money: 3 } }) })
+).pipe(
+  Layer.provide([
+    toolkit.toLayer({
+      pay: ({ cents, to }) => Effect.succeed(`paid ${cents} to ${to}`),
+      wire: () => Effect.andThen(Effect.sleep(10), Effect.die("The line went dead"))
+    }),
+    TestModel.layer(({ content }) => {
+      if (content.at(-1).role === "tool") return "Done."
+      const isWire = JSON.stringify(content.at(-1)).includes("wire")
+      return { toolCalls: isWire ? wires : [{ name: "pay", params: { to: "Ada", cents: 4900 } }] }
+    })
+  ])
+)
+
+/** What the model was told of each call. */
+export const resultsOf = (id) =>
+  Payments.use((threads) =>
+    Effect.map(threads.state(id), ({ state }) =>
+      state.messages.flatMap(({ content, role }) => (role === "tool" ? content.map(({ result }) => result) : []))
+    )
+  )
+
+export const populate = Effect.gen(function* () {
+  const payments = yield* Payments
+  for (const id of ["lower", "refuse"]) yield* payments.start(id, { messages: "pay" })
+  yield* Effect.exit(payments.start("wires", { messages: "wire" }))
+  yield* payments.continue("wires")
+  yield* Trips.use((threads) => threads.start("trip", {}))
+  yield* Releases.use((threads) => threads.start("release", {}))
+  yield* Invoices.use((threads) => threads.start("invoice", {}))
+  yield* Costs.use((threads) => Effect.flip(threads.start("cost", {}, { context: { user: "ada" } })))
+})
