@@ -10,7 +10,7 @@ import * as Schema from "effect/Schema"
 import type * as Command from "../graph/Command.ts"
 import { END, START } from "../graph/Endpoints.ts"
 import type { InvalidOutputError, InvalidRouteError } from "../graph/GraphError.ts"
-import { overwritingParent, withEachInput, writesForParent } from "../graph/internal.ts"
+import { definitionOf, markAsAgent, overwritingParent, withEachInput, writesForParent } from "../graph/internal.ts"
 import { makeAgentState } from "./internal/agentState.ts"
 import { annotationsOf } from "./internal/annotations.ts"
 import { answerOf } from "./internal/answer.ts"
@@ -217,6 +217,7 @@ export const make = <
     .addConditionalEdges("model", ToolNode.route, { tools: "tools", end: END })
     .addConditionalEdges("tools", exits.route, answer ? ["model", END] : ["model"])
     .compile({ name: options.name, steerBefore: ["model"] })
+  markAsAgent(definitionOf(agent))
   return withEachInput(agent, {
     ...(answer && { answer: undefined }),
     ...(options.onTurnLimit === "answer" && { endedByLimit: false })

@@ -85,3 +85,4 @@ export {
   withEachInput,
   writesForParent
 } from "./internal/writes.ts"
+export { failSpan, genAiSpan, markAsAgent } from "./internal/telemetry.ts"

@@ -14,6 +14,7 @@ import { annotate, annotationsOf } from "./annotations.ts"
 import { type ApprovalRule, timeoutMillisOf } from "./approval.ts"
 import { abandonedResult, type CallResult, invalid, noSuchTool, recordedResult, resolveCall, withEdit } from "./call.ts"
 import { callsOf, resultFor } from "./rounds.ts"
+import { toolSpan } from "./telemetry.ts"
 import { bindTools } from "./toolkits.ts"
 import { READER } from "./window/reader.ts"
 import { beginMessage, named, type Writing } from "./writing.ts"
@@ -124,7 +125,7 @@ export const makeToolStep = (options: ToolStepOptions, builtin?: Builtin) => {
     }
     const writing = yield* beginMessage("tool", messages)
     const announced = (call: Prompt.ToolCallPart) =>
-      Effect.tap(resolve(call), ({ isFailure, result }) =>
+      Effect.tap(toolSpan(resolve(call), call), ({ isFailure, result }) =>
         Task.emit({
           _tag: "ToolResult",
           id: call.id,

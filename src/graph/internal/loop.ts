@@ -20,6 +20,7 @@ import { collect, enter, returnToParent } from "./subgraph.ts"
 import { fatal, runTask } from "./task.ts"
 import { findCycle, remember } from "./trail.ts"
 import { exhaustedIn } from "./visits.ts"
+import { agentSpan } from "./telemetry.ts"
 
 /** Why a level stopped without failing. `parent` is a `Command.parent`. */
 export type Halt = "done" | "paused" | "suspended" | "aborted" | "parent"
@@ -28,7 +29,15 @@ export type Halt = "done" | "paused" | "suspended" | "aborted" | "parent"
 const TASKS_PER_YIELD = 256
 
 /** Runs supersteps until the graph ends or something stops it. */
-export const drive = (level: Level): Erased<Halt> => {
+export const drive = (level: Level): Erased<Halt> =>
+  level.run.traced
+    ? agentSpan(
+        Effect.suspend(() => runSupersteps(level)),
+        level
+      )
+    : runSupersteps(level)
+
+const runSupersteps = (level: Level): Erased<Halt> => {
   const { run } = level
   const next = (halt: Halt | undefined): Erased<Halt> => {
     if (halt !== undefined) return Effect.succeed(halt)

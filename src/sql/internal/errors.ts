@@ -87,5 +87,6 @@ export const storeError = (error: unknown): StoreError => {
   })
 }
 
+/** The statements get no spans: they would outnumber all others, and a grouped write belongs to no one thread. */
 export const guarded = <A>(work: Effect.Effect<A, SqlError>): Effect.Effect<A, StoreError> =>
-  Effect.mapError(work, storeError)
+  Effect.withTracerEnabled(Effect.mapError(work, storeError), false)
