@@ -26,8 +26,10 @@ export interface Chat {
   readonly publicly: (events: Events) => Stream.Stream<PublicEvent, unknown>
 }
 
+const PAUSE = "100 millis"
+
 /** How a thread that is not running is watched for the turn of a sent message, which a scheduler may have to start. */
-const BETWEEN_TURNS = { schedule: Schedule.spaced("100 millis"), times: 30 }
+const BETWEEN_TURNS = { schedule: Schedule.spaced(PAUSE), times: 30 }
 
 export const historyOf = (thread: Pick<Thread.Snapshot, "state"> | undefined): Messages.History =>
   (thread?.state as Partial<Messages.WithHistory> | undefined)?.messages ?? []
@@ -134,9 +136,10 @@ export const awaitReply = (chat: Chat, id: string, messageId: string): Chunks =>
       if (holdsIt(thread)) return yield* joinReply(chat, thread, messageId)
       if (thread.status !== "running") break
       const events = yield* gate.attach(id, thread.checkpointId)
-      // How an earlier turn ends is for its own reader.
-      yield* Effect.ignore(
-        Stream.runForEachWhile(events, (event) => Effect.succeed(!(event._tag === "Committed" && holdsIt(event))))
+      // How an earlier turn ends is for its own reader. The pause keeps a lasting error from making this loop spin.
+      yield* Effect.catch(
+        Stream.runForEachWhile(events, (event) => Effect.succeed(!(event._tag === "Committed" && holdsIt(event)))),
+        () => Effect.sleep(PAUSE)
       )
     }
     return Stream.make(transient("queued", { messageId }), { type: "finish", finishReason: "other" })
