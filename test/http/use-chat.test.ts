@@ -52,7 +52,7 @@ for (const [name, backend] of Object.entries({ local: undefined, cluster: onClus
           "Fine."
         ],
         function* (ran) {
-          const { agrees, open } = yield* connect(approving(), { backend })
+          const { agrees, open, reload, send } = yield* connect(approving(), { backend })
           const chat = open({ sendAutomaticallyWhen })
           yield* say(chat, "Refund me")
           assert.match(lines(chat)[1], /^assistant: Hm. \| Let me see. \| tool-look .* tool-refund approval-requested$/)
@@ -72,6 +72,23 @@ for (const [name, backend] of Object.entries({ local: undefined, cluster: onClus
           yield* act(() => chat.sendMessage({ text: "Hello", messageId: chat.messages[0].id }))
           assert.deepEqual(lines(chat), ["user: Hello", "assistant: Hello again."])
           yield* agrees(chat)
+
+          // Leaving the page aborts the request, as `stop` does.
+          void chat.sendMessage({ text: "A story" })
+          yield* sees(chat, "upon a time")
+          yield* act(() => chat.stop())
+          const again = yield* reload()
+          const resumed = again.resumeStream()
+          yield* sees(again, "assistant: Once upon a time")
+          assert.equal((yield* send("/threads/t/cancel", {})).status, 200)
+          yield* act(() => resumed)
+          assert.deepEqual([again.status, again.lastMessage.metadata], ["ready", { cutShort: true }])
+          assert.equal(lines(again).at(-1), "assistant: Once upon a time")
+          yield* agrees(again)
+
+          yield* say(again, "Never mind")
+          assert.equal(lines(again).at(-1), "assistant: Fine.")
+          yield* agrees(again)
         }
       )
     )

@@ -59,6 +59,7 @@ export type Part = TextPart | FilePart | ToolPart | DataPart
 export interface UiMessage {
   readonly id: string
   readonly role: "user" | "assistant"
+  readonly metadata?: { readonly cutShort: true }
   readonly parts: ReadonlyArray<Part>
 }
 
@@ -184,11 +185,14 @@ const fromUser = (message: Prompt.UserMessage): UiMessage => ({
   ]
 })
 
+export const isCutShort = (reply: Messages.History): boolean => reply.slice(-1).some(Messages.isCutShort)
+
 /** The UI messages of a user's message and of what follows it, up to the next. A history may begin without one. */
 export const toExchange = (messages: Messages.History, pending?: Pending): ReadonlyArray<UiMessage> => {
   const asked = messages[0]?.role === "user" ? messages[0] : undefined
   const parts = replyParts(messages)
   if (pending) addPending(parts, pending)
-  const reply: UiMessage = { id: replyIdOf(asked && Messages.idOf(asked)), role: "assistant", parts }
+  const metadata = isCutShort(messages) && { metadata: { cutShort: true as const } }
+  const reply: UiMessage = { id: replyIdOf(asked && Messages.idOf(asked)), role: "assistant", ...metadata, parts }
   return [...(asked ? [fromUser(asked)] : []), ...(parts.length > 0 ? [reply] : [])]
 }

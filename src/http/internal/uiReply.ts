@@ -8,6 +8,7 @@ import {
   addCall,
   addPending,
   addResult,
+  isCutShort,
   isUser,
   type Part,
   type Pending,
@@ -124,6 +125,7 @@ export const makeReply = (askedId: string | undefined) => {
       if (pending && !isOver) addPending(parts, pending)
       items = []
       yield* show(parts)
+      if (sent && isCutShort(messages)) yield { type: "message-metadata", messageMetadata: { cutShort: true } }
     }
   }
 }
