@@ -157,7 +157,8 @@ export const make = <
   A = {},
   const M = unknown,
   Remember extends string = never,
-  W extends Window | undefined = undefined
+  W extends Window | undefined = undefined,
+  Client extends boolean = false
 >(
   options: Options<K, Answer, To, E1, R1, E2, R2, Dynamic.Dynamic<F, string, E3, R3>, Dynamic.CheckedRules<A, K, F>> & {
     /** More fields, for the tools and the other options to use. They are part of the agent's input and result. */
@@ -170,6 +171,8 @@ export const make = <
     readonly rememberIn?: Remember | undefined
     /** Keeps every prompt within this many tokens, by shortening tool results and summarising old rounds. */
     readonly window?: W
+    /** Gives the model the tools and the context that an AG-UI client sent with the user's latest message. */
+    readonly client?: Client | undefined
   } = {}
 ): Agent<
   K,
@@ -180,6 +183,7 @@ export const make = <
   | R2
   | R3
   | R4
+  | (Client extends true ? Task.Pause<ToolNode.Outcome> : never)
   | Dynamic.ServicesOf<Dynamic.Rules<A, K> | Dynamic.Chain<M, "model">>
   | Exclude<Dynamic.ServicesOf<Dynamic.Chain<M, "tool">>, ToolNode.Call>,
   F,

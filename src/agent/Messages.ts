@@ -9,6 +9,7 @@ import * as Schema from "effect/Schema"
 import { reduceAll } from "../graph/internal.ts"
 import type * as State from "../graph/State.ts"
 import * as annotations from "./internal/annotations.ts"
+import { fromClientIn } from "./internal/client.ts"
 import * as history from "./internal/history.ts"
 import { rebase } from "./internal/rebase.ts"
 import { callsOf } from "./internal/rounds.ts"
@@ -87,6 +88,11 @@ export const answer = (messages: History): string | undefined => {
     ? text(last)
     : undefined
 }
+
+/** The context that an AG-UI client sent with the user's latest message. Trust it no more than that message. */
+export const clientContext = (
+  messages: History
+): ReadonlyArray<{ readonly description: string; readonly value: string }> => fromClientIn(messages).context
 
 /**
  * The field, as in `State.make({ messages: Messages.field })`. A message is appended, unless its id is in the history:

@@ -60,6 +60,16 @@ export const ApprovalRequest = Schema.TaggedStruct("ApprovalRequest", {
 /** The type of `ApprovalRequest`. */
 export type ApprovalRequest = typeof ApprovalRequest.Type
 
+/** The `question` of a call to one of the client's tools. Its answer is an `Outcome`. */
+export const ClientCall = Schema.TaggedStruct("ClientCall", {
+  tool: Schema.String,
+  callId: Schema.String,
+  params: Schema.Json
+})
+
+/** The type of `ClientCall`. */
+export type ClientCall = typeof ClientCall.Type
+
 /** The answer to an `ApprovalRequest`. Edited `params` replace the model's, in the history too. */
 export type Decision =
   | { readonly decision: "approve" }

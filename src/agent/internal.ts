@@ -3,6 +3,7 @@
  */
 export { annotationsOf } from "./internal/annotations.ts"
 export { rejectionOf } from "./internal/approval.ts"
+export { type FromClient, withFromClient } from "./internal/client.ts"
 export { contentBefore, contentOf } from "./internal/clientWorkarounds/parts.ts"
 export { place } from "./internal/history.ts"
 export { intercept } from "./internal/intercept.ts"

@@ -29,7 +29,7 @@ import { Offer, offerOf } from "./internal/offer.ts"
 import { optInEndpoints, type Route } from "./internal/optIn.ts"
 import { MAX_PAGE_BYTES } from "./internal/pages.ts"
 import { checkServer, type Server } from "./internal/server.ts"
-import type { AttachmentOptions } from "./Wire.ts"
+import type { AgUiOptions, AttachmentOptions } from "./Wire.ts"
 import type * as Messages from "../agent/Messages.ts"
 
 export * from "./Authorization.ts"
@@ -105,6 +105,8 @@ export const make = <
     readonly attachments?: AttachmentOptions | undefined
     /** Shows clients the times and the names of the signals that a paused thread waits for. */
     readonly showWaits?: boolean | undefined
+    /** Turns on more of AG-UI: tools that run in the client, context, reasoning and steps. */
+    readonly agUi?: AgUiOptions | undefined
   }
 ): Group<
   Name,

@@ -69,6 +69,22 @@ export interface Inbox<out Input> {
   readonly blockedBy?: Thread.InboxContents["blockedBy"]
 }
 
+/** What `/ag-ui` takes and sends beyond text, tool calls, state and interrupts. Each is off by default. */
+export interface AgUiOptions {
+  /** Takes the run's `tools`, for the agents that have `client: true`. */
+  readonly tools?: boolean | undefined
+  /** Takes the run's `context`, for those agents and for `Messages.clientContext`. */
+  readonly context?: boolean | undefined
+  /** A conversation that is cut back to a user's message asks for a new reply. It needs the `"edit"` routes. */
+  readonly regenerate?: boolean | undefined
+  /** Sends the model's reasoning. */
+  readonly reasoning?: boolean | undefined
+  /** Sends a step for each node. */
+  readonly steps?: boolean | undefined
+  /** Announces the sub-agents that `showProgress` shows, and marks their events. */
+  readonly subagents?: boolean | undefined
+}
+
 /** What a thread waits for. */
 export interface TaskState<out S> {
   readonly state: S

@@ -28,6 +28,10 @@ export interface Annotations {
   readonly summary?: unknown
   /** On a call that reads part of an earlier result: its answer. */
   readonly page?: { readonly isFailure: boolean; readonly result: unknown }
+  /** On a user's message: the tools and the context that their client sent with it. */
+  readonly fromClient?: unknown
+  /** On a call: its tool is one of the client's. */
+  readonly forClient?: true
   /** On a call: its arguments, which were not JSON. */
   readonly unparsable?: string
   /** On a call to a tool that was not on offer: the tools that were. */

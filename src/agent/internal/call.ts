@@ -35,6 +35,11 @@ type AnyEffect<A> = Effect.Effect<A, unknown, unknown>
 const CALL_KEY = "call"
 const EDIT_KEY = "edit"
 
+/** A client checks the arguments of its own tools. */
+const TAKES_ANYTHING = Tool.make("client", { parameters: Schema.JsonObject })
+
+const ClientResult = Schema.Struct({ isFailure: Schema.Boolean, result: Schema.Json })
+
 export const invalid = (problem: string): CallResult => ({ ...failure(problem), invalid: true })
 
 const codecs = new WeakMap<Tool.Any, Schema.Codec<unknown, Schema.Json>>()
@@ -173,6 +178,15 @@ export const recordedResult: AnyEffect<CallResult | undefined> = Effect.map(
   (known) => (Option.isSome(known) && typeof known.value === "object" ? known.value.result : undefined)
 )
 
+/** Pauses until the client sends the result. The sandbox's limit on a result's size holds for it too. */
+const askClient = Effect.fnUntraced(function* (call: Prompt.ToolCallPart) {
+  const params = yield* argumentsOf(TAKES_ANYTHING, call)
+  if (Result.isFailure(params)) return params.failure
+  const question = { _tag: "ClientCall", tool: call.name, callId: call.id, params: call.params as Schema.Json }
+  const outcome = yield* Task.ask(question, ClientResult, { key: "client" })
+  return yield* onceAtEnd(CALL_KEY, Recorded, () => inSandbox(call.name, Effect.succeed(outcome)))
+})
+
 /** Gives a call its result, from its handler or from whatever kept it from running. */
 export const resolveCall = Effect.fnUntraced(function* (
   round: Round,
@@ -184,6 +198,7 @@ export const resolveCall = Effect.fnUntraced(function* (
   const denied = yield* inSandbox(name, Effect.undefined)
   const bound = tools.get(name)
   if (denied) return bound ? denied : { ...denied, invalid: true }
+  if (annotationsOf(call).forClient) return yield* askClient(call)
   if (bound === undefined) return noSuchTool(name, [...tools.keys()])
   const { tool } = bound
   if (tool.execution === "client") return failure(`The tool "${name}" was not run: only a client can run it`)
@@ -211,13 +226,13 @@ export const withEdit = (outcome: CallResult): Effect.Effect<CallResult, never, 
   )
 
 /** What is known of a call whose run was abandoned. */
-export const abandonedResult: Effect.Effect<CallResult, never, Task.Task> = Effect.map(
-  Task.recorded(CALL_KEY, Recorded),
-  (known) => {
+export const abandonedResult = (call: Prompt.ToolCallPart): Effect.Effect<CallResult, never, Task.Task> =>
+  Effect.map(Task.recorded(CALL_KEY, Recorded), (known) => {
+    // A client may have run the call, and lost its result.
+    if (Option.isNone(known) && annotationsOf(call).forClient) return failure(UNKNOWN_OUTCOME)
     if (Option.isNone(known)) return failure("The call was not run: it was declined when the conversation moved on")
     if (known.value === "unknown") return failure(UNKNOWN_OUTCOME)
     return known.value === "incomplete"
       ? failure("The call started, but failed or was left waiting, and gave no result")
       : known.value.result
-  }
-)
+  })

@@ -13,6 +13,7 @@ import * as Messages from "../Messages.ts"
 import type { Options } from "../ModelNode.ts"
 import type { Window } from "../Window.ts"
 import { makeAsk } from "./attempts.ts"
+import { clientToolsIn, markClientCalls, withClientContext } from "./client.ts"
 import { indexOf } from "./historyIndex.ts"
 import type { Exits } from "./exits.ts"
 import { authorOf, badCallsError, checkedLimit, repeatError, stopAt, repliesSinceRequest } from "./guards.ts"
@@ -40,6 +41,7 @@ const MAX_REMINDERS = 2
 export interface ModelStepOptions extends Options<Kits, unknown, unknown, unknown, unknown, Dynamic<{}, string>> {
   readonly activeTools?: Dynamic<{}, ReadonlyArray<string>> | undefined
   readonly middleware?: Middlewares<{}> | undefined
+  readonly client?: boolean | undefined
   readonly forceAnswer?: boolean | undefined
   readonly window?: Window | undefined
 }
@@ -146,7 +148,8 @@ export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "an
     // Once the model has replied to the user's message, the tool node has answered every call.
     let history = replies > 0 && messages.at(-1)?.role === "tool" ? messages : indexOf(messages).withMissingResults()
     if (options.compact) history = yield* runHook("compact", options.compact, history)
-    const chosen = options.trim ? yield* runHook("trim", options.trim, history) : history
+    const trimmed = options.trim ? yield* runHook("trim", options.trim, history) : history
+    const chosen = options.client ? withClientContext(trimmed) : trimmed
     const opening = fixedSystem ?? systemMessages(yield* evaluate(system!, state))
     const send: Send = (prompt, toolUse) => replyTo(state, prompt, toolUse)
     const window = openWindow && (yield* openWindow({ state, author: by, send }, opening, history, chosen))
@@ -159,7 +162,9 @@ export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "an
         : opening.length === 0
           ? chosen
           : opening.concat(chosen)
-    const tools = activeTools ? onOffer(allTools, yield* evaluate(activeTools, state), builtIn) : allTools
+    const own = activeTools ? onOffer(allTools, yield* evaluate(activeTools, state), builtIn) : allTools
+    const clientTools = options.client ? clientToolsIn(messages, allTools) : undefined
+    const tools = clientTools ? { ...own, ...clientTools } : own
 
     const write = [...writeBetween(messages, history)]
     const begun: Array<Writing> = []
@@ -171,7 +176,7 @@ export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "an
       const asking = nextReply(window?.send ?? send, prompt, tools, closing)
       const { message, paused } = yield* Effect.provideService(asking, CurrentWriting, writing)
       write.push(
-        annotate(named(message, writing), {
+        annotate(named(clientTools ? markClientCalls(message, clientTools) : message, writing), {
           turn: ++replies,
           ...(by && { by }),
           ...(closing && { lastTurn: true }),

@@ -153,7 +153,7 @@ export const makeToolStep = (options: ToolStepOptions, builtin?: Builtin) => {
 /** A write that the state cannot take is left out, since failing here would refuse every later input too. */
 export const abandonToolStep: (state: Messages.WithHistory) => Effect.Effect<Messages.WithHistory, never, Task.Task> =
   Effect.fnUntraced(function* ({ messages }) {
-    const outcomes = yield* forEachCall(callsOf(messages.at(-1)), () => abandonedResult)
+    const outcomes = yield* forEachCall(callsOf(messages.at(-1)), abandonedResult)
     let kept = {}
     for (const write of writesOf(outcomes)) {
       kept = yield* decodeWrite(write).pipe(

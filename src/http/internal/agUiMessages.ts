@@ -49,3 +49,48 @@ export const toAgUi = (message: Prompt.Message): ReadonlyArray<AgUiSchema.Messag
     ...results
   ]
 }
+
+export const reasoningId = (messageId: string): string => `${messageId}/reasoning`
+
+const reasoningOf = (message: Prompt.Message): ReadonlyArray<AgUiSchema.Message> => {
+  if (message.role !== "assistant") return []
+  const content = message.content.map((part) => (part.type === "reasoning" ? part.text : "")).join("")
+  return content === "" ? [] : [{ id: reasoningId(Messages.idOf(message)!), role: "reasoning", content }]
+}
+
+/** Follows which messages a client holds. Results are left out of the order, since it keeps each beside its call. */
+export const makeConversation = (sent: ReadonlyArray<AgUiSchema.Message>, withReasoning: boolean) => {
+  const convert = (history: Messages.History) =>
+    history.flatMap((message) => (withReasoning ? [...reasoningOf(message), ...toAgUi(message)] : toAgUi(message)))
+  const orderOf = (messages: ReadonlyArray<AgUiSchema.Message>) =>
+    new Set(messages.flatMap(({ id, role }) => (role === "tool" ? [] : id)))
+  let held = orderOf(sent)
+
+  return {
+    add: (id: string): void => void held.add(id),
+    matches: (history: Messages.History): boolean => {
+      const messages = convert(history)
+      return messages.length === sent.length && messages.every(({ id }, index) => id === sent[index].id)
+    },
+    /**
+     * The client keeps the order of the messages that it has, and appends the others. So if one belongs before those,
+     * a first snapshot takes the client back to where the two orders part.
+     */
+    *replaceBy(history: Messages.History): Generator<AgUiSchema.Event> {
+      const messages = convert(history)
+      const wanted = orderOf(messages)
+      const kept = [...held].filter((id) => wanted.has(id))
+      const misplaced = [...wanted].find((id, index) => index < kept.length && kept[index] !== id)
+      if (misplaced !== undefined)
+        yield {
+          type: "MESSAGES_SNAPSHOT",
+          messages: messages.slice(
+            0,
+            messages.findIndex(({ id }) => id === misplaced)
+          )
+        }
+      yield { type: "MESSAGES_SNAPSHOT", messages }
+      held = wanted
+    }
+  }
+}

@@ -12,7 +12,7 @@ import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import type { Question } from "../../graph/Checkpoint.ts"
 import { InvalidAnswerError, InvalidInputError } from "../../graph/GraphError.ts"
-import { From, IfAt, LIVE_BUFFER, readThread, RepeatOnly } from "../../threads/internal.ts"
+import { From, IfAt, latestTurn, LIVE_BUFFER, readThread, RepeatOnly } from "../../threads/internal.ts"
 import * as Unsafe from "../../unsafe.ts"
 import type { Access, OptInAccess } from "../Authorization.ts"
 import { demand, makeAccess, pick, type Seen } from "./access.ts"
@@ -203,6 +203,13 @@ export const makeGate = (server: Server) => {
     offers: (route: Route): boolean => offered.routes.has(route),
     /** The part of a thread's metadata that clients see. */
     shown,
+    agUi: offered.agUi,
+    /** Whether this request began the thread's latest turn. Ask it only for a caller who may read the thread. */
+    isLatest: (id: string, requestId: string): Effect.Effect<boolean, unknown> => {
+      const host = hostOf(threads)
+      if (host === undefined) return Effect.succeed(false)
+      return Effect.map(latestTurn(host, id, { _tag: "Continue", requestId }), (turn) => turn === "this request")
+    },
     /** A user message for `input.messages` or `edit`, with its files checked against the group's limits. */
     message: (draft: Draft) => userMessage(offered.attachments, draft),
 

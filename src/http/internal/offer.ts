@@ -3,7 +3,7 @@
  */
 import * as Context from "effect/Context"
 import type { Signal } from "../../graph/Task.ts"
-import type { AttachmentOptions } from "../Wire.ts"
+import type { AgUiOptions, AttachmentOptions } from "../Wire.ts"
 import { type AttachmentLimits, limitsOf } from "./attachments.ts"
 import type { Route } from "./optIn.ts"
 
@@ -15,6 +15,7 @@ export interface Offered {
   readonly writableKeys: ReadonlyArray<string>
   /** Absent if clients can attach nothing. */
   readonly attachments: AttachmentLimits | undefined
+  readonly agUi: AgUiOptions
 }
 
 /** The annotation by which the handlers find what their group offers. */
@@ -27,6 +28,7 @@ export const offerOf = (options: {
     | { readonly show?: ReadonlyArray<string> | undefined; readonly write?: ReadonlyArray<string> | undefined }
     | undefined
   readonly attachments?: AttachmentOptions | undefined
+  readonly agUi?: AgUiOptions | undefined
 }): Offered => {
   const { attachments, metadata: { show = [], write } = {}, signals } = options
   const routes = new Set(options.routes)
@@ -37,6 +39,7 @@ export const offerOf = (options: {
     signals: new Map(signals?.map((signal) => [signal.name, signal])),
     shownKeys: [...show, ...(write ?? [])],
     writableKeys: write ?? [],
-    attachments: attachments && limitsOf(attachments)
+    attachments: attachments && limitsOf(attachments),
+    agUi: options.agUi ?? {}
   }
 }

@@ -9,8 +9,9 @@ import type * as Thread from "../../threads/Thread.ts"
 export interface Standing extends Thread.Snapshot<Values> {
   /** The stored conversation, followed by what unfinished subgraphs have added to it. */
   readonly messages: Messages.History
-  /** Give it as `IfAt`, and the request is refused once the thread has moved. */
   readonly position: string
+  /** Give it as `IfAt`, and the request is refused once the thread has moved. An application's own service has none. */
+  readonly ifAt: string | undefined
   /** How the last turn ended, unless it is running, or ended early and left nothing to answer. */
   readonly outcome: Thread.Outcome | undefined
 }
@@ -37,22 +38,28 @@ const withSubgraphs = (definition: Definition, frame: Frame): Messages.History =
 
 /** `chats` says that the state has a conversation in `messages`. */
 export const standingOf = (definition: Definition, chats: boolean, snapshot: Thread.Snapshot): Standing => {
-  const checkpoint = checkpointsOfSnapshots.get(snapshot)!
+  const checkpoint = checkpointsOfSnapshots.get(snapshot)
   const { breakpoints, checkpointId, next, questions, status, waits } = snapshot
   const state = snapshot.state as Values
   // A turn that failed or was stopped can leave questions open, and they hold the thread all the same.
   const isHeld = status === "paused" || (status !== "running" && questions.length + breakpoints.length > 0)
-  const messages = !chats ? [] : isHeld ? withSubgraphs(definition, runStateOf(checkpoint).frame) : historyIn(state)
+  const messages = !chats
+    ? []
+    : isHeld && checkpoint
+      ? withSubgraphs(definition, runStateOf(checkpoint).frame)
+      : historyIn(state)
   const shown = chats ? { ...state, messages } : state
+  const ifAt = checkpoint && positionOf(checkpointId, checkpoint)
   return {
     ...snapshot,
     state,
     messages,
-    position: positionOf(checkpointId, checkpoint),
+    position: ifAt ?? String(checkpointId),
+    ifAt,
     outcome: isHeld
-      ? { _tag: "Paused", state: shown, next, questions, breakpoints, waits, checkpoint }
+      ? { _tag: "Paused", state: shown, next, questions, breakpoints, waits, checkpoint: checkpoint! }
       : status === "done"
-        ? { _tag: "Done", output: project(definition, state), checkpoint }
+        ? { _tag: "Done", output: project(definition, state), checkpoint: checkpoint! }
         : undefined
   }
 }
