@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, describe, expect, it } from "@effect/vitest"
 import { execFile } from "node:child_process"
 import { globSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs"
-import { join } from "node:path"
+import { dirname, join } from "node:path"
 import { promisify } from "node:util"
 
 const root = join(import.meta.dirname, "..")
@@ -13,7 +13,8 @@ const blocksOf = (page) => {
   return [...text.matchAll(/^ *```(?:ts|typescript)\b.*\n([^]*?)^ *```$/gm)].map((match) => ({
     page,
     line: text.slice(0, match.index).split("\n").length,
-    code: match[1]
+    code: match[1],
+    name: /^\/\/ ([\w.-]+\.ts)\n/.exec(match[1])?.[1]
   }))
 }
 
@@ -21,7 +22,11 @@ const blocks = globSync(["README.md", "docs/**/*.md", "examples/**/README.md", "
   .sort()
   .flatMap(blocksOf)
 
-const fileOf = ({ page, line }) => `${page.replaceAll(/\W/g, "-")}-${line}.ts`
+// The named blocks of a page share a folder, so that they can import each other.
+const fileOf = ({ page, line, name }) => page.replaceAll(/\W/g, "-") + (name ? `/${name}` : `-${line}.ts`)
+
+/** The blocks that run one after another in one folder: a page's named blocks, or any other block alone. */
+const sequences = Map.groupBy(blocks, ({ page, line, name }) => (name ? page : `${page}:${line}`))
 
 // Node wraps long values over several lines, so spacing is not compared.
 const squeeze = (text) => text.replaceAll(/\s+/g, " ").trim()
@@ -57,10 +62,11 @@ describe("the manual's code", () => {
     mkdirSync(join(root, ".tmp"), { recursive: true })
     folder = mkdtempSync(join(root, ".tmp", "docs-"))
     for (const block of blocks) {
+      mkdirSync(dirname(join(folder, fileOf(block))), { recursive: true })
       // The padding makes line numbers in errors those of the page.
       writeFileSync(join(folder, fileOf(block)), "\n".repeat(block.line) + block.code)
     }
-    const config = { extends: "../../tsconfig.json", compilerOptions: { noUnusedLocals: false }, include: ["*.ts"] }
+    const config = { extends: "../../tsconfig.json", compilerOptions: { noUnusedLocals: false }, include: ["**/*.ts"] }
     writeFileSync(join(folder, "tsconfig.json"), JSON.stringify(config))
   })
 
@@ -71,13 +77,15 @@ describe("the manual's code", () => {
     expect(failure).toBe("")
   })
 
-  for (const block of blocks) {
-    it.concurrent(`runs: ${block.page}:${block.line}`, async () => {
+  for (const [title, sequence] of sequences) {
+    it.concurrent(`runs: ${title}`, async () => {
       const cwd = mkdtempSync(join(folder, "cwd-"))
-      const program = join(folder, fileOf(block))
-      const { stdout, failure } = await node(["--conditions=effect-stategraph-source", program], cwd)
-      expect(failure).toBe("")
-      expect(unmetClaims(block.code, stdout), `The block printed:\n${stdout}`).toEqual([])
+      for (const block of sequence) {
+        const program = join(folder, fileOf(block))
+        const { stdout, failure } = await node(["--conditions=effect-stategraph-source", program], cwd)
+        expect(failure).toBe("")
+        expect(unmetClaims(block.code, stdout), `The block at line ${block.line} printed:\n${stdout}`).toEqual([])
+      }
     })
   }
 })
