@@ -25,9 +25,6 @@ const blocks = globSync(["README.md", "docs/**/*.md", "examples/**/README.md", "
 // The named blocks of a page share a folder, so that they can import each other.
 const fileOf = ({ page, line, name }) => page.replaceAll(/\W/g, "-") + (name ? `/${name}` : `-${line}.ts`)
 
-/** The blocks that run one after another in one folder: a page's named blocks, or any other block alone. */
-const sequences = Map.groupBy(blocks, ({ page, line, name }) => (name ? page : `${page}:${line}`))
-
 // Node wraps long values over several lines, so spacing is not compared.
 const squeeze = (text) => text.replaceAll(/\s+/g, " ").trim()
 
@@ -51,11 +48,17 @@ const node = (args, cwd) =>
     timeout: 110_000
   }).then(
     ({ stdout }) => ({ stdout, failure: "" }),
-    (error) => ({ stdout: error.stdout, failure: `${error.message}\n${error.stdout}` })
+    (error) => ({
+      stdout: error.stdout,
+      failure: `Ended with ${error.code ?? error.signal}\n${error.stderr}\n${error.stdout}`
+    })
   )
+
+const run = (args, cwd) => node(["--conditions=effect-stategraph-source", ...args], cwd)
 
 describe("the manual's code", () => {
   let folder
+  const emptyFolder = () => mkdtempSync(join(folder, "cwd-"))
 
   beforeAll(() => {
     // Inside the package, so that its name and its dependencies resolve.
@@ -77,15 +80,47 @@ describe("the manual's code", () => {
     expect(failure).toBe("")
   })
 
-  for (const [title, sequence] of sequences) {
-    it.concurrent(`runs: ${title}`, async () => {
-      const cwd = mkdtempSync(join(folder, "cwd-"))
-      for (const block of sequence) {
-        const program = join(folder, fileOf(block))
-        const { stdout, failure } = await node(["--conditions=effect-stategraph-source", program], cwd)
-        expect(failure).toBe("")
-        expect(unmetClaims(block.code, stdout), `The block at line ${block.line} printed:\n${stdout}`).toEqual([])
+  const expectSuccess = (block, { stdout, failure }) => {
+    expect(failure).toBe("")
+    expect(unmetClaims(block.code, stdout), `The block at line ${block.line} printed:\n${stdout}`).toEqual([])
+  }
+
+  const unnamed = Map.groupBy(
+    blocks.filter(({ name }) => !name),
+    ({ page }) => (page.startsWith("src") ? "the doc comments" : "the pages")
+  )
+  for (const [title, group] of unnamed) {
+    describe(`in ${title}`, () => {
+      let results
+
+      beforeAll(async () => {
+        const programs = group.map((block) => ({ file: join(folder, fileOf(block)), cwd: emptyFolder() }))
+        const { stdout, failure } = await run(
+          [join(root, "test/support/programs.ts"), JSON.stringify(programs)],
+          folder
+        )
+        const parts = stdout.split("\0")
+        results = group.map((_, index) => ({
+          stdout: parts[2 * index],
+          failure: parts[2 * index + 1] ?? `This block or an earlier one did not end.\n${failure}`
+        }))
+      })
+
+      for (const [index, block] of group.entries()) {
+        it(`runs: ${block.page}:${block.line}`, () => expectSuccess(block, results[index]))
       }
+    })
+  }
+
+  // Named blocks import each other and show what outlives a process, so each gets a process of its own.
+  const named = Map.groupBy(
+    blocks.filter(({ name }) => name),
+    ({ page }) => page
+  )
+  for (const [page, sequence] of named) {
+    it(`runs in order: ${page}`, async () => {
+      const cwd = emptyFolder()
+      for (const block of sequence) expectSuccess(block, await run([join(folder, fileOf(block))], cwd))
     })
   }
 })
