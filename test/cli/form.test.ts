@@ -3,6 +3,7 @@ import { Schema } from "effect"
 import { check, sentenceOf } from "../../src/cli/form/check.ts"
 import { draftOf, read, withPart } from "../../src/cli/form/draft.ts"
 import { fieldOf } from "../../src/cli/form/field.ts"
+import { problemsIn } from "../../src/cli/form/refusal.ts"
 import { valueOfText } from "../../src/cli/form/text.ts"
 import { jsonSchemaFor } from "../../src/graph/internal.ts"
 
@@ -19,6 +20,22 @@ describe("a form", () => {
     for (const text of ["9007199254740993", "1e999", "1e-999"]) expect(typed(Schema.Number, text)).toMatch(/exactly/)
     expect(typed(Schema.Int, "1.5")).toBe("Give a whole number")
     expect(typed(Schema.Int.check(Schema.isBetween({ minimum: 1, maximum: 5 })), "6")).toBe("Give at most 5")
+  })
+
+  it("rounds no number in free JSON", () => {
+    expect(typed(Schema.Json, `{"a": [1.50, 0]}`)).toEqual({ a: [1.5, 0] })
+    expect(typed(Schema.Json, "9007199254740993")).toBe("9007199254740993")
+    expect(typed(Schema.Json, `{"a": 9007199254740993}`)).toMatch(/too long/)
+    expect(valueOfText(field(Schema.Number), "9007199254740993")).toBe("9007199254740993")
+  })
+
+  it("finds the fields that a Schema's refusal is about", () => {
+    const schema = Schema.Struct({ 'a"]': Schema.Array(Schema.Int), b: Schema.NonEmptyString })
+    const { message } = Schema.decodeUnknownResult(schema, { errors: "all" })({ 'a"]': [1, 1.5], b: "" }).failure
+    expect(problemsIn(`Invalid answer to "node": ${message}`)).toEqual([
+      { path: ['a"]', 1], message: "Give an integer" },
+      { path: ["b"], message: "Give a value with a length of at least 1" }
+    ])
   })
 
   it("changes only the part of a value that was edited", () => {

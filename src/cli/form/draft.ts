@@ -4,6 +4,7 @@
  */
 import type { Json } from "effect/Schema"
 import { check, optionFor, type Path, type Problem } from "./check.ts"
+import { isExact, parseExactly } from "./exact.ts"
 import { type Field, type FieldOf, isObject } from "./field.ts"
 
 /** An untouched field is `{}`. */
@@ -70,8 +71,6 @@ const isEmpty = (field: Field, draft: Draft): boolean =>
 
 const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i
 
-const digitsOf = (number: string): string => number.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "")
-
 export const read = (root: Field, rootDraft: Draft): Reading => {
   const problems: Array<Problem> = []
 
@@ -88,17 +87,14 @@ export const read = (root: Field, rootDraft: Draft): Reading => {
         return checked(text)
       case "number": {
         if (!DECIMAL.test(text.trim())) return refuse(`Give a number, such as ${field.whole ? "1250" : "1250.5"}`)
-        const value = Number(text)
-        const isExact = Number.isFinite(value) && digitsOf(String(value)) === digitsOf(text)
-        return isExact ? checked(value) : refuse("This number cannot be stored exactly")
+        return isExact(text) ? checked(Number(text)) : refuse("This number cannot be stored exactly")
       }
-      case "json":
-        try {
-          return JSON.parse(text) as Json
-        } catch {
-          // Text that starts as JSON does is more likely a slip than a sentence.
-          return /^\s*["[{]/.test(text) ? refuse("This starts as JSON, but is not valid JSON") : text
-        }
+      case "json": {
+        const value = parseExactly(text)
+        if (value !== undefined) return value
+        // Text that starts as JSON does is more likely a slip than a sentence.
+        return /^\s*["[{]/.test(text) ? refuse("This is not valid JSON, or has a number that is too long") : text
+      }
       case "choice":
         return chosen === undefined ? refuse("Choose one") : valueOf(field.options[chosen], partOf(draft, chosen), path)
       case "struct":
@@ -118,7 +114,9 @@ export const read = (root: Field, rootDraft: Draft): Reading => {
         const names = items.map(({ name = "" }) => name)
         const twice = names.find((name, index) => names.indexOf(name) < index)
         if (twice !== undefined) return refuse(`The name "${twice}" is used twice`)
-        return Object.fromEntries(items.map((item, at) => [names[at], valueOf(field.value(), item, [...path, at])]))
+        return Object.fromEntries(
+          items.map((item, at) => [names[at], valueOf(field.value(), item, [...path, names[at]])])
+        )
       }
     }
   }

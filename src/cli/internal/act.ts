@@ -15,6 +15,7 @@ import {
   movedOn,
   positionIn,
   readUnleased,
+  whileAt,
   type WithInternals
 } from "../../threads/internal.ts"
 import { ThreadConflictError } from "../../threads/ThreadError.ts"
@@ -57,10 +58,11 @@ const misfitOf = (schema: Schema.Json, value: Schema.Json): string => sentenceOf
 export const act = Effect.fnUntraced(function* (operator: Operator, { action, confirmed, graph, id }: ActionRequest) {
   const threads = yield* operator.threads(graph, confirmed.includes("upgrade"))
   const store = yield* operator.onStore(Checkpointer)
+  const { backend, host } = (threads as unknown as WithInternals)[Internals]
   const key = { graph, id }
   const { head, meta, stored } = yield* readUnleased(store, key)
 
-  // The threads check this again under the lease. Here it spares an account's limit or an inbox, which have no lease.
+  // The threads check this again under the lease. Here it comes before any other refusal or confirmation.
   const position = "position" in action ? action.position : undefined
   if (position !== undefined && position !== positionIn(stored)) return yield* movedOn(id)
   const atPosition = { [IfAt]: position, ifMetadata: undefined }
@@ -80,7 +82,7 @@ export const act = Effect.fnUntraced(function* (operator: Operator, { action, co
         // A mistyped key would make a new account, and raise nothing.
         if (Object.keys((yield* threads.account(account)).limits).length === 0)
           return yield* new UsageError({ message: `No account "${account}" has a limit` })
-        yield* threads.setAccountLimits(account, limits ?? {})
+        yield* whileAt(host, id, action.position, threads.setAccountLimits(account, limits ?? {}))
       }
       const budget = account === undefined ? limits : undefined
       return yield* Effect.asVoid(threads.submit(id, { ...atPosition, recursionLimit, budget }))
@@ -96,7 +98,7 @@ export const act = Effect.fnUntraced(function* (operator: Operator, { action, co
       )
       // Of two people who send this signal at one position, only the first gets it into the inbox.
       const requestId = action.requestId ?? (position && `${name.slice(0, 100).toWellFormed()} at ${position}`)
-      return yield* Effect.asVoid(threads.signal(id, signal, decoded, { requestId }))
+      return yield* Effect.asVoid(threads.signal(id, signal, decoded, { ...atPosition, requestId }))
     }
     case "Fork": {
       const { checkpointId } = action
@@ -113,7 +115,6 @@ export const act = Effect.fnUntraced(function* (operator: Operator, { action, co
         const detail = `${head.status === "running" ? "has begun another turn" : "is not running"}. Nothing was done`
         return yield* new ThreadConflictError({ thread: id, reason: "already-applied", detail })
       }
-      const { backend } = (threads as unknown as WithInternals)[Internals]
       return yield* backend.cancel(id, Effect.map(Effect.flatMap(headOf(store, key), metaOf), isMeant))
     }
   }

@@ -25,6 +25,8 @@ export interface ActionFacts {
   readonly turn: string
   /** The tool calls whose outcome is unknown, by the id of their question. */
   readonly calls: Readonly<Record<string, ToolCall>>
+  /** The payload of the nearest Send that a question comes from, by its id. Nothing else tells such questions apart. */
+  readonly payloads: Readonly<Record<string, Schema.Json>>
   readonly shortfall: Shortfall | undefined
 }
 
@@ -62,6 +64,16 @@ const callsInDoubt = (frame: Frame): ReadonlyArray<readonly [string, ToolCall]> 
     ...[...(children?.values() ?? [])].flatMap((child) => callsInDoubt(child.frame))
   ])
 
+const payloadsIn = (frame: Frame, outer?: unknown): ReadonlyArray<readonly [string, Schema.Json]> =>
+  unfinished(frame).flatMap(({ children, send, waits }) => {
+    const payload = send ? send.payload : outer
+    const asked = payload === undefined ? [] : [...(waits?.values() ?? [])].filter((wait) => "answerSchema" in wait)
+    return [
+      ...asked.map(({ id }) => [id, payload as Schema.Json] as const),
+      ...[...(children?.values() ?? [])].flatMap((child) => payloadsIn(child.frame, payload))
+    ]
+  })
+
 const shortfallOf = (data: unknown): Shortfall | undefined =>
   Option.match(Schema.decodeUnknownOption(Schema.toCodecJson(BudgetExceededError))(data), {
     onNone: () => undefined,
@@ -78,5 +90,6 @@ export const actionFactsOf = ({ meta, stored }: Pick<Replayed, "meta" | "stored"
   position: positionIn(stored),
   turn: meta.turn ?? "",
   calls: Object.fromEntries(callsInDoubt(stored.frame)),
+  payloads: Object.fromEntries(payloadsIn(stored.frame)),
   shortfall: meta.error && shortfallOf(meta.error.data)
 })

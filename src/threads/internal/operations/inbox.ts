@@ -1,5 +1,5 @@
 /**
- * The operations on a thread's inbox. None needs the lease.
+ * The operations on a thread's inbox. Only a signal that is meant for one position needs the lease.
  */
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -23,6 +23,7 @@ import { reading } from "../read/log.ts"
 import { keyOf, type Spec } from "../spec.ts"
 import { reusedRequestId, storedLimitsOf } from "../turn/request.ts"
 import type { Backend } from "./backend.ts"
+import { whileAt } from "./maintain.ts"
 
 /** The most items that one thread's inbox holds. */
 export const MOST_ITEMS = 1000
@@ -119,7 +120,8 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
     { name, schema }: Signal<unknown>,
     given: unknown,
     requestId: string | undefined,
-    ifMetadata: Metadata | undefined
+    ifMetadata: Metadata | undefined,
+    ifAt?: string
   ) {
     const value = yield* Effect.fromResult(
       Result.mapError(
@@ -127,7 +129,10 @@ export const makeInboxOperations = (host: Host, backend: Backend) => {
         (issue) => new InvalidInputError({ field: name, message: `Invalid signal "${name}": ${messageOf(issue)}` })
       )
     )
-    const itemId = yield* add(id, { signal: name, value }, requestId, "A signal", ifMetadata && { ifMetadata })
+    const adding = add(id, { signal: name, value }, requestId, "A signal", ifMetadata && { ifMetadata })
+    // This lease may have turned away another sender's nudge, so one follows even a refusal.
+    if (ifAt !== undefined) return yield* Effect.ensuring(whileAt(host, id, ifAt, adding), nudge(id))
+    const itemId = yield* adding
     return yield* Effect.as(nudge(id), itemId)
   })
 

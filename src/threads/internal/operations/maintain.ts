@@ -96,6 +96,14 @@ export const fork = (
     })
   )
 
+/** Runs `change` only if the thread stands at `position`, and keeps it there meanwhile. */
+export const whileAt = <A>(host: Host, id: string, position: string, change: Erased<A>): Erased<A> =>
+  withLease(host, id, {}, (writer) =>
+    Effect.flatMap(replayHead(host.store, writer.head), ({ stored }) =>
+      positionIn(stored) === position ? change : Effect.fail(movedOn(id))
+    )
+  )
+
 export const prune = (host: Host, id: string, keep: number): Erased<void> =>
   withLease(
     host,

@@ -144,9 +144,9 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
       onlyIf(id, options, (ifMetadata) =>
         Effect.andThen(backend.cancel(id, ifMetadata && has(id, ifMetadata)), state(id))
       ),
-    signal: (id, signal, value, options) =>
+    signal: (id, signal, value, options?: PublicRequest) =>
       onlyIf(id, options, (ifMetadata) =>
-        inbox.signal(id, signal as Signal<unknown>, value, options?.requestId, ifMetadata)
+        inbox.signal(id, signal as Signal<unknown>, value, options?.requestId, ifMetadata, options?.[IfAt])
       ),
     send: (id, input, options) => on(id, () => inbox.send(id, input, options)),
     inbox: (id) => on(id, () => inbox.contents(id)),

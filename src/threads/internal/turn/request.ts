@@ -51,7 +51,7 @@ export type TurnRequest = Limits & {
 /** Set on a public request, it becomes `repeatOnly`. */
 export const RepeatOnly: unique symbol = Symbol("repeatOnly")
 
-/** Set on a public request, or on the options of `fork`, it becomes `ifAt`. */
+/** Set on a public request, or on the options of `fork` or `signal`, it becomes `ifAt`. */
 export const IfAt: unique symbol = Symbol("ifAt")
 
 /** Set on a public request with input, it becomes `from`. */
