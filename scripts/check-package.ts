@@ -68,8 +68,9 @@ const withThePeers = async (app: string): Promise<void> => {
     for await (const line of createInterface(inspector.stdout)) {
       const url = /http:\S+\d/.exec(line)?.[0]
       if (url === undefined) continue
-      for (const path of ["/", "/style.css", "/main.js", "/dom.js", "/api/drawing?graph=support"])
+      for (const path of ["/", "/style.css", "/main.js", "/api/drawing?graph=support"])
         assert.equal((await fetch(url + path)).status, 200, path)
+      assert.match(await (await fetch(`${url}/main.js`)).text(), /includes Preact.*MIT License/s)
       return
     }
     assert.fail("The inspector gave no address")

@@ -6,7 +6,7 @@ const matching = (files, pattern) => globSync(files).filter((file) => pattern.te
 
 it("uses Effect's unsafe and internal API in one file", () => {
   expect(
-    matching("src/**/*.ts", /\wUnsafe\b|onExitPrimitive|Effect\.withFiber|\.addObserver|effect\/internal/)
+    matching("src/**/*.{ts,tsx}", /\wUnsafe\b|onExitPrimitive|Effect\.withFiber|\.addObserver|effect\/internal/)
   ).toEqual(["src/unsafe.ts"])
 })
 

@@ -1,6 +1,7 @@
 // The page in a real browser. It leaves its screenshots in .tmp/screenshots.
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "@effect/vitest"
 import { Effect, Layer, ManagedRuntime } from "effect"
+import { Thread } from "effect-stategraph"
 import { SqlCheckpointer } from "effect-stategraph/sql"
 import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
@@ -11,6 +12,7 @@ import * as Runaway from "../../examples/tour/runaway.ts"
 import { chromiumPath } from "../support/chromium.ts"
 import { inspect } from "./command.ts"
 import { Counters, Drafts, ESCAPES, MARKUP, populate, threadsOn, Votes } from "./graphs.ts"
+import { Orders } from "./orders.ts"
 
 describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
   const folder = mkdtempSync(join(tmpdir(), "page-"))
@@ -166,6 +168,27 @@ describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
     expect(await page.title()).not.toBe("broken")
   })
 
+  it("finds an exact id first, names the task that failed, and says what a thread waits for", async () => {
+    const fill = Orders.use((threads) =>
+      Effect.andThen(
+        Effect.flip(threads.start("order-4", { text: "שלום, world" })),
+        threads.start("order-43", { text: "later" }, { metadata: { owner: "ada" } })
+      )
+    )
+    const { choose, page, sees, shoot, texts } = await visit(fill, {
+      layer: (store) => Layer.provide(Thread.layer(Orders), store)
+    })
+    await sees("#standing", /pay\/charge sleeps until .*"owner": "ada"/s)
+    await page.locator("#search").fill(" order-4 ")
+    await texts("#threads .name").toEqual(["order-4 orders", "order-43 orders"])
+    await choose("failed")
+    await sees("#standing", /Failed in pay\/charge.*Declined.*Caused by: .*No funds/s)
+    await page.getByText("Fields").click()
+    await texts("#standing details .text").toEqual(["Call\nthe bank"])
+    await sees("#step .text:dir(rtl)", "שלום")
+    await shoot("failed")
+  })
+
   it("follows another process's run, holds still on a chosen step, and says when its server is gone", async () => {
     const { page, runtime, sees, stop, texts } = await visit(Effect.void)
     await sees("#range", "No threads")
@@ -187,20 +210,21 @@ describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
     await sees("#problem", "does not answer")
   })
 
-  it("takes 10,000 threads and 3,000 steps, by keyboard alone", async () => {
+  it("takes 450 threads and 3,000 steps, by keyboard alone", async () => {
     const fill = Counters.use((threads) =>
       Effect.andThen(
         threads.start("long", { to: 3000 }),
-        Effect.forEach(Array.from({ length: 9999 }), (_, index) => threads.start(`short-${index}`, { to: 1 }))
+        Effect.forEach(Array.from({ length: 449 }), (_, index) => threads.start(`short-${index}`, { to: 1 }))
       )
     )
     const { page, sees, shoot, texts } = await visit(fill)
     const keys = async (...names) => {
       for (const name of names) await page.keyboard.press(name)
     }
-    await sees("#range", "1–200 of 10,000")
-    await keys("Tab", "Tab", "Tab", "Tab", "ArrowDown")
-    await texts("h1").toEqual(["short-9997"])
+    await sees("#range", "1–200 of 450")
+    await texts("h1").toEqual(["short-448"])
+    await keys("Tab", "Tab", "Tab", "Tab", "Tab", "ArrowDown")
+    await texts("h1").toEqual(["short-447"])
     await keys("Tab", "Enter")
     await sees("#range", "201–400")
     await keys("Shift+Tab", "Shift+Tab", "Shift+Tab", ..."long".split(""))

@@ -31,7 +31,7 @@ export const stopOf = Effect.fnUntraced(function* (
   store: Store,
   key: Key,
   description: Description,
-  { data, message, tag }: ErrorData
+  { cause, data, fields, message, tag, task }: ErrorData
 ): Effect.fn.Return<Stop, ReadError> {
   const circled = CIRCLING.has(tag) && !isInChild(data)
   const { cycle, path } = Schema.is(OutOfSteps)(data)
@@ -43,5 +43,6 @@ export const stopOf = Effect.fnUntraced(function* (
   )
   const nodesOf = (step: string) => (graph?.nodes.some(({ name }) => name === step) ? [step] : step.split(TOGETHER))
   // An error class without a message says all in its fields.
-  return { tag, message: message || (JSON.stringify(data) ?? ""), path, cycle: cycle.map(nodesOf) }
+  const said = message || (JSON.stringify(data ?? fields) ?? "")
+  return { tag, message: said, task, fields, cause, path, cycle: cycle.map(nodesOf) }
 })

@@ -2,12 +2,11 @@
  * A store's contents as the command prints them and the page gets them. Values are in their stored JSON form.
  */
 import type * as Schema from "effect/Schema"
+import type { Failure } from "../../threads/Service.ts"
 import type * as Thread from "../../threads/Thread.ts"
 import type { ActionFacts } from "./needs.ts"
 
-export interface Stop {
-  readonly tag: string
-  readonly message: string
+export interface Stop extends Failure {
   /** The subgraphs that lead to the cycle. */
   readonly path: ReadonlyArray<string>
   /** The nodes of each superstep that kept repeating. */

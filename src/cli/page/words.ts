@@ -2,7 +2,7 @@
  * Phrases that the page and the terminal share.
  */
 import type { Breakpoint } from "../../graph/Checkpoint.ts"
-import type { Step, Stop } from "../internal/views.ts"
+import type { Standing, Step, Stop } from "../internal/views.ts"
 
 export const ORPHANED = "Its owner is gone, so it waits to be recovered or continued"
 
@@ -13,7 +13,14 @@ export const cycle = ({ cycle, path }: Stop): string =>
     .map((nodes) => nodes.map((node) => [...path, node].join("/")).join(" + "))
     .join(" → ")
 
-export const breakpoint = ({ node, path, when }: Breakpoint): string => `${when} ${[...path, node].join("/")}`
+export const breakpoint = (at: Breakpoint): string => `${at.when} ${place(at)}`
+
+export const place = ({ node, path }: Pick<Breakpoint, "node" | "path">): string => [...path, node].join("/")
+
+export const wait = (wait: Standing["waits"][number]): string =>
+  wait.kind === "timer"
+    ? `${place(wait)} sleeps until ${new Date(wait.until).toLocaleString()}`
+    : `${place(wait)} waits for the signal "${wait.name}"`
 
 /** What has been spent, less what had been `before`. */
 export const spend = (spent: Step["spent"], before: Step["spent"] = {}): string => {

@@ -14,7 +14,7 @@ import { isPostgres, makeRun } from "./transactions.ts"
 export interface Filter {
   readonly graph?: string | undefined
   readonly status?: Status | undefined
-  /** A part of the id. */
+  /** A part of the id. Space around it is ignored. */
   readonly search?: string | undefined
   /** The values that a thread's metadata must have. */
   readonly where?: Metadata | undefined
@@ -29,7 +29,7 @@ export interface Listed extends Summary {
 export interface Overview {
   /** Of the threads that pass the filter, apart from its status. */
   readonly counts: Partial<Record<Status, number>>
-  /** The latest first. */
+  /** An id that is exactly the search comes first, and then the latest. */
   readonly threads: ReadonlyArray<Listed>
 }
 
@@ -48,12 +48,14 @@ export const overview = ({
     if (tables < 2 && Object.keys(wanted).length > 0) return { counts: {}, threads: [] }
     const position = sql.literal(isPostgres(sql) ? "strpos" : "instr")
     const shownStatus = sql.literal(COLUMNS.status)
+    const part = search?.trim()
+    const exactFirst = part ? sql`case when id = ${part} then 0 else 1 end,` : sql.literal("")
     const where = sql.and([
       IS_STARTED,
       ...hasMetadata(sql, wanted),
       ...(isPostgres(sql) ? [] : ["typeof(graph) = 'text' and typeof(id) = 'text'"]),
       ...(graph === undefined ? [] : [sql`graph = ${graph}`]),
-      ...(search ? [sql`${position}(id, ${search}) > 0`] : [])
+      ...(part ? [sql`${position}(id, ${part}) > 0`] : [])
     ])
     const counts = yield* run(sql<{
       status: Status
@@ -63,7 +65,7 @@ export const overview = ({
     const rows = yield* run(sql<Omit<Listed, "metadata"> & { metadata: string | null }>`select graph, id,
       ${sql.literal(metadataColumn(tables))} as metadata, ${shownStatus} as status, ${sql.literal(COLUMNS.updated)} as "updatedAt"
       from stategraph_threads where ${where} ${status ? sql`and ${shownStatus} = ${status}` : sql.literal("")}
-      order by "updatedAt" desc, pk desc limit ${limit} offset ${offset}`)
+      order by ${exactFirst} "updatedAt" desc, pk desc limit ${limit} offset ${offset}`)
     const threads = rows.map(({ metadata, ...row }) => ({ ...row, ...metadataField(metadata) }))
     return { counts: Object.fromEntries(counts.map((row) => [row.status, row.count])), threads }
   }).pipe(Effect.mapError(storeError))
