@@ -5,7 +5,8 @@ import * as Pipeable from "effect/Pipeable"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import type { InvalidGraphError } from "../GraphError.ts"
-import { compile, type Draft, type NodeDraft, type Options, type Part } from "./compile.ts"
+import type { CompileOptions } from "../StateGraph.ts"
+import { compile, type Draft, type NodeDraft, type Part } from "./compile.ts"
 import { fromDefinition } from "./graph.ts"
 import { definitionOf, type Router } from "./definition.ts"
 import { GraphTypeId } from "./ids.ts"
@@ -47,11 +48,11 @@ class BuilderImpl extends Pipeable.Class {
     return this
   }
 
-  compileResult(options: Options = {}): Result.Result<unknown, InvalidGraphError> {
+  compileResult(options: CompileOptions = {}): Result.Result<unknown, InvalidGraphError> {
     return Result.map(compile(this.draft, options), fromDefinition)
   }
 
-  compile(options?: Options): unknown {
+  compile(options?: CompileOptions): unknown {
     return Result.getOrThrow(this.compileResult(options))
   }
 }

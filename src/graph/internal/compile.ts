@@ -8,6 +8,7 @@ import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import { END, START } from "../Endpoints.ts"
 import { InvalidGraphError } from "../GraphError.ts"
+import type { CompileOptions } from "../StateGraph.ts"
 import { type Channel, channelOf, type Channels, type Codec, guardOf, mismatch } from "./channel.ts"
 import { initialOf } from "./defaults.ts"
 import type { Definition, Join, Node, Router, Struct } from "./definition.ts"
@@ -51,20 +52,11 @@ export interface Draft {
   readonly parts: ReadonlyArray<Part>
 }
 
-export interface Options {
-  readonly name?: string | undefined
-  readonly recursionLimit?: number | undefined
-  readonly maxRepeats?: number | undefined
-  readonly pauseBefore?: ReadonlyArray<string> | undefined
-  readonly pauseAfter?: ReadonlyArray<string> | undefined
-  readonly steerBefore?: ReadonlyArray<string> | undefined
-}
-
 type Report = (problem: string) => void
 
 type Wiring = { edges: Array<string>; joins: Array<Join>; routers: Array<Router> }
 
-export const compile = (draft: Draft, options: Options): Result.Result<Definition, InvalidGraphError> => {
+export const compile = (draft: Draft, options: CompileOptions): Result.Result<Definition, InvalidGraphError> => {
   const problems = new Set<string>()
   const report: Report = (problem) => problems.add(problem)
 
@@ -144,7 +136,7 @@ const makeChannels = (draft: Draft, report: Report): Channels => {
   return channels
 }
 
-const makeNode = (draft: NodeDraft, state: Struct, options: Options, report: Report): Node & Wiring => {
+const makeNode = (draft: NodeDraft, state: Struct, options: CompileOptions, report: Report): Node & Wiring => {
   const { name, subgraph } = draft
   const payload = draft.input ?? subgraph?.input ?? state
   const timeout = draft.timeout === undefined ? undefined : Option.getOrUndefined(Duration.fromInput(draft.timeout))

@@ -25,12 +25,10 @@ import { interruptFor, MOST_ITEMS } from "../operations/inbox.ts"
 import { readItems } from "../read/inbox.ts"
 import { keyOf } from "../spec.ts"
 import { warn } from "../telemetry.ts"
+import { awaitWork, keepRunning, REST } from "./loop.ts"
 
 /** How many schedules are read and fired at once. */
 const BATCH = 100
-
-/** How long the loop rests after a round that advanced no schedule. */
-const REST = "1 second"
 
 /** How long a schedule that cannot be fired is put off, so that it holds up no other. */
 const PUT_OFF_MILLIS = 60_000
@@ -143,14 +141,8 @@ export const fireDueSchedules = Effect.fnUntraced(function* (
       const failed = results.find(Result.isFailure)
       return yield* failed ? warn(graph, `A schedule will be tried again. ${failed.failure.message}`) : Effect.void
     }
-    if (next === undefined) return yield* changed.await
-    yield* Effect.timeoutOption(changed.await, Math.max(0, next - (yield* Clock.currentTimeMillis)))
+    yield* awaitWork(changed, next)
   })
 
-  return yield* round.pipe(
-    Effect.catch(({ message }) =>
-      Effect.andThen(warn(graph, `The schedules will be read again. ${message}`), Effect.sleep(REST))
-    ),
-    Effect.forever
-  )
+  return yield* keepRunning(round, graph, "The schedules will be read again.")
 })

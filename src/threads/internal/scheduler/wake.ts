@@ -2,7 +2,6 @@
  * Wakes the threads that are due: a timer has run out, something is in the inbox, or the owner has died. The lease
  * decides between schedulers, so any number may run.
  */
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import type * as Scope from "effect/Scope"
@@ -10,11 +9,8 @@ import * as Unsafe from "../../../unsafe.ts"
 import { type Inbox, StoreError } from "../../Store.ts"
 import type { Host } from "../host.ts"
 import type { Backend } from "../operations/backend.ts"
-import { warn } from "../telemetry.ts"
 import { skippingBacklogs } from "./backlog.ts"
-
-/** How long the scheduler rests after the store has failed it, and a thread after a wake that the store failed. */
-const REST = "1 second"
+import { awaitWork, keepRunning, REST } from "./loop.ts"
 
 interface Due {
   readonly id: string
@@ -86,14 +82,8 @@ export const wakeDueThreads = Effect.fnUntraced(function* (
     // A single place cannot be shared, so groups take turns at it.
     const fair = yield* fill(fairShare, concurrency === 1 ? latestGroup : undefined)
     const { next } = fair.skipped && running.size < concurrency ? yield* fill(largestShare) : fair
-    if (next === undefined) return yield* changed.await
-    yield* Effect.timeoutOption(changed.await, Math.max(0, next - (yield* Clock.currentTimeMillis)))
+    yield* awaitWork(changed, next)
   })
 
-  return yield* round.pipe(
-    Effect.catch(({ message }) =>
-      Effect.andThen(warn(spec.name, `The scheduler will try again. ${message}`), Effect.sleep(REST))
-    ),
-    Effect.forever
-  )
+  return yield* keepRunning(round, spec.name, "The scheduler will try again.")
 })
