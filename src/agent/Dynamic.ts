@@ -7,7 +7,7 @@ import type * as State from "../graph/State.ts"
 import type { Problem } from "../graph/Typing.ts"
 import type { Kits, ToolsOf } from "./Kits.ts"
 import type * as Messages from "./Messages.ts"
-import type { Failed, Middleware } from "./Middleware.ts"
+import type { DownstreamError, Middleware } from "./Middleware.ts"
 import type { Approval } from "./ToolNode.ts"
 import type { StateAccess } from "./ToolState.ts"
 
@@ -54,7 +54,7 @@ type EffectsOf<Fn> = Extract<
 >
 
 /** The errors of a union of functions. */
-export type ErrorOf<Fn> = Exclude<Effect.Error<EffectsOf<Fn>>, Failed>
+export type ErrorOf<Fn> = Exclude<Effect.Error<EffectsOf<Fn>>, DownstreamError>
 
 /** The services of a union of functions. */
 export type ServicesOf<Fn> = Effect.Services<EffectsOf<Fn>>

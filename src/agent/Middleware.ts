@@ -11,8 +11,8 @@ import type * as Messages from "./Messages.ts"
 import type { ReplyError } from "./ProviderErrors.ts"
 
 /** An error of a handler or of a later middleware, whose type is not known here. The run fails with the `error` itself. */
-export interface Failed {
-  readonly _tag: "Failed"
+export interface DownstreamError {
+  readonly _tag: "DownstreamError"
   readonly error: unknown
 }
 
@@ -47,7 +47,7 @@ export type Rewrite<R = never> = (
 export type NextModel = <R = never>(
   request: ModelRequest<unknown>,
   options?: { readonly rewrite?: Rewrite<R> | undefined }
-) => Effect.Effect<Prompt.AssistantMessage, ReplyError | BudgetExceededError | Failed, Settled<R>>
+) => Effect.Effect<Prompt.AssistantMessage, ReplyError | BudgetExceededError | DownstreamError, Settled<R>>
 
 /** A call that has been checked, and approved if it had to be. Only a change to `params` has an effect. */
 export interface ToolRequest<S> {
@@ -68,7 +68,7 @@ export interface ToolResponse {
 }
 
 /** Passes a call on to the next middleware, and at last to its handler. */
-export type NextTool = (request: ToolRequest<unknown>) => Effect.Effect<ToolResponse, Failed>
+export type NextTool = (request: ToolRequest<unknown>) => Effect.Effect<ToolResponse, DownstreamError>
 
 /**
  * A function around each model call, one around each tool call, or both. The first in a list is the outermost. `S` is
@@ -88,7 +88,9 @@ export interface Middleware<E = never, R = never, S = Messages.WithHistory> {
     | ((
         request: ModelRequest<S>,
         next: NextModel
-      ) => Effect.Effect<Prompt.AssistantMessage | string, E | ReplyError | BudgetExceededError | Failed, R>)
+      ) => Effect.Effect<Prompt.AssistantMessage | string, E | ReplyError | BudgetExceededError | DownstreamError, R>)
     | undefined
-  readonly tool?: ((request: ToolRequest<S>, next: NextTool) => Effect.Effect<ToolResponse, E | Failed, R>) | undefined
+  readonly tool?:
+    | ((request: ToolRequest<S>, next: NextTool) => Effect.Effect<ToolResponse, E | DownstreamError, R>)
+    | undefined
 }

@@ -14,14 +14,16 @@ export interface StateAccess<in F extends State.Fields> {
   readonly "~effect-stategraph/ToolNode/StateAccess": (fields: F) => void
 }
 
-interface Service<Value, Update> {
+/** What `read` and `write` use. */
+export interface StateService<Value, Update> {
   readonly value: Value
   readonly write: (update: Update) => Effect.Effect<void>
 }
 
-export const CurrentState: Context.Service<never, Service<object, object>> = Context.Service<
+/** @internal */
+export const CurrentState: Context.Service<never, StateService<object, object>> = Context.Service<
   never,
-  Service<object, object>
+  StateService<object, object>
 >("effect-stategraph/ToolNode/StateAccess")
 
 /**
@@ -29,7 +31,7 @@ export const CurrentState: Context.Service<never, Service<object, object>> = Con
  */
 export const access = <F extends State.Fields>(
   _state: State.State<F>
-): Context.Service<StateAccess<F>, Service<State.Value<F>, State.Update<F>>> => CurrentState as never
+): Context.Service<StateAccess<F>, StateService<State.Value<F>, State.Update<F>>> => CurrentState as never
 
 /** The state as it was when the model's reply arrived. It shows no write of this round of calls. */
 export const read = <F extends State.Fields>(

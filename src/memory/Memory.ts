@@ -180,18 +180,18 @@ export const open = <A, F extends Fields>(
 ): Effect.Effect<Items<A, F>, InvalidInputError, Memory> => Memory.use((memory) => memory.open(collection, namespace))
 
 /** The options of every Layer of `Memory`. */
-export interface Options<Embeddings extends boolean = boolean> {
+export interface LayerOptions<Embeddings extends boolean = boolean> {
   /** Whether items are also found by meaning. The Layer then needs an `EmbeddingModel`. */
   readonly embeddings?: Embeddings | undefined
 }
 
 /** What a Layer needs for its `embeddings`. */
-export type Requirements<Embeddings extends boolean> = Embeddings extends true ? EmbeddingModel : never
+export type LayerServices<Embeddings extends boolean> = Embeddings extends true ? EmbeddingModel : never
 
 /** Keeps the items in this process, for tests. It ranks them as the databases do. */
 export const layerMemory = <Embeddings extends boolean = false>(
-  options?: Options<Embeddings>
-): Layer.Layer<Memory, never, Requirements<NoInfer<Embeddings>>> =>
+  options?: LayerOptions<Embeddings>
+): Layer.Layer<Memory, never, LayerServices<NoInfer<Embeddings>>> =>
   Layer.effect(
     Memory,
     Effect.suspend(() => makeService(makeMemoryStore(), options))

@@ -15,7 +15,7 @@ import * as Layer from "effect/Layer"
 import type * as Redacted from "effect/Redacted"
 import { SqlClient } from "effect/sql/SqlClient"
 import { makeService } from "../memory/internal.ts"
-import { Memory, type Options, type Requirements } from "../memory/Memory.ts"
+import { Memory, type LayerOptions, type LayerServices } from "../memory/Memory.ts"
 import { StoreError } from "../threads/Checkpointer.ts"
 import * as Unsafe from "../unsafe.ts"
 import { postgres, sqlite } from "./internal/clients.ts"
@@ -29,9 +29,9 @@ import { isPostgres } from "./internal/transactions.ts"
 import type { PostgresOptions, SqliteOptions } from "./SqlCheckpointer.ts"
 
 const open = <Embeddings extends boolean>(
-  options: Options<Embeddings> | undefined,
+  options: LayerOptions<Embeddings> | undefined,
   timeout: Duration.Input = "30 seconds"
-): Layer.Layer<Memory, StoreError, SqlClient | Requirements<Embeddings>> => {
+): Layer.Layer<Memory, StoreError, SqlClient | LayerServices<Embeddings>> => {
   const prepare = Effect.fnUntraced(function* (sql: SqlClient) {
     yield* Effect.mapError(whenFree(migrate(sql, memoryTables)), storeError)
     if (!isPostgres(sql)) return makeSqlite(sql)
@@ -56,14 +56,14 @@ const open = <Embeddings extends boolean>(
 
 /** Memory on the `SqlClient` of `SqlCheckpointer`, or on your own. Call it outside your own transactions. */
 export const layer = <Embeddings extends boolean = false>(
-  options?: Options<Embeddings>
-): Layer.Layer<Memory, StoreError, SqlClient | Requirements<NoInfer<Embeddings>>> => open(options)
+  options?: LayerOptions<Embeddings>
+): Layer.Layer<Memory, StoreError, SqlClient | LayerServices<NoInfer<Embeddings>>> => open(options)
 
 /** Memory in a SQLite file, which is made if it is missing, and may hold threads too. It needs `@effect/sql-sqlite-node`. */
 export const layerSqlite = <Embeddings extends boolean = false>(
   filename: string,
-  options?: Options<Embeddings> & SqliteOptions
-): Layer.Layer<Memory, StoreError, Requirements<NoInfer<Embeddings>>> => {
+  options?: LayerOptions<Embeddings> & SqliteOptions
+): Layer.Layer<Memory, StoreError, LayerServices<NoInfer<Embeddings>>> => {
   // SQLite's own wait blocks the event loop, and the lock's holder may be a checkpointer in this very process.
   const neverBlock = Layer.effectDiscard(SqlClient.use((sql) => guarded(sql`pragma busy_timeout = 0`)))
   return open<Embeddings>(options).pipe(
@@ -75,6 +75,6 @@ export const layerSqlite = <Embeddings extends boolean = false>(
 /** Memory in a PostgreSQL database, with a pool of its own. It needs `@effect/sql-pg`, and pgvector for `embeddings`. */
 export const layerPostgres = <Embeddings extends boolean = false>(
   url: string | Redacted.Redacted,
-  options?: Options<Embeddings> & Pick<PostgresOptions, "maxConnections" | "openTimeout">
-): Layer.Layer<Memory, StoreError, Requirements<NoInfer<Embeddings>>> =>
+  options?: LayerOptions<Embeddings> & Pick<PostgresOptions, "maxConnections" | "openTimeout">
+): Layer.Layer<Memory, StoreError, LayerServices<NoInfer<Embeddings>>> =>
   Layer.provide(open<Embeddings>(options, options?.openTimeout), postgres(url, options))

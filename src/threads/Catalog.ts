@@ -16,7 +16,7 @@ import type * as Effect from "effect/Effect"
 export type Metadata = Readonly<Record<string, string>>
 
 /** A place in the order by recency: the latest `updatedAt` comes first, and among equals the last id. */
-export interface Recency {
+export interface RecencyCursor {
   readonly updatedAt: number
   readonly id: string
 }
@@ -31,7 +31,7 @@ export interface Search<Status> {
   /** In the order of `list` from the id after `after`, or by recency from the place after `before`. */
   readonly order:
     | { readonly by: "id"; readonly after?: string | undefined }
-    | { readonly by: "updated"; readonly before?: Recency | undefined }
+    | { readonly by: "updated"; readonly before?: RecencyCursor | undefined }
   readonly limit: number
 }
 

@@ -16,7 +16,7 @@ import type { AccountOptions, AccountState } from "./Account.ts"
 import type { CurrentThread } from "./Current.ts"
 import type { Firing, ScheduleOptions } from "./Scheduling.ts"
 import type { InboxContents, WhenBusy } from "./Sending.ts"
-import type { Metadata, Recency, Status, StoreError } from "./Store.ts"
+import type { Metadata, RecencyCursor, Status, StoreError } from "./Store.ts"
 import type {
   InboxFullError,
   RunFailedError,
@@ -24,6 +24,7 @@ import type {
   ThreadMismatchError,
   ThreadNotFoundError
 } from "./ThreadError.ts"
+import type { RequestIn, WithContext } from "./Typing.ts"
 import type * as GraphError from "../graph/GraphError.ts"
 
 /** The options of `Thread.layer`. */
@@ -121,16 +122,6 @@ export interface UpdateOptions {
   readonly keepPending?: boolean | undefined
 }
 
-/** The options of new input, which must have a `context` if the threads have one. */
-export type WithContext<Options, C> = [C] extends [undefined]
-  ? [options?: Options]
-  : [options: Options & { readonly context: C }]
-
-/** A request whose `input` comes with a context, if the threads have one. With answers, a context says who gave them. */
-export type RequestIn<R, C> = [C] extends [undefined]
-  ? R
-  : R & ({ readonly context: C } | { readonly input?: undefined; readonly context?: undefined })
-
 /** A thread in a list. */
 export interface Summary {
   readonly id: string
@@ -151,7 +142,7 @@ export interface ListOptions {
   /** In the order of ids: the last id of the page before. */
   readonly after?: string | undefined
   /** By recency: the last thread of the page before, as it was listed. */
-  readonly before?: Recency | undefined
+  readonly before?: RecencyCursor | undefined
   /** At most 1,000, and 100 by default. */
   readonly limit?: number | undefined
 }
@@ -234,7 +225,7 @@ export interface Step<out S = unknown> {
   readonly next: ReadonlyArray<string>
   readonly spent: Readonly<Record<string, number>>
   /** A hash of the nodes and edges that the graph had when this was stored. Absent for a step of the first release. */
-  readonly shape?: string | undefined
+  readonly graphHash?: string | undefined
   /** With the `tasks` option: the tasks that led here, in merge order. */
   readonly tasks?: ReadonlyArray<TaskRecord> | undefined
   /**

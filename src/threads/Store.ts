@@ -8,7 +8,7 @@ import type { CatalogOperations, Metadata } from "./Catalog.ts"
 import type { InboxOperations, Wake } from "./Inbox.ts"
 import type { ScheduleOperations } from "./ScheduleStore.ts"
 
-export type { Metadata, Recency } from "./Catalog.ts"
+export type { Metadata, RecencyCursor } from "./Catalog.ts"
 export type { InboxItem, Wake } from "./Inbox.ts"
 export type { ScheduleWrite, StoredSchedule } from "./ScheduleStore.ts"
 

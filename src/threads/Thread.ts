@@ -6,13 +6,10 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Schema from "effect/Schema"
-import type { Budget } from "../control/Budget.ts"
-import type { AnswerOf, Compiled, Exact, IfOmitted, Shape } from "../graph/Compiled.ts"
+import type { AnswerOf, Compiled, Exact, Shape } from "../graph/Compiled.ts"
 import type { InvalidInputError, InvalidLimitError } from "../graph/GraphError.ts"
 import { checkLimit, definitionOf } from "../graph/internal.ts"
-import type { Pause } from "../graph/Task.ts"
 import type { Checkpointer } from "./Checkpointer.ts"
-import type { Current } from "./Current.ts"
 import { abilityOf } from "./internal/abilities.ts"
 import { makeHost } from "./internal/host.ts"
 import { errorCodec } from "./internal/log/ending.ts"
@@ -26,8 +23,9 @@ import { specOf, ThreadsTypeId } from "./internal/spec.ts"
 import type { Migration } from "./Migration.ts"
 import type { LayerOptions, RetentionOptions, Service } from "./Service.ts"
 import type { StoreError } from "./Store.ts"
+import type { LayerServices } from "./Typing.ts"
 
-export type { Metadata, Recency, Status } from "./Checkpointer.ts"
+export type { Metadata, RecencyCursor, Status } from "./Checkpointer.ts"
 export type * from "./Account.ts"
 export { Current, type CurrentThread } from "./Current.ts"
 export type * from "./Scheduling.ts"
@@ -77,16 +75,6 @@ export const define = <const Name extends string, D extends Shape, N extends str
       services: undefined as R
     }
   })
-
-type Provided<O> = O extends { readonly provide: (current: never) => infer L } ? L : never
-
-/** What a Layer with the options `O` needs in order to run nodes that require `R`. */
-export type LayerServices<R, O> =
-  | Exclude<
-      R | Layer.Services<Extract<Provided<O>, Layer.Any>>,
-      Pause | Budget | Current | Layer.Success<Extract<Provided<O>, Layer.Any>>
-    >
-  | IfOmitted<O, "budget", IfOmitted<O, "account", Extract<R, Budget>>>
 
 /**
  * Runs the threads in this process, with the services that the Layer is given. When the Layer closes, running turns are

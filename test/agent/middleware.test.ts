@@ -46,7 +46,7 @@ it.effect("the first middleware is the outermost, and none costs a superstep", (
   })
 )
 
-it.effect("an error passes through outer middleware as Failed, and ends the run as itself", () =>
+it.effect("an error passes through outer middleware as DownstreamError, and ends the run as itself", () =>
   scenario([calls(call("look", 1))], function* () {
     for (const chain of ["model", "tool"]) {
       const seen = []
@@ -54,7 +54,7 @@ it.effect("an error passes through outer middleware as Failed, and ends the run 
         Effect.tapError(next(request), (error) => Effect.sync(() => seen.push(error._tag, error.error._tag)))
       const middleware = [{ [chain]: outer }, { [chain]: () => Effect.fail(new Boom()) }]
       assert.instanceOf(yield* Effect.flip(Agent.make({ toolkit, middleware }).invoke(question)), Boom)
-      assert.deepEqual(seen, ["Failed", "Boom"])
+      assert.deepEqual(seen, ["DownstreamError", "Boom"])
     }
   })
 )

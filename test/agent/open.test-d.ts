@@ -15,7 +15,7 @@ const toolkit = Toolkit.make(
   Tool.make("add", { parameters: Schema.Struct({ item: Schema.String }), dependencies: [ToolNode.access(Shop)] })
 )
 type Needs = LanguageModel.LanguageModel | Tool.Handler<"add">
-type Own<Run> = Extract<Effect.Error<Run>, { readonly _tag: "A" | "B" | "C" | "Failed" }>
+type Own<Run> = Extract<Effect.Error<Run>, { readonly _tag: "A" | "B" | "C" | "DownstreamError" }>
 
 test("reads and writes are typed by the State", () => {
   expectTypeOf<Effect.Success<ReturnType<typeof ToolNode.read<typeof Shop.fields>>>>().toEqualTypeOf<

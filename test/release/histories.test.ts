@@ -99,7 +99,7 @@ for (const [name, copy] of Object.entries(databases))
         steps.filter(({ inner }) => inner).map(({ ran }) => ran[0]),
         ["trim", "number", "__start__", "trim", "number", "__start__"]
       )
-      const old = steps.filter(({ shape }) => shape === undefined)
+      const old = steps.filter(({ graphHash }) => graphHash === undefined)
       assert.deepEqual(idsOf(old), released.long.idsOnBranch)
       // That release kept no writes, so none may be made up.
       assert.isEmpty(old.flatMap(({ tasks }) => tasks.flatMap(({ updates }) => updates ?? [])))

@@ -277,7 +277,7 @@ it.effect(
     yield* (yield* open(chain({ a: says("another function") }))).start("t", {})
     const threads = yield* open(chain({ a: says("a"), b: says("b") }))
     yield* threads.start("t", {})
-    const shapes = (yield* threads.history("t")).map(({ shape }) => shape)
+    const shapes = (yield* threads.history("t")).map(({ graphHash }) => graphHash)
     const [now, old] = new Set(shapes)
     assert.deepEqual(shapes, [now, now, now, old, old, old, old])
     const { earlier, nodes } = JSON.parse((yield* store.descriptions).get("graph"))

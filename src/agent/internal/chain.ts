@@ -3,10 +3,10 @@
  */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
-import type { Failed } from "../Middleware.ts"
+import type { DownstreamError } from "../Middleware.ts"
 
-export class Wrapped implements Failed {
-  readonly _tag = "Failed"
+export class Wrapped implements DownstreamError {
+  readonly _tag = "DownstreamError"
   readonly error: unknown
   constructor(error: unknown) {
     this.error = error

@@ -9,7 +9,7 @@ import * as Schedule from "effect/Schedule"
 import * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
 import type { StoreError } from "../../threads/Checkpointer.ts"
-import type { Options, Requirements, Service } from "../Memory.ts"
+import type { LayerOptions, LayerServices, Service } from "../Memory.ts"
 import { checkName } from "./checks.ts"
 import { makeEmbedder } from "./embedder.ts"
 import { type Backend, makeItems } from "./items.ts"
@@ -31,7 +31,7 @@ const untilNoneLeft = Effect.fnUntraced(function* (deleteBatch: Effect.Effect<nu
   }
 })
 
-const make = Effect.fnUntraced(function* (store: Store, options: Options | undefined) {
+const make = Effect.fnUntraced(function* (store: Store, options: LayerOptions | undefined) {
   const locks = yield* RcMap.make({ lookup: (_address: string) => Semaphore.make(1) })
   const backend: Backend = {
     store,
@@ -71,5 +71,5 @@ const make = Effect.fnUntraced(function* (store: Store, options: Options | undef
 /** It asks for the `EmbeddingModel` only with `embeddings`, which the compiler cannot follow. */
 export const makeService = make as <Embeddings extends boolean>(
   store: Store,
-  options: Options<Embeddings> | undefined
-) => Effect.Effect<Service, never, Scope.Scope | Requirements<Embeddings>>
+  options: LayerOptions<Embeddings> | undefined
+) => Effect.Effect<Service, never, Scope.Scope | LayerServices<Embeddings>>

@@ -5,7 +5,7 @@
 import * as Effect from "effect/Effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { Fragment } from "effect/sql/Statement"
-import type { Catalog, Metadata, Recency, Status } from "../../threads/Checkpointer.ts"
+import type { Catalog, Metadata, RecencyCursor, Status } from "../../threads/Checkpointer.ts"
 import { changedMetadata, STATUSES } from "../../threads/internal.ts"
 import { guarded } from "./errors.ts"
 import { COLUMNS, END_OF_TIME, type Heads, IS_STARTED } from "./heads.ts"
@@ -20,7 +20,7 @@ export const hasMetadata = (sql: SqlClient, where: Metadata): ReadonlyArray<Frag
     ([name, value]) => sql`(select value from stategraph_metadata where thread = pk and name = ${name}) = ${value}`
   )
 
-const isBefore = (sql: SqlClient, columns: string, before: Recency | undefined): ReadonlyArray<Fragment> =>
+const isBefore = (sql: SqlClient, columns: string, before: RecencyCursor | undefined): ReadonlyArray<Fragment> =>
   before ? [sql`(${sql.literal(columns)}) < (cast(${before.updatedAt} as double precision), ${before.id})`] : []
 
 /** Goes from the index entries of the first value to their threads. */
@@ -43,7 +43,12 @@ const byMetadata = (sql: SqlClient, { graph, order, status, where }: Search, lim
 }
 
 /** Merges the latest threads of each status. Running ones are not in the index by recency, and are few enough to sort. */
-const byRecency = (sql: SqlClient, { graph, status }: Search, before: Recency | undefined, limit: number): Fragment => {
+const byRecency = (
+  sql: SqlClient,
+  { graph, status }: Search,
+  before: RecencyCursor | undefined,
+  limit: number
+): Fragment => {
   const latest = (one: Status) => {
     const conditions = sql.and([
       sql`graph = ${graph} and status = ${one}`,

@@ -3,7 +3,7 @@
  */
 import * as Effect from "effect/Effect"
 import * as Order from "effect/Order"
-import type { Catalog, Head, Key, Metadata, Recency } from "../Store.ts"
+import type { Catalog, Head, Key, Metadata, RecencyCursor } from "../Store.ts"
 import { changed, matches } from "./metadata.ts"
 
 export interface Labelled {
@@ -34,8 +34,8 @@ export const claim = (thread: Labelled, metadata: Metadata | undefined, now: num
   if (!isLeased(thread, now)) thread.owner = thread.head.leasedUntil = undefined
 }
 
-const byId = (a: Recency, b: Recency): number => Order.String(a.id, b.id)
-const byRecency = (a: Recency, b: Recency): number => b.updatedAt - a.updatedAt || byId(b, a)
+const byId = (a: RecencyCursor, b: RecencyCursor): number => Order.String(a.id, b.id)
+const byRecency = (a: RecencyCursor, b: RecencyCursor): number => b.updatedAt - a.updatedAt || byId(b, a)
 
 export const makeMemoryCatalog = <T extends Labelled>(
   find: (key: Key) => T | undefined,

@@ -46,7 +46,7 @@ export const stepOf = (
   state: frame.state,
   next: frame.tasks.map((task) => task.node),
   spent: spentIn(slots),
-  ...(shape !== undefined && { shape })
+  ...(shape !== undefined && { graphHash: shape })
 })
 
 /** The graph at an address: its frame, its path, and what the ids of its tasks start with. */

@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import { InvalidLimitError } from "../../../graph/GraphError.ts"
 import type { Erased } from "../../../graph/internal.ts"
 import type { RetentionOptions } from "../../Service.ts"
-import type { Catalog, Head, Recency, Status, StoreError } from "../../Store.ts"
+import type { Catalog, Head, RecencyCursor, Status, StoreError } from "../../Store.ts"
 import { ThreadNotFoundError } from "../../ThreadError.ts"
 import { abilityOf } from "../abilities.ts"
 import { type Host, millisOf } from "../host.ts"
@@ -54,7 +54,7 @@ const sweep = Effect.fnUntraced(function* (host: Host, catalog: Catalog, status:
     Effect.catch(expire(host, head, cutoff), (error) =>
       isBusy(error) || error instanceof ThreadNotFoundError ? Effect.void : willRetry(host, `"${head.id}"`)(error)
     )
-  for (let before: Recency = { updatedAt: cutoff, id: "" }; ;) {
+  for (let before: RecencyCursor = { updatedAt: cutoff, id: "" }; ;) {
     const order = { by: "updated", before } as const
     const batch: ReadonlyArray<Head> = yield* catalog.find({
       graph: host.spec.name,
