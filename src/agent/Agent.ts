@@ -16,6 +16,7 @@ import { annotationsOf } from "./internal/annotations.ts"
 import { answerOf } from "./internal/answer.ts"
 import { makeExits } from "./internal/exits.ts"
 import { makeModelStep, type ModelStepOptions } from "./internal/modelStep.ts"
+import { recordRun } from "./internal/spanContent.ts"
 import { makeToolStep, type ToolStepOptions } from "./internal/toolStep.ts"
 import type { Kits } from "./Kits.ts"
 import type * as State from "../graph/State.ts"
@@ -28,6 +29,7 @@ import * as ToolNode from "./ToolNode.ts"
 import type { Window, WindowError } from "./Window.ts"
 
 export { Event } from "./Events.ts"
+export { RecordContent } from "./RecordContent.ts"
 export { type Subagent, subagent, type SubagentOptions } from "./Subagent.ts"
 export type { Middleware } from "./Middleware.ts"
 
@@ -221,7 +223,7 @@ export const make = <
     .addConditionalEdges("model", ToolNode.route, { tools: "tools", end: END })
     .addConditionalEdges("tools", exits.route, answer ? ["model", END] : ["model"])
     .compile({ name: options.name, steerBefore: ["model"] })
-  markAsAgent(definitionOf(agent))
+  markAsAgent(definitionOf(agent), ({ messages }, finished) => recordRun(messages as Messages.History, finished))
   return withEachInput(agent, {
     ...(answer && { answer: undefined }),
     ...(options.onTurnLimit === "answer" && { endedByLimit: false })

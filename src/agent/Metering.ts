@@ -1,5 +1,5 @@
 /**
- * Charges model calls to the `Budget`. `ModelNode` exports the Layer.
+ * Charges model calls to the `Budget`, and counts them on the spans around them. `ModelNode` exports the Layer.
  */
 import * as AiError from "effect/ai/AiError"
 import * as LanguageModel from "effect/ai/LanguageModel"
@@ -11,7 +11,8 @@ import * as Schema from "effect/Schema"
 import * as Budget from "../control/Budget.ts"
 import { InvalidLimitError } from "../graph/GraphError.ts"
 import * as Unsafe from "../unsafe.ts"
-import { type Gate, intercept } from "./internal/intercept.ts"
+import { type Gate, intercept, type Watcher } from "./internal/intercept.ts"
+import { addToSpans } from "./internal/spanUsage.ts"
 import { estimateInput } from "./internal/tokens.ts"
 import { type BilledTokens, billedTokens, isCount } from "./internal/usage.ts"
 
@@ -88,7 +89,7 @@ const charge = (tokens: number, perMillion: Budget.Amount): BigDecimal.BigDecima
 const costOf = (
   { cacheRead, cacheWrite, input, output }: BilledTokens,
   prices: BudgetOptions["prices"]
-): Budget.Amounts => ({
+): { readonly tokens: number; readonly money?: BigDecimal.BigDecimal } => ({
   tokens: input + output,
   ...(prices && {
     money: BigDecimal.sumAll([
@@ -113,9 +114,14 @@ const gate =
   ({ outputTokens = 0, prices }: BudgetOptions, fallbackBudget: Option.Option<Budget.Service>): Gate =>
   (prompt) =>
     Effect.gen(function* () {
+      const count: Watcher["onReply"] = (usage, parts) =>
+        Unsafe.withFiber((fiber) => {
+          const tokens = Unsafe.isTraced(fiber) ? billedTokens(usage, parts) : undefined
+          return tokens ? addToSpans(tokens, costOf(tokens, prices).money) : Effect.void
+        })
       // The caller's budget comes first: on a thread it is the thread's own.
       const budget = Option.orElse(yield* Effect.serviceOption(Budget.Budget), () => fallbackBudget)
-      if (Option.isNone(budget)) return { onReply: () => Effect.void }
+      if (Option.isNone(budget)) return { onReply: count }
       const charged = Effect.provideService(Budget.Budget, budget.value)
       if (prices === undefined && !(yield* charged(Budget.canAfford({ money: Number.MAX_SAFE_INTEGER })))) {
         const description = "The budget limits money, but the model has no prices. Give them to ModelNode.layerBudget"
@@ -129,7 +135,8 @@ const gate =
       return {
         onReply: (usage, parts) => {
           const tokens = billedTokens(usage, parts)
-          return reservation.settle(tokens ? costOf(tokens, prices) : { tokens: undefined, money: undefined })
+          const cost = tokens ? costOf(tokens, prices) : { tokens: undefined, money: undefined }
+          return Effect.andThen(count(usage, parts), reservation.settle(cost))
         },
         // It still counts as a model call, so that a limit on calls ends a loop of refusals.
         onRefusal: Effect.suspend(() => reservation.settle(costOf(NO_TOKENS, prices)))

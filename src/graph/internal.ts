@@ -85,4 +85,4 @@ export {
   withEachInput,
   writesForParent
 } from "./internal/writes.ts"
-export { failSpan, genAiSpan, markAsAgent } from "./internal/telemetry.ts"
+export { failSpan, genAiSpan, markAsAgent, markStopped, RUN_ATTRIBUTE } from "./internal/telemetry.ts"

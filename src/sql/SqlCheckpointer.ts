@@ -21,6 +21,7 @@ const open = (timeout: Duration.Input = "30 seconds"): Layer.Layer<Checkpointer,
   }
   const migrated = SqlClient.use((sql) => migrate(sql, threadTables)).pipe(
     Effect.mapError(storeError),
+    Effect.withTracerEnabled(false),
     Effect.interruptible,
     Effect.timeoutOrElse({ duration: timeout, orElse: timedOut })
   )

@@ -47,6 +47,7 @@ const open = <Embeddings extends boolean>(
     Effect.gen(function* () {
       const sql = (yield* SqlClient).withoutTransforms()
       const dialect = yield* Effect.interruptible(prepare(sql)).pipe(
+        Effect.withTracerEnabled(false),
         Effect.timeoutOrElse({ duration: timeout, orElse: timedOut })
       )
       return yield* makeService(makeStore(sql, dialect), options)

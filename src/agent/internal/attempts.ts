@@ -12,6 +12,7 @@ import * as Schedule from "effect/Schedule"
 import * as Budget from "../../control/Budget.ts"
 import { InvalidGraphError } from "../../graph/GraphError.ts"
 import type * as Task from "../../graph/Task.ts"
+import * as Unsafe from "../../unsafe.ts"
 import { budgetError, metered } from "../Metering.ts"
 import type { FallbackPlan, Options } from "../ModelNode.ts"
 import { isTransient, type ReplyError } from "../ProviderErrors.ts"
@@ -21,6 +22,7 @@ import { withDeadline } from "./deadline.ts"
 import { emit, generateReply, type Reply, streamReply } from "./reply.ts"
 import type { Request } from "./request.ts"
 import type { TextWatcher } from "./rewriting.ts"
+import { recordExchange } from "./spanContent.ts"
 
 type Attempt = Effect.Effect<Reply, ReplyError, LanguageModel.LanguageModel | Task.Task>
 
@@ -58,7 +60,7 @@ export type Ask = (
   watcher?: TextWatcher
 ) => Effect.Effect<Reply, ReplyError | Budget.BudgetExceededError, LanguageModel.LanguageModel | Task.Task>
 
-/** With `silent`, readers are not told of a retry. */
+/** With `silent`, readers are not told of a retry, and no span gets the prompt or the reply. */
 export const makeAsk = (
   options: Pick<Options, "fallback" | "maxRetryAfter" | "retry" | "retryIf" | "stream" | "timeout">,
   silent = false
@@ -80,13 +82,15 @@ export const makeAsk = (
   return (request, watcher) => {
     let attempts = 0
     const attempt: Attempt = Effect.flatMap(LanguageModel.LanguageModel, (given) =>
-      Effect.flatMap(Effect.serviceOption(Budget.Budget), (budget) => {
+      Unsafe.withFiber((fiber) => {
         watcher?.onAttempt()
-        const model = Option.isSome(budget) ? metered(given) : given
-        const reply = withDeadline(
+        const traced = Unsafe.isTraced(fiber)
+        const model = traced || Option.isSome(Context.getOption(fiber.context, Budget.Budget)) ? metered(given) : given
+        const sent = withDeadline(
           stream ? streamReply(model, request, true, watcher) : generateReply(model, request, watcher),
           timeout
         )
+        const reply = traced && !silent ? recordExchange(sent, request.messages) : sent
         return attempts++ > 0 && !silent ? Effect.andThen(emit({ _tag: "ReplyRestart" }), reply) : reply
       })
     )

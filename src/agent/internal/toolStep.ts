@@ -125,7 +125,7 @@ export const makeToolStep = (options: ToolStepOptions, builtin?: Builtin) => {
     }
     const writing = yield* beginMessage("tool", messages)
     const announced = (call: Prompt.ToolCallPart) =>
-      Effect.tap(toolSpan(resolve(call), call), ({ isFailure, result }) =>
+      Effect.tap(toolSpan(resolve(call), call, tools.get(call.name)?.tool), ({ isFailure, result }) =>
         Task.emit({
           _tag: "ToolResult",
           id: call.id,

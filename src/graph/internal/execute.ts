@@ -112,7 +112,7 @@ export const execute = (
     const counted = Unsafe.observeExit(concluded, (exit) =>
       Unsafe.increment(run.meters.outcomes[outcomeLabelOf(exit)], run.context)
     )
-    return run.traced ? runSpan(counted, definition, run.runId) : counted
+    return run.traced ? runSpan(counted, run) : counted
   })
 
 /** Ends when the signal has fired. */

@@ -45,7 +45,7 @@ const withDriver = <A, E>(load: () => Promise<A>, make: (driver: A) => Layer.Lay
 
 export const sqlite = (filename: string, options?: SqliteOptions & { readonly readonly?: boolean }): Client => {
   const setting = options?.synchronous === "NORMAL" ? "pragma synchronous = NORMAL" : "pragma synchronous = FULL"
-  const configure = SqlClient.use((sql) => sql.unsafe(setting))
+  const configure = SqlClient.use((sql) => Effect.withTracerEnabled(sql.unsafe(setting), false))
   return withDriver(loadSqlite, ({ layer }) =>
     Layer.tap(layer({ filename, readonly: options?.readonly }), (context) => Effect.provideContext(configure, context))
   )
