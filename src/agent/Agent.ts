@@ -35,7 +35,7 @@ export type { Middleware } from "./Middleware.ts"
 
 type Codec = Schema.Codec<unknown, unknown>
 
-/** The options of `make`: those of its two nodes, and these. */
+/** The options of `make`. They include those of `ModelNode.make` and `ToolNode.make`. */
 export interface Options<
   K extends Kits,
   Answer extends Codec,
@@ -51,8 +51,9 @@ export interface Options<
   /** Names the graph in spans and metrics. */
   readonly name?: string | undefined
   /**
-   * The Schema of the final answer. The model gives it by calling a `final_answer` tool, and hears of its mistakes. A
-   * model that answers in prose is reminded twice, and then the run fails with `IncompleteReplyError`.
+   * A Schema for the final answer, which the run then returns as `answer`. The model gives it by calling a
+   * `final_answer` tool, and is told if it does not fit. A model that answers in prose is reminded twice, and then the
+   * run fails with `IncompleteReplyError`.
    */
   readonly answer?: Answer | undefined
   /**
@@ -67,13 +68,13 @@ export interface Options<
   readonly handoffs?: Readonly<Record<To, string>> | undefined
 }
 
-/** What an agent's run gives. */
+/** What an agent's run returns. */
 export interface Result extends Messages.WithHistory {
-  /** The answer is the one that `onTurnLimit: "answer"` asked for: the model was not done. */
+  /** Whether the model reached `maxTurns` before it was done, and `onTurnLimit: "answer"` made it answer anyway. */
   readonly endedByLimit: boolean
 }
 
-/** What an agent takes. A string is one user message. */
+/** The input of an agent's run. A string in `messages` is one user message. */
 export interface Input {
   readonly messages?: Messages.Update | undefined
 }
@@ -119,7 +120,10 @@ export type Agent<
     : Command.Command<With<Remember, Input, { readonly [Field in Remember]: To }>, To, "parent">
 >
 
-/** The errors of an agent that threads do not know by themselves, for the `errors` of `Thread.define`. */
+/**
+ * The Schema of an agent's errors. Pass it as `errors` to `Thread.define`, so that they keep their types when they are
+ * stored or reach another process.
+ */
 export const Errors = Schema.Union([
   AiError.AiError,
   Messages.MessageNotFoundError,
@@ -131,7 +135,8 @@ export const Errors = Schema.Union([
 ])
 
 /**
- * Makes an agent. A round of tool calls takes two supersteps. Throws `InvalidGraphError` for a bad option.
+ * Makes an agent: a compiled graph in which a model calls tools and reads their results until it answers. A round of
+ * tool calls takes two supersteps. Throws `InvalidGraphError` for a bad option.
  *
  * @example
  * ```ts
@@ -163,9 +168,15 @@ export const make = <
   Client extends boolean = false
 >(
   options: Options<K, Answer, To, E1, R1, E2, R2, Dynamic.Dynamic<F, string, E3, R3>, Dynamic.CheckedRules<A, K, F>> & {
-    /** More fields, for the tools and the other options to use. They are part of the agent's input and result. */
+    /**
+     * State fields besides `messages`, for the tools and the other options to use. They are part of the agent's input
+     * and result.
+     */
     readonly state?: State.State<F> | undefined
-    /** The names of the tools on offer for the next reply. A call to any other does not run. All of them by default. */
+    /**
+     * The names of the tools that the model is offered for its next reply. A call to any other tool does not run. All
+     * of them by default.
+     */
     readonly activeTools?: Dynamic.Dynamic<F, Active, E4, R4> | undefined
     /** Functions around each model call and each tool call. The first is the outermost. */
     readonly middleware?: (M & NoInfer<Dynamic.Middlewares<F>>) | undefined
@@ -245,9 +256,9 @@ export interface AgentTool<Name extends string, R> extends Effect.Effect<unknown
 }
 
 /**
- * Makes an agent another agent's tool. Each call is a new run with a history of its own, on the caller's services and so
- * on its budget. The calling model gets the answer, or the message of whatever stopped the run, a pause included, so a
- * half-finished run is never started again unasked.
+ * Turns an agent into a tool for another agent. Each call is a new run with its own history. It uses the caller's
+ * services, including its budget. The calling model gets the answer, or the message of the error or pause that stopped
+ * the run, so a half-finished run is never restarted automatically.
  *
  * @deprecated Use `subagent`, whose steps are stored and whose approvals reach a person.
  */

@@ -28,18 +28,21 @@ export class ModelTimeoutError extends Schema.TaggedError<ModelTimeoutError>()("
   }
 }
 
-/** The model has given `limit` replies and is not done. Going on from the checkpoint gives it as many again. */
+/** The model has given `limit` replies and is not done. Continuing from the checkpoint allows it `limit` more. */
 export class TurnLimitError extends Schema.TaggedError<TurnLimitError>()("TurnLimitError", { limit: Schema.Int }) {
   override get message(): string {
     return `The model was not done after ${this.limit} ${this.limit === 1 ? "turn" : "turns"}`
   }
 }
 
-/** `rounds` replies in a row held a call with an unknown name or bad arguments. Going on gives the model another try. */
+/**
+ * The model called an unknown tool, or passed bad arguments, in `rounds` replies in a row. Continuing the run gives it
+ * another try.
+ */
 export class BadToolCallsError extends Schema.TaggedError<BadToolCallsError>()("BadToolCallsError", {
   rounds: Schema.Int,
   tool: Schema.String,
-  /** What the model was last told. */
+  /** The last error message that the model was sent. */
   problem: Schema.String
 }) {
   override get message(): string {
@@ -47,18 +50,21 @@ export class BadToolCallsError extends Schema.TaggedError<BadToolCallsError>()("
   }
 }
 
-/** A `trim` or `compact` hook parted a tool call from its result, or left no message. */
+/** A `trim` or `compact` hook separated a tool call from its result, or returned no messages. */
 export class InvalidHistoryError extends Schema.TaggedError<InvalidHistoryError>()("InvalidHistoryError", {
   message: Schema.String
 }) {}
 
-/** The system prompt, the tools and the user's latest message do not fit the `window` even alone. A shorter message may. */
+/**
+ * The system prompt, the tools and the user's latest message do not fit in the `window`, even without the rest of the
+ * history. A shorter message may fit.
+ */
 export class WindowExceededError extends Schema.TaggedError<WindowExceededError>()("WindowExceededError", {
-  /** Their estimated tokens. */
+  /** The estimated tokens of the system prompt, the tools and the message. */
   needed: Schema.Int,
   /** The window's tokens. */
   limit: Schema.Int,
-  /** The provider's words, if they seemed to fit and it refused them. */
+  /** The provider's error message, if the prompt was estimated to fit but was refused as too long. */
   refusal: Schema.optionalKey(Schema.String)
 }) {
   override get message(): string {

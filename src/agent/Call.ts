@@ -3,11 +3,14 @@
  */
 import * as Context from "effect/Context"
 
-/** The call that a handler is serving. Name it in the tool's `dependencies`. */
+/** The service that describes the tool call which a handler is running. List it in the tool's `dependencies`. */
 export class Call extends Context.Service<
   Call,
   {
-    /** The same whenever this call is run again, and different for every other call. Pass it to the service you call. */
+    /**
+     * A key that stays the same when this call is run again, and differs for every other call. Pass it to an API that
+     * takes one, so that a repeat has no effect.
+     */
     readonly idempotencyKey: string
   }
 >()("effect-stategraph/ToolNode/Call") {}

@@ -6,22 +6,30 @@ import * as Schema from "effect/Schema"
 const ofMessage = {
   /** The id of the message that will hold this, as `Messages.idOf` gives it once that is stored. */
   messageId: Schema.optionalKey(Schema.String),
-  /** The message is no part of the `messages` that the reader sees: it belongs to another history. */
+  /**
+   * Set if the message belongs to another conversation, such as a sub-agent's, and will not be in the reader's
+   * `messages`.
+   */
   aside: Schema.optionalKey(Schema.Literal(true))
 }
 
 const call = { ...ofMessage, id: Schema.String, name: Schema.String }
 
-/** The `value` of an agent's `Emitted` events. Tell them from others with `Schema.is(Agent.Event)`. */
+/**
+ * The Schema of what an agent emits: the `value` of its `Emitted` events. Recognise one with `Schema.is(Agent.Event)`.
+ */
 export const Event = Schema.TaggedUnion({
   /** More of the reply's text, with `stream: true`. */
   TextDelta: { ...ofMessage, text: Schema.String },
   ReasoningDelta: { ...ofMessage, text: Schema.String },
-  /** The reply begins again, for a new attempt or a reader who has just joined: drop its deltas so far. */
+  /**
+   * The reply starts over, so discard its deltas so far. This happens on a retry, and for a reader who has just
+   * attached.
+   */
   ReplyRestart: ofMessage,
-  /** A complete reply holds this call. */
+  /** The model has finished a reply that contains this tool call. */
   ToolCall: { ...call, params: Schema.Json },
-  /** A call has ended, though its siblings may not have. */
+  /** A tool call has ended. Other calls of the same reply may still be running. */
   ToolResult: { ...call, isFailure: Schema.Boolean, result: Schema.Json }
 })
 

@@ -4,7 +4,10 @@
 import type * as Tool from "effect/ai/Tool"
 import type * as Effect from "effect/Effect"
 
-/** A `Toolkit`, one that has its handlers already such as `McpClient.toolkit`'s, or an agent from `Agent.subagent`. */
+/**
+ * A `Toolkit`, a toolkit that already has its handlers (such as the one from `McpClient.toolkit`), or a sub-agent from
+ * `Agent.subagent`.
+ */
 export interface Kit {
   readonly tools: Readonly<Record<string, Tool.Any>>
 }
@@ -18,5 +21,5 @@ type Each<K> = K extends ReadonlyArray<infer Item> ? Item : K
 export type ToolsOf<K> =
   Each<K> extends infer One ? (One extends Kit ? One["tools"][keyof One["tools"]] : never) : never
 
-/** What it takes to get their handlers. */
+/** The services that provide their handlers. */
 export type HandlersOf<K> = Effect.Services<Extract<Each<K>, Effect.Effect<unknown, unknown, unknown>>>

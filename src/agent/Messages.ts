@@ -17,10 +17,10 @@ import { callsOf } from "./internal/rounds.ts"
 /** A conversation, oldest message first. */
 export type History = ReadonlyArray<Prompt.Message>
 
-/** An order to take a message out of the history. */
+/** A write that removes a message from the history. */
 export interface Removal {
   readonly remove: string
-  /** The message may be gone already, as when two subgraphs side by side both remove it. */
+  /** Makes it no error if the message is already gone, as when two parallel subgraphs both remove it. */
   readonly ifPresent?: true
 }
 
@@ -57,17 +57,20 @@ export class MessageNotFoundError extends Schema.TaggedError<MessageNotFoundErro
   }
 }
 
-/** A user message with this text. */
+/** Makes a user message with this text. */
 export const user = (text: string): Prompt.UserMessage =>
   Prompt.makeMessage("user", { content: [Prompt.makePart("text", { text })] })
 
-/** A write that removes the message with this id. */
+/** Makes a write that removes the message with this id. The run fails with `MessageNotFoundError` if there is none. */
 export const remove = (id: string): Removal => ({ remove: id })
 
 /** A message's id. Every message that was written to the field has one. */
 export const idOf: (message: Prompt.Message) => string | undefined = annotations.idOf
 
-/** A copy of a message with this id. Written to the field, it replaces the message that has the id, if there is one. */
+/**
+ * Copies a message and gives the copy this id. When it is written to the field, it replaces the message that has the
+ * same id, or is appended if there is none.
+ */
 export const withId: <M extends Prompt.Message>(message: M, id: string) => M = history.withId
 
 /** The text of a message, without its reasoning, files, calls and results. */
@@ -76,10 +79,16 @@ export const text = (message: Prompt.Message): string =>
     ? message.content
     : message.content.map((part) => (part.type === "text" ? part.text : "")).join("")
 
-/** Whether this reply was stopped while it was being streamed, and holds only the text that had gone out. */
+/**
+ * Whether this reply was stopped while it was being streamed. It then holds only the text that had been streamed by
+ * then.
+ */
 export const isCutShort = (message: Prompt.Message): boolean => annotations.annotationsOf(message).cutShort === true
 
-/** The model's answer: the text of the last message, if that is the model's, is whole and calls no tool. */
+/**
+ * Returns the text of the model's final reply. It returns `undefined` if the last message is not the model's, was cut
+ * short, or calls a tool.
+ */
 export const answer = (messages: History): string | undefined => {
   const last = messages.at(-1)
   return last?.role === "assistant" &&
@@ -95,8 +104,8 @@ export const clientContext = (
 ): ReadonlyArray<{ readonly description: string; readonly value: string }> => fromClientIn(messages).context
 
 /**
- * The field, as in `State.make({ messages: Messages.field })`. A message is appended, unless its id is in the history:
- * then it replaces that message in place. One without an id gets a unique id that is the same on every run.
+ * The state field that holds a conversation. A written message is appended, unless the history has one with the same
+ * id, which it then replaces in place. A message without an id gets a unique one, which is the same on every run.
  */
 export const field: State.Field<History, Update, MessageNotFoundError> = reduceAll(Schema.Array(Prompt.Message), {
   initial: [],

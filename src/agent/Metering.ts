@@ -30,7 +30,10 @@ export interface BudgetOptions {
         readonly cacheWrite?: Budget.Amount | undefined
       }
     | undefined
-  /** The output tokens to reserve for each call. With the model's own cap here, output cannot overshoot. 0 by default. */
+  /**
+   * The output tokens to reserve for each call. Set it to the model's maximum, and output can never exceed the budget.
+   * 0 by default.
+   */
   readonly outputTokens?: number | undefined
 }
 
@@ -71,8 +74,9 @@ const BudgetMetadata = Schema.Struct({
 })
 
 /**
- * Turns the `AiError` of a call that the budget refused into its `BudgetExceededError`, and gives any other error back.
- * The agent's nodes do this themselves. In a node of your own: `Effect.mapError(ModelNode.budgetError)`.
+ * A model can only fail with an `AiError`, so a call that the budget refuses fails with one too. This function turns
+ * that error into its `BudgetExceededError`, and returns any other error unchanged. The agent's nodes do so themselves.
+ * In a node of your own, use `Effect.mapError(ModelNode.budgetError)`.
  */
 export const budgetError = <E>(error: E): E | Budget.BudgetExceededError => {
   if (!AiError.isAiError(error) || error.module !== MODULE || error.reason._tag !== "UnknownError") return error
@@ -158,9 +162,11 @@ export const metered = (model: LanguageModel.LanguageModel): LanguageModel.Langu
   METERED in model ? model : wrap(model, {}, Option.none())
 
 /**
- * Wraps the `LanguageModel` beneath it, so that every call reserves from the `Budget` of the fiber that makes it, and
- * settles from the usage that the provider reports. A request that the provider refuses costs no tokens. A call that
- * reports no usage, fails in another way or is cut off is charged what it reserved, as an estimate.
+ * Wraps a `LanguageModel` so that its calls are charged to the caller's `Budget`. Each call reserves an estimate first,
+ * and is then charged the usage that the provider reports.
+ *
+ * A request that the provider refuses costs no tokens. A call that reports no usage, fails in another way or is cut off
+ * is charged what it reserved, as an estimate.
  */
 export const layerBudget = (
   options: BudgetOptions = {}

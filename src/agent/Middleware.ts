@@ -10,13 +10,16 @@ import type { Settled } from "../graph/Typing.ts"
 import type * as Messages from "./Messages.ts"
 import type { ReplyError } from "./ProviderErrors.ts"
 
-/** An error of a handler or of a later middleware, whose type is not known here. The run fails with the `error` itself. */
+/**
+ * Wraps the error of a tool's handler or of a later middleware, whose type `next` cannot know. If no middleware catches
+ * it, the run fails with the original `error`.
+ */
 export interface DownstreamError {
   readonly _tag: "DownstreamError"
   readonly error: unknown
 }
 
-/** One request for a reply. A change to it is sent, and is not stored. */
+/** One request to the model. A middleware's changes to it are sent to the model, but are not stored in the history. */
 export interface ModelRequest<S> {
   /** The system prompt and the history, after `trim` and `window`. */
   readonly messages: Messages.History
@@ -28,15 +31,19 @@ export interface ModelRequest<S> {
   readonly purpose?: "summary" | undefined
 }
 
-/** The text to let through now, and the text that comes back in front of the next chunk. */
+/**
+ * What a `Rewrite` returns. `release` is passed on now. `hold` is kept back and put in front of the next chunk, so that
+ * a pattern can be matched across chunks.
+ */
 export interface Rewritten {
   readonly release: string
   readonly hold?: string | undefined
 }
 
 /**
- * Rewrites a reply's text and reasoning before they are streamed or stored. `last` is set at the end of each part of
- * the reply, and what is held then is dropped. A part that is not streamed is one last chunk.
+ * Rewrites a reply's text and reasoning before they are streamed or stored. `last` is set on the final chunk of each
+ * part of the reply, and any text that is still held then is dropped. A part that is not streamed arrives as a single
+ * chunk, with `last` set.
  */
 export type Rewrite<R = never> = (
   text: string,
@@ -49,12 +56,18 @@ export type NextModel = <R = never>(
   options?: { readonly rewrite?: Rewrite<R> | undefined }
 ) => Effect.Effect<Prompt.AssistantMessage, ReplyError | BudgetExceededError | DownstreamError, Settled<R>>
 
-/** A call that has been checked, and approved if it had to be. Only a change to `params` has an effect. */
+/**
+ * A tool call whose arguments are valid, and which has been approved if it needed to be. A middleware can change
+ * `params`. Other changes are ignored.
+ */
 export interface ToolRequest<S> {
   readonly id: string
   readonly name: string
   readonly params: Schema.Json
-  /** A person approved these `params`, so they are what runs, whatever is passed on. */
+  /**
+   * Whether a person approved these `params`. If so, the handler gets exactly these, and a middleware cannot change
+   * them.
+   */
   readonly approved: boolean
   readonly state: S
 }
@@ -71,8 +84,8 @@ export interface ToolResponse {
 export type NextTool = (request: ToolRequest<unknown>) => Effect.Effect<ToolResponse, DownstreamError>
 
 /**
- * A function around each model call, one around each tool call, or both. The first in a list is the outermost. `S` is
- * what it reads of the state.
+ * Wraps each model call, each tool call, or both. A function can change the request, call `next` any number of times,
+ * and change the result. The first middleware in a list is the outermost. `S` is the part of the state that it reads.
  *
  * @example
  * ```ts
@@ -83,7 +96,7 @@ export type NextTool = (request: ToolRequest<unknown>) => Effect.Effect<ToolResp
  * ```
  */
 export interface Middleware<E = never, R = never, S = Messages.WithHistory> {
-  /** Gives the reply. A string is a reply with only that text. */
+  /** Wraps a model call and returns the reply. A string stands for a reply with only that text. */
   readonly model?:
     | ((
         request: ModelRequest<S>,

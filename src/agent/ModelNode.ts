@@ -34,8 +34,9 @@ export { layerStrictStreams } from "./StrictStreams.ts"
 export type { Window } from "./Window.ts"
 
 /**
- * Changes a history. It gets and gives groups of messages: a reply with its tool results, or any other message alone.
- * `(groups) => groups.slice(-20)` keeps the latest twenty. The user's latest message is put back if a hook leaves it out.
+ * A function that shortens or rewrites a history. It takes and returns groups of messages, so that a tool call stays
+ * with its result: a group is a reply with its tool results, or any other single message. For example,
+ * `(groups) => groups.slice(-20)` keeps the latest twenty. If a hook drops the user's latest message, it is put back.
  */
 export type HistoryHook<E = never, R = never> = (
   groups: ReadonlyArray<Messages.History>
@@ -60,9 +61,15 @@ export interface Options<K extends Kits = [], E1 = never, R1 = never, E2 = never
   readonly system?: System | undefined
   /** The most replies between two messages of the user. 25 by default. */
   readonly maxTurns?: number | undefined
-  /** At the limit, fail with `TurnLimitError` (the default), or ask the model once more, without tools, for its answer. */
+  /**
+   * What happens at `maxTurns`. `"fail"`, the default, fails with `TurnLimitError`. `"answer"` asks the model for its
+   * answer once more, without tools.
+   */
   readonly onTurnLimit?: "fail" | "answer" | undefined
-  /** Fail with `RepeatError` once the same calls, or a cycle of up to four rounds, gave the same results this often. 3 by default. */
+  /**
+   * Fails with `RepeatError` once the model has made the same calls, and got the same results, this many times. It also
+   * detects a repeating cycle of up to four rounds. 3 by default.
+   */
   readonly maxRepeats?: number | undefined
   /** Fail with `BadToolCallsError` once this many replies in a row held a bad call. 3 by default. */
   readonly maxBadCalls?: number | undefined
@@ -87,9 +94,9 @@ export interface Options<K extends Kits = [], E1 = never, R1 = never, E2 = never
    * retries. Only the request is repeated, never a tool call, and the next request goes to the usual model again.
    */
   readonly fallback?: FallbackPlan | undefined
-  /** Before each reply, replaces the stored history: by a summary and the latest messages, say. */
+  /** Rewrites the stored history before each reply, for example to a summary and the latest messages. */
   readonly compact?: HistoryHook<E1, R1> | undefined
-  /** Before each reply, chooses what the model is sent. The stored history stays whole. */
+  /** Chooses which messages are sent to the model for each reply. The stored history is not changed. */
   readonly trim?: HistoryHook<E2, R2> | undefined
 }
 
@@ -104,12 +111,13 @@ export type Error =
   | RepeatError
   | TurnLimitError
 
-/** What the node needs. The tools' handlers are not among it. */
+/** The services that the node needs. It runs no tools, so it does not need their handlers. */
 export type Services<K extends Kits> = LanguageModel.LanguageModel | Tool.ParametersEncodingServices<ToolsOf<K>> | Task
 
 /**
- * Makes a node that sends the state's `messages` to the model and appends the reply. It runs no tool. Where there is a
- * `Budget`, its calls are charged to it. Throws `InvalidGraphError` for a bad option.
+ * Makes a node that sends the state's `messages` to the model and appends the reply. Use it with `ToolNode.make` to
+ * build an agent loop of your own, since it runs no tools itself. If a `Budget` is provided, its calls are charged to
+ * it. Throws `InvalidGraphError` for a bad option.
  */
 export const make = <
   const K extends Kits = [],
@@ -129,9 +137,12 @@ export const make = <
   options: Options<K, E1, R1, E2, R2, Dynamic<F, string, E3, R3>> & {
     /** The other fields that the options read. */
     readonly state?: State.State<F> | undefined
-    /** The names of the tools on offer for the next reply. A call to any other does not run. All of them by default. */
+    /**
+     * The names of the tools that the model is offered for its next reply. A call to any other tool does not run. All
+     * of them by default.
+     */
     readonly activeTools?: Dynamic<F, Active, E4, R4> | undefined
-    /** Their `model` functions go around each request for a reply. */
+    /** The middleware whose `model` functions wrap each request to the model. The first is the outermost. */
     readonly middleware?: (M & NoInfer<Middlewares<F>>) | undefined
     /** Keeps every prompt within this many tokens, by shortening tool results and summarising old rounds. */
     readonly window?: W

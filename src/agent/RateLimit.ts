@@ -20,9 +20,12 @@ import { billedTokens } from "./internal/usage.ts"
 export interface RateLimitOptions {
   readonly requestsPerMinute?: number | undefined
   readonly tokensPerMinute?: number | undefined
-  /** Layers with one key, on one `RateLimiter` store, share their limits. `"model"` by default. */
+  /** Layers that have the same key and the same `RateLimiter` store share their limits. `"model"` by default. */
   readonly key?: string | undefined
-  /** The longest `retryAfter` that callers wait for. A 429 that asks for more holds nobody back. 2 minutes by default. */
+  /**
+   * The longest `retryAfter` that callers wait for. A 429 that asks for a longer wait delays no other call. 2 minutes
+   * by default.
+   */
   readonly maxRetryAfter?: Duration.Input | undefined
 }
 
@@ -30,9 +33,11 @@ export interface RateLimitOptions {
 const DEFAULT_RETRY_AFTER = Duration.seconds(1)
 
 /**
- * Wraps the `LanguageModel` beneath it, so that calls wait their turn across all runs. A call takes its estimated input
- * tokens first, and the rest once its usage is known. After a 429, all callers of this Layer wait for its `retryAfter`,
- * unless that is above `maxRetryAfter`. Each call then goes to the provider, and gets its own answer or error.
+ * Wraps a `LanguageModel` so that the calls of all runs together stay within a provider's rate limits. A call waits
+ * until there is room for its estimated input tokens, and the rest are counted once its usage is known.
+ *
+ * After a 429, all callers of this Layer wait for its `retryAfter`, unless that is above `maxRetryAfter`. Each of them
+ * then makes its own request, and gets its own reply or error.
  */
 export const layerRateLimit = (
   options: RateLimitOptions

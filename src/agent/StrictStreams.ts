@@ -34,9 +34,11 @@ const streamed =
     ])
 
 /**
- * Goes between an `OpenAiClient` or an `OpenRouterClient` and its model. With it, a stream that carries an error fails,
- * streamed calls without an index of their own stay apart, and a reply in which one call's arguments are not JSON keeps
- * its signatures and usage. Reasoning tokens that show only in the total are counted as output.
+ * Works around faults in `OpenAiClient` and `OpenRouterClient`. Put this Layer between the client and its model.
+ *
+ * With it, a stream that carries an error fails, and streamed tool calls that have no index of their own are not
+ * merged. A reply keeps its signatures and usage when one call's arguments are not JSON. Reasoning tokens that appear
+ * only in the total are counted as output.
  */
 export const layerStrictStreams = <
   I,

@@ -85,12 +85,12 @@ const checkOptions = ({ budget = {}, name }: SubagentOptions<string>): void => {
 }
 
 /**
- * Makes an agent another agent's tool. Each call runs it with `Task.call`, on a history of its own, so its steps are
- * stored, its approvals reach a person, and its events have the path `["tools", name]`.
+ * Turns an agent into a tool for another agent. Each call runs it with `Task.call`, on a history of its own. Its steps
+ * are therefore stored, its approvals reach a person, and its events have the path `["tools", name]`.
  *
- * The calling model gets the answer, as JSON if it is typed. If the sub-agent reaches one of its own bounds or spends
- * its own `budget`, the model gets a failed result. Any other error fails the run, and when the run goes on, the
- * sub-agent goes on where it stopped. Throws `InvalidGraphError` for a bad option.
+ * The calling model gets the sub-agent's answer, as JSON if it is typed. It gets a failed result if the sub-agent
+ * reaches one of its own limits or uses up its own `budget`. Any other error fails the whole run, and continuing that
+ * run continues the sub-agent where it stopped. Throws `InvalidGraphError` for a bad option.
  *
  * @example
  * ```ts

@@ -31,7 +31,10 @@ export { Call }
 export type { Kit, Kits } from "./Kits.ts"
 export { access, read, type StateAccess, write } from "./ToolState.ts"
 
-/** Which calls need a person's approval, by tool: all of them, or those for which a rule says so. */
+/**
+ * Which tool calls need a person's approval, by the tool's name. `true` means every call, and a function decides for
+ * each call.
+ */
 export type Approval<K extends Kits, E = never, R = never, Context = Tool.NeedsApprovalContext> = {
   readonly [T in ToolsOf<K> as T["name"]]?:
     | boolean
@@ -42,7 +45,10 @@ export type Approval<K extends Kits, E = never, R = never, Context = Tool.NeedsA
 /** The options of `make`. */
 export interface Options<K extends Kits, A = NoInfer<Approval<K>>> {
   readonly toolkit: K
-  /** Adds to the tools' own `needsApproval`, and cannot lift it. A rule's context also has the `state`. */
+  /**
+   * Which calls need a person's approval. It adds to the tools' own `needsApproval`, and cannot turn that off. A rule's
+   * second argument also has the `state`.
+   */
   readonly approval?: A | undefined
   /** How long an approval stays open. After that the call is not run, and the model is told why. For ever by default. */
   readonly approvalTimeout?: Duration.Input | undefined
@@ -50,7 +56,10 @@ export interface Options<K extends Kits, A = NoInfer<Approval<K>>> {
   readonly concurrency?: Concurrency | undefined
 }
 
-/** The `question` of a call that waits for approval. Tell it from others with `Schema.is(ToolNode.ApprovalRequest)`. */
+/**
+ * The Schema of the `question` that a run pauses with when a tool call needs approval. Recognise one with
+ * `Schema.is(ToolNode.ApprovalRequest)`, and answer it with a `Decision`.
+ */
 export const ApprovalRequest = Schema.TaggedStruct("ApprovalRequest", {
   tool: Schema.String,
   callId: Schema.String,
@@ -60,7 +69,10 @@ export const ApprovalRequest = Schema.TaggedStruct("ApprovalRequest", {
 /** The type of `ApprovalRequest`. */
 export type ApprovalRequest = typeof ApprovalRequest.Type
 
-/** The `question` of a call to one of the client's tools. Its answer is an `Outcome`. */
+/**
+ * The Schema of the `question` that a run pauses with when the model calls a tool that runs in an AG-UI client. Answer
+ * it with an `Outcome`.
+ */
 export const ClientCall = Schema.TaggedStruct("ClientCall", {
   tool: Schema.String,
   callId: Schema.String,
@@ -76,17 +88,26 @@ export type Decision =
   | { readonly decision: "edit"; readonly params: Schema.Json }
   | { readonly decision: "reject"; readonly reason?: string | undefined }
 
-/** How a call ended, as the model is told. Give one as the `result` of a call whose outcome is unknown. */
+/**
+ * The result of a tool call, as the model is sent it. To resolve a call whose outcome is unknown, answer with
+ * `{ result: outcome }`.
+ */
 export interface Outcome {
   readonly isFailure: boolean
   /** The handler's success or failure, encoded as JSON. */
   readonly result: Schema.Json
 }
 
-/** What the node fails with: the failures of tools whose `failureMode` is `"error"`, results off their Schema, and a spent budget. */
+/**
+ * What the node fails with: the failure of a tool whose `failureMode` is `"error"`, a result that does not fit its
+ * Schema, or an exhausted budget.
+ */
 export type Error<K extends Kits> = AiError.AiError | BudgetExceededError | Tool.HandlerError<ToolsOf<K>>
 
-/** What the node needs. With any tool it can pause: for approval, or because an interrupted call has an unknown outcome. */
+/**
+ * The services that the node needs. Any tool can make it pause, for an approval or because an interrupted call has an
+ * unknown outcome.
+ */
 export type Services<K extends Kits, F extends State.Fields = {}> =
   | HandlersOf<K>
   | Exclude<Tool.HandlerServices<ToolsOf<K>>, Call | AccessTo<F>>
@@ -94,18 +115,20 @@ export type Services<K extends Kits, F extends State.Fields = {}> =
   | ([ToolsOf<K>] extends [never] ? never : Task.Pause<Decision | Task.Resolution<Outcome>>)
 
 /**
- * Makes a node that runs the calls of the last message in parallel, and appends one message with their results in call
- * order. When the run goes on, a finished call is not repeated, and one that failed with its tool's declared `failure`
- * is tried again. A call that was interrupted, timed out or failed in any other way may have had its effect. It pauses
- * the continued run as an unknown outcome, unless its tool is annotated `Tool.Idempotent` or `Tool.Readonly`.
+ * Makes a node that runs the tool calls of the last message in parallel, and appends one message with their results, in
+ * the order of the calls.
  *
- * Throws `InvalidGraphError` if two tools share a name, or an approval rule names none.
+ * When a stopped run is continued, a finished call is not repeated, and one that failed with its tool's declared
+ * `failure` is tried again. A call that was interrupted, timed out or failed in any other way may have had its effect.
+ * The run then pauses and asks for its outcome, unless the tool is annotated `Tool.Idempotent` or `Tool.Readonly`.
+ *
+ * Throws `InvalidGraphError` if two tools share a name, or if an approval rule names an unknown tool.
  */
 export const make = <const K extends Kits, F extends State.Fields = {}, A = {}, const M = unknown>(
   options: Options<K, CheckedRules<A, K, F>> & {
     /** The fields that the tools, the rules and the middleware use. The graph must have them. */
     readonly state?: State.State<F> | undefined
-    /** Their `tool` functions go around each call. */
+    /** The middleware whose `tool` functions wrap each tool call. The first is the outermost. */
     readonly middleware?: (M & NoInfer<Middlewares<F>>) | undefined
   }
 ): ((
@@ -117,8 +140,9 @@ export const make = <const K extends Kits, F extends State.Fields = {}, A = {}, 
 >) => makeToolStep(options as ToolStepOptions) as (state: unknown) => Effect.Effect<never>
 
 /**
- * The tool node's `onAbandon`. It keeps the results and writes of finished calls, and tells the model of each other one whether it
- * did not run or has an unknown outcome. Without it, the model node reports all of them as unknown.
+ * Pass this as the `onAbandon` option of a tool node. When new input abandons a round of calls, it keeps the results
+ * and writes of the finished ones. For each other call, it tells the model whether the call did not run or has an
+ * unknown outcome. Without it, the model is told that every outcome is unknown.
  */
 export const onAbandon: (state: Messages.WithHistory) => Effect.Effect<Messages.WithHistory, never, Task.Task> =
   abandonToolStep

@@ -7,8 +7,8 @@ import type * as State from "../graph/State.ts"
 import type { Problem } from "../graph/Typing.ts"
 
 /**
- * The requirement of a handler that uses the fields `F`. An agent or tool node whose `state` has those fields meets it.
- * With any other it stays in the run's type, so the run does not compile.
+ * In a handler's requirements, this says that it uses the state fields `F`. An agent or a tool node provides it if its
+ * `state` option has those fields. Otherwise it stays unmet, and the run does not compile.
  */
 export interface StateAccess<in F extends State.Fields> {
   readonly "~effect-stategraph/ToolNode/StateAccess": (fields: F) => void
@@ -27,20 +27,24 @@ export const CurrentState: Context.Service<never, StateService<object, object>> 
 >("effect-stategraph/ToolNode/StateAccess")
 
 /**
- * For the `dependencies` of a tool whose handler calls `read` or `write`. A test of the handler alone can provide it.
+ * The service to list in the `dependencies` of a tool whose handler calls `read` or `write`. A test of the handler
+ * alone can provide it.
  */
 export const access = <F extends State.Fields>(
   _state: State.State<F>
 ): Context.Service<StateAccess<F>, StateService<State.Value<F>, State.Update<F>>> => CurrentState as never
 
-/** The state as it was when the model's reply arrived. It shows no write of this round of calls. */
+/**
+ * Reads the graph's state from a tool's handler. It is the state from when the model's reply arrived, so it does not
+ * show the writes of this round's calls.
+ */
 export const read = <F extends State.Fields>(
   state: State.State<F>
 ): Effect.Effect<State.Value<F>, never, StateAccess<F>> => access(state).use(({ value }) => Effect.succeed(value))
 
 /**
- * Writes to the state, if the call goes on to succeed. The writes are recorded with its result, and merged in call
- * order once the round has ended. `messages` is written by the tool node alone.
+ * Writes to the graph's state from a tool's handler. The write takes effect only if the call succeeds. It is recorded
+ * with the call's result, and merged in the order of the calls once all have ended. A handler cannot write `messages`.
  *
  * @example
  * ```ts

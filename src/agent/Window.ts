@@ -6,7 +6,8 @@ import type * as Layer from "effect/Layer"
 import type { WindowExceededError } from "./AgentError.ts"
 
 /**
- * Decides what the model is sent of a long history. The stored history stays whole.
+ * Limits how much of a long history is sent to the model. Long tool results are shortened, and old rounds are
+ * summarised. The stored history is not changed.
  *
  * @example
  * ```ts
@@ -18,7 +19,10 @@ import type { WindowExceededError } from "./AgentError.ts"
 export interface Window {
   /** The most tokens in a prompt: the model's context size, less its longest reply. At least 1,000. */
   readonly tokens: number
-  /** A longer tool result is sent as its start and its end. A quarter of `tokens` by default, and at least 200. */
+  /**
+   * The most tokens of one tool result. Of a longer one, only the start and the end are sent. A quarter of `tokens` by
+   * default, and at least 200.
+   */
   readonly resultTokens?: number | undefined
   readonly summary?:
     | {

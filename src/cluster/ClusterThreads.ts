@@ -22,8 +22,8 @@ import { serve } from "./internal/runner.ts"
 const LEASE = "3 seconds"
 
 /**
- * Settings for the cluster's own Layer, with which a dead runner's turns go on within 10 seconds. Effect's defaults take
- * about 37. Give the same to every process.
+ * Settings to pass to the cluster's own Layer. With them, another runner continues a dead runner's turns within 10
+ * seconds, where Effect's defaults take about 37. Use the same settings in every process.
  */
 export const shardingConfig: Partial<ShardingConfig["Service"]> = {
   // When a runner joins, another must release up to half the shards within one refresh interval, or it loses them all.
@@ -37,7 +37,10 @@ export const shardingConfig: Partial<ShardingConfig["Service"]> = {
   entityTerminationTimeout: "6 seconds"
 }
 
-/** The threads' operations in a process that runs no turns, such as an API server. It needs none of the nodes' services. */
+/**
+ * Provides the threads' operations to a process that runs no turns itself, such as an API server. It sends each turn to
+ * a runner, so it needs none of the nodes' services.
+ */
 export const layerClient = <Name extends string, D extends Shape, N extends string, E, R, C = undefined>(
   threads: Definition<Name, D, N, E, R, C>
 ): Layer.Layer<Threads<Name>, StoreError | InvalidInputError | InvalidLimitError, Checkpointer | Sharding> =>

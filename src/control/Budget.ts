@@ -1,6 +1,6 @@
 /**
- * Budgets: work starts only after its cost has been set aside. Parallel branches, subgraphs, tools and nested runs all
- * draw on the `Budget` in their context.
+ * A budget limits what work may spend, in units such as tokens or money. Work starts only after its cost has been
+ * reserved. Parallel branches, subgraphs, tools and nested runs all draw on the `Budget` in their context.
  */
 import * as BigDecimal from "effect/BigDecimal"
 import * as Cause from "effect/Cause"
@@ -42,7 +42,7 @@ export interface Amounts {
   readonly [unit: string]: Amount | undefined
 }
 
-/** Where one unit stands. */
+/** The limit and the spend of one unit. */
 export interface Usage {
   /** Absent for a unit that is only counted. */
   readonly limit: number | undefined
@@ -80,7 +80,7 @@ export class BudgetExceededError extends Schema.TaggedError<BudgetExceededError>
 
 /** The options of `make` and `layer`. */
 export interface Options {
-  /** What earlier runs have spent. It counts against this budget only, not against the one above. */
+  /** What earlier runs have already spent. It counts against this budget only, not against its parent. */
   readonly spent?: Amounts | undefined
 }
 
@@ -93,8 +93,8 @@ const withLedger = <A, E, R>(use: (ledger: Ledger) => Effect.Effect<A, E, R>): E
 const costOf = (amounts: Amounts): Effect.Effect<Exact> => Effect.orDie(exact(amounts))
 
 /**
- * Makes a budget with these limits. A unit without a limit is only counted, and zero is a limit. Made inside another
- * budget, it is that one's child and draws on it as well.
+ * Makes a budget with these limits. A unit without a limit is only counted, and a limit of zero allows nothing. If
+ * there is already a `Budget` in the context, the new one is its child, and spending counts against both.
  */
 export const make = Effect.fnUntraced(function* (
   limits: Amounts,
@@ -108,15 +108,18 @@ export const make = Effect.fnUntraced(function* (
   return budget
 })
 
-/** A budget as a Layer. See `make`. */
+/**
+ * Provides a `Budget` with these limits. A unit without a limit is only counted. If there is already a `Budget` in the
+ * context, spending counts against both.
+ */
 export const layer = (limits: Amounts, options?: Options): Layer.Layer<Budget, InvalidLimitError> =>
   Layer.effect(Budget, make(limits, options))
 
 /**
- * Runs part of a task on a budget of its own, below the one in the context. Its spend is kept with the task under `key`,
- * so no retry, pause or crash resets it.
+ * Runs part of a node under limits of its own. The surrounding budget applies as well. The spend is stored with the
+ * task under `key`, so no retry, pause or crash resets it.
  *
- * Work that ends because these limits refused it gives a failed `Result`. A refusal by a budget above stays an error.
+ * If these limits stop the work, it returns a failed `Result`. If a surrounding budget does, it fails as usual.
  */
 export const within = Effect.fnUntraced(function* <A, E, R>(
   key: string,
@@ -150,7 +153,7 @@ export const setLimits = (limits: Amounts): Effect.Effect<void, InvalidLimitErro
     })
   )
 
-/** Reads where a unit stands. */
+/** Reads one unit's limit, and how much of it is spent and reserved. */
 export const usage = (unit: string): Effect.Effect<Usage, never, Budget> =>
   withLedger((ledger) => {
     const { estimated, limit, reserved, spent } = accountOf(ledger, unit)
@@ -174,7 +177,7 @@ export const canAfford = (cost: Amounts): Effect.Effect<boolean, never, Budget> 
     })
   )
 
-/** An amount that has been set aside. Only its first ending counts: `settle`, or else the closing of its Scope. */
+/** A reserved amount. It ends when `settle` is first called, or else when its Scope closes. */
 export interface Reservation {
   /** Says that the work begins. From here on, a Scope that closes charges the reserved amount, as an estimate. */
   readonly start: Effect.Effect<void>
@@ -185,7 +188,10 @@ export interface Reservation {
   readonly settle: (actual?: Amounts) => Effect.Effect<void>
 }
 
-/** Sets a cost aside, in all its units or in none. If the Scope closes before `start`, it is released. */
+/**
+ * Reserves a cost, in all its units or in none. If the Scope closes before `start` is called, nothing is charged.
+ * `spend` does all of this for a single Effect.
+ */
 export const reserve = (cost: Amounts): Effect.Effect<Reservation, BudgetExceededError, Budget | Scope.Scope> =>
   withLedger(
     Effect.fnUntraced(function* (ledger) {
@@ -237,8 +243,8 @@ export const reserve = (cost: Amounts): Effect.Effect<Reservation, BudgetExceede
   )
 
 /**
- * Reserves `cost`, runs `work`, and settles at `actual` of its result, or else at `cost`. Work that fails or is
- * interrupted is charged `cost`, as an estimate.
+ * Runs `work` if the budget can cover `cost`, and charges for it. If the true cost is known only afterwards, pass
+ * `actual` to compute it from the result. Work that fails or is interrupted is charged `cost`, as an estimate.
  */
 export const spend = <A, E, R>(
   cost: Amounts,

@@ -53,7 +53,7 @@ export interface Definition<S, G extends Any, Next extends S = S, Input = InputO
   /** Makes the graph's input. It must suit every graph that can be chosen. */
   readonly bind: (state: S) => Input
   readonly update: (state: S, output: NoInfer<OutputOf<G>>) => Next
-  /** Sees the state after `update`. */
+  /** Decides whether the Loop ends. It sees the state after `update`. */
   readonly done: (state: S, output: NoInfer<OutputOf<G>>) => boolean
 }
 
@@ -70,7 +70,7 @@ export interface RunOptions<Answer = unknown> {
   readonly signal?: AbortSignal | undefined
   /** Caps the active nodes of each graph. Defaults to the configuration's `runtime.graphConcurrency`. */
   readonly concurrency?: number | undefined
-  /** Goes to each graph. */
+  /** The `recursionLimit` of each graph's run. */
   readonly recursionLimit?: number | undefined
   /** A placement for each graph, by the name it was compiled with. */
   readonly workers?: Readonly<Record<string, Placement>> | undefined
@@ -126,11 +126,11 @@ export class LoopAbortedError<out S = unknown> extends Data.TaggedError("LoopAbo
   }
 }
 
-/** Where a Loop failed. To go on, give both to `run`: `loop.run(state, { checkpoint })`. */
+/** Where a Loop failed. To continue it, call `loop.run(state, { checkpoint })`. */
 export interface Stop<out S> {
   /** The state after the last whole iteration. */
   readonly state: S
-  /** Where the graph of the unfinished iteration stood, if it had started. */
+  /** The checkpoint of the unfinished iteration's graph, if that had started. */
   readonly checkpoint: Checkpoint | undefined
 }
 
@@ -142,7 +142,10 @@ const Stops: CauseAnnotation<Mark> = Context.Service<never, () => ReadonlyArray<
 
 type Erased = Compiled<Shape, string, unknown, Pause>
 
-/** Defines a Loop. Annotate the state in `graph` or `bind`, and the rest is inferred. */
+/**
+ * Defines a Loop, which runs one graph after another until `done` returns true. Annotate the state's type in `graph` or
+ * `bind`, and the other types are inferred.
+ */
 export const make = <S, G extends Any, const Next extends S = S, const Input extends InputOfAll<G> = InputOfAll<G>>(
   definition: Definition<S, G, Next, Input>
 ): Loop<S, G> => {
@@ -209,8 +212,8 @@ export const fromCause = <S, G extends Any>(cause: Cause.Cause<unknown>, loop: L
   )
 
 /**
- * Like `Effect.catchTag`, and the handler also gets where `loop` stopped. A matching error that did not come from a run
- * of `loop` becomes a defect.
+ * Catches an error by its tag, as `Effect.catchTag` does, and also tells the handler where `loop` stopped. A matching
+ * error that did not come from a run of `loop` becomes a defect.
  */
 export const catchTag: {
   <S, G extends Any, E, const K extends Tags<E>, A2, E2, R2>(

@@ -151,8 +151,8 @@ export const load: (options?: Options) => Effect.Effect<Settings, InvalidConfigE
 )
 
 /**
- * Provides the loaded settings, and makes `runtime` the default of every Loop under it. The sandbox and the model are
- * the application's to build from them.
+ * Provides the loaded settings, and makes `runtime` the default of every Loop that runs with this Layer. It builds no
+ * sandbox and no model: the application builds those from the settings.
  */
 export const layer = (options?: Options): Layer.Layer<RuntimeConfig, InvalidConfigError, FileSystem> =>
   Layer.effectContext(

@@ -125,7 +125,7 @@ const grantsOf = Effect.fnUntraced(function* (fs: FileSystem, policy: Policy) {
   } satisfies Grants.Grants
 })
 
-/** The grants of both policies together. A limit in `more` replaces the one in `policy`. */
+/** Combines two policies into one that grants whatever either does. A limit in `more` replaces the one in `policy`. */
 export const extend: {
   (more: Policy): (policy: Policy) => Policy
   (policy: Policy, more: Policy): Policy
@@ -145,8 +145,9 @@ export const extend: {
 })
 
 /**
- * Provides the sandbox, and guarded forms of the `FileSystem` and `HttpClient` beneath it. Put it under the tool and
- * model Layers with `Layer.provideMerge`. An absent key grants nothing. Inside another sandbox, both apply.
+ * Provides the sandbox, and replaces the `FileSystem` and the `HttpClient` with ones that obey `policy`. Provide it to
+ * the Layers of the tools and the model with `Layer.provideMerge`. A key that the policy leaves out grants nothing.
+ * Inside another sandbox, both policies apply.
  */
 export const layer = (
   policy: Policy
@@ -173,7 +174,10 @@ export const layer = (
     })
   )
 
-/** Runs an Effect with only what both the surrounding sandbox and `policy` grant. An absent key stays as it is. */
+/**
+ * Runs an Effect with only the permissions that both the surrounding sandbox and `policy` grant. A key that `policy`
+ * leaves out is not narrowed.
+ */
 export const narrow: {
   (policy: Policy): <A, E, R>(work: Effect.Effect<A, E, R>) => Effect.Effect<A, E | InvalidPolicyError, R | Sandbox>
   <A, E, R>(work: Effect.Effect<A, E, R>, policy: Policy): Effect.Effect<A, E | InvalidPolicyError, R | Sandbox>
@@ -181,7 +185,10 @@ export const narrow: {
   Effect.flatMap(walls, ({ narrow }) => narrow(work, policy))
 )
 
-/** The denial behind a `PlatformError` or an `HttpClientError`, or behind an error that has one as its `cause`. */
+/**
+ * Finds the `PermissionDeniedError` that caused a `PlatformError` or an `HttpClientError`. It also looks in an error's
+ * `cause`.
+ */
 export const denial = (error: unknown): Option.Option<PermissionDeniedError> =>
   Option.fromUndefinedOr(Grants.findDenial(error))
 
@@ -195,9 +202,9 @@ const surfaceDenials = <E>(cause: Cause.Cause<E>): Cause.Cause<E | PermissionDen
   )
 
 /**
- * Runs `work` as a call of the tool `name`, for code that dispatches calls itself: the grant is checked first, the
- * limits apply, and a failure or defect that a denial caused becomes that `PermissionDeniedError`. `toJson` gives the
- * form of the result whose size counts.
+ * Runs `work` as a call of the tool `name`, for code that dispatches tool calls itself. It checks that the tool is
+ * granted and applies the limits. A failure or a defect that a denial caused becomes that `PermissionDeniedError`.
+ * `toJson` converts the result to the JSON whose size is limited.
  */
 export const guard = <A, E, R>(
   name: string,

@@ -13,9 +13,9 @@ import type { InvalidLimitError } from "../graph/GraphError.ts"
 import { type Attachment, checkLimit, definitionOf, fromDefinition, type Seam } from "../graph/internal.ts"
 import * as Unsafe from "../unsafe.ts"
 
-/** What a worker offers. */
+/** A worker's services and its capacity. */
 export interface Worker<out E = never, out R = never> {
-  /** Its services, which win over the caller's in the nodes placed on it. */
+  /** The worker's services. In the nodes that are placed on it, they override those of the run's caller. */
   readonly layer: Layer.Layer<never, E, R>
   /** The most nodes that it runs at once, across all runs. Unlimited by default. */
   readonly capacity?: number | undefined
@@ -34,7 +34,7 @@ export class InvalidPlacementError extends Schema.TaggedError<InvalidPlacementEr
   message: Schema.String
 }) {}
 
-/** Node name to worker name. */
+/** The name of the worker that each node runs on, by the node's name. */
 export type Placement<N extends string = string> = { readonly [Node in N]?: string | undefined }
 
 /**
@@ -63,7 +63,9 @@ const start = Effect.fnUntraced(function* <E, R>(name: string, { capacity, layer
   }
 })
 
-/** Builds each worker once, and releases it when the Layer's Scope closes. */
+/**
+ * Provides named workers, for `place`. Each worker's Layer is built once, and released when this Layer's Scope closes.
+ */
 export const layer = <W extends Readonly<Record<string, Worker<unknown, unknown>>>>(
   workers: W
 ): Layer.Layer<Workers, Layer.Error<W[keyof W]["layer"]> | InvalidLimitError, Layer.Services<W[keyof W]["layer"]>> =>

@@ -6,25 +6,31 @@ import { definitionOf } from "./internal/definition.ts"
 import * as mermaid from "./internal/mermaid.ts"
 import * as topology from "./internal/topology.ts"
 
-/** A way from one node to another. An `edge` always fires, a `join` waits, and a `router` or `goto` is a choice. */
+/**
+ * A connection between two nodes. An `edge` is always followed, a `join` waits for all its sources, and a `router` or a
+ * `goto` is followed only when it is chosen.
+ */
 export interface Edge {
   readonly from: string
   readonly to: string
   readonly kind: "edge" | "join" | "router" | "goto"
   /** The path map's label, where it differs from `to`. */
   readonly label?: string
-  /** It is taken in place of `from` once that has no visits left. Its kind is `goto`, and its label `otherwise`. */
+  /**
+   * Set on the edge to a node's `otherwise` target, which runs instead of `from` once `from` has used up its
+   * `maxVisits`. Such an edge has the kind `goto` and the label `otherwise`.
+   */
   readonly otherwise?: true
 }
 
-/** Nodes that can all reach each other. */
+/** A group of nodes that can all reach each other. */
 export interface Cycle {
-  /** The subgraphs that lead to them. */
+  /** The names of the subgraphs that contain the nodes, outermost first. */
   readonly path: ReadonlyArray<string>
   readonly nodes: ReadonlyArray<string>
 }
 
-/** A graph's structure, and what follows from it. */
+/** A graph's nodes and edges, its cycles, and the bounds on the length of a run. */
 export interface Analysis {
   readonly nodes: ReadonlyArray<{
     readonly name: string
@@ -40,13 +46,18 @@ export interface Analysis {
   readonly unbounded: ReadonlyArray<Cycle>
   /** The fewest supersteps from the start to the end, or `Infinity` if no run ends. */
   readonly minSupersteps: number
-  /** No run from an input takes more supersteps of this graph. `Infinity` if a cycle is unbounded, in a subgraph too. */
+  /**
+   * The most supersteps of this graph that a run from an input can take. It is `Infinity` if this graph or one of its
+   * subgraphs has an unbounded cycle.
+   */
   readonly maxSupersteps: number
 }
 
 /**
- * Finds a graph's cycles, and how short and how long a run can be. A router without a path map may pick any node. For
- * the shortest run, each router and each node with `ends` picks one target; the longest allows for any number.
+ * Finds a graph's cycles, and how short and how long a run can be, without running it.
+ *
+ * A router without a path map is assumed to reach any node. The shortest run assumes that each router, and each node
+ * with `ends`, picks one target. The longest assumes that they may pick any number.
  */
 export const analyze = (graph: Any): Analysis => topology.analyze(definitionOf(graph))
 

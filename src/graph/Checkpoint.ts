@@ -1,6 +1,6 @@
 /**
- * A checkpoint is a value that holds all that a run needs to go on. Give it to `invoke`, `run` or `stream` in place of
- * the input, as often as you like.
+ * A checkpoint is a value that holds everything needed to continue a run. Pass it to `invoke`, `run` or `stream` in
+ * place of the input. The same checkpoint can be continued any number of times.
  */
 import type * as Cause from "effect/Cause"
 import type * as Effect from "effect/Effect"
@@ -15,16 +15,18 @@ import type { Breakpoint, Question, Wait } from "./Pause.ts"
 
 export type { Breakpoint, Question, Wait } from "./Pause.ts"
 
-/** Where a run stands. */
+/** A run at one moment: its state, its pending tasks, and what they wait for. */
 export interface Checkpoint<out S = unknown> {
   readonly [CheckpointTypeId]: typeof CheckpointTypeId
-  /** The last state, with the writes of tasks that finished in an unfinished superstep. */
+  /** The latest state. If a superstep is unfinished, it includes the writes of the tasks that did finish. */
   readonly state: S
   /** The supersteps finished so far. */
   readonly step: number
-  /** The node of each unfinished task, in merge order. */
+  /**
+   * The nodes that run next, with one entry for each unfinished task, in the order in which their writes are merged.
+   */
   readonly next: ReadonlyArray<string>
-  /** The open questions, from subgraphs too. */
+  /** The questions that wait for an answer, including those asked in subgraphs. */
   readonly questions: ReadonlyArray<Question>
   readonly breakpoints: ReadonlyArray<Breakpoint>
   /** The times and signals that its tasks wait for. */
@@ -35,8 +37,10 @@ export interface Checkpoint<out S = unknown> {
 export const isCheckpoint: (value: unknown) => value is Checkpoint = isOne
 
 /**
- * Reads the checkpoint that a failed run left on its Cause. With a graph, it gives that graph's checkpoint, typed;
- * without, the outermost run's. A run that was refused before it started has none, and nor has an interrupted one.
+ * Reads the checkpoint from the `Cause` of a failed run, so that the run can be continued.
+ *
+ * With `graph`, it returns that graph's checkpoint, with a typed state. Without it, it returns the outermost run's. It
+ * returns `None` if the run was interrupted, or was refused before it started.
  */
 export const fromCause: {
   (cause: Cause.Cause<unknown>): Option.Option<Checkpoint>
@@ -49,8 +53,8 @@ export const fromCause: {
   ) as Option.Option<never>
 
 /**
- * Like `Effect.catchTag`, and the handler also gets the checkpoint of the run of `graph` that failed. A matching error
- * that did not come from a started run of `graph` becomes a defect.
+ * Catches an error by its tag, as `Effect.catchTag` does, and also gives the handler the checkpoint at which `graph`
+ * failed. A matching error that did not come from a started run of `graph` has no checkpoint, and becomes a defect.
  */
 export const catchTag: {
   <G extends Any, E, const K extends Tags<E>, A2, E2, R2>(

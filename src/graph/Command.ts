@@ -5,7 +5,7 @@ import { CommandTypeId } from "./internal/ids.ts"
 import type { Settled, Writable } from "./Typing.ts"
 import type { Send } from "./Send.ts"
 
-/** An update and targets, for the node's own graph or for its parent. */
+/** A state update together with the nodes to run next. It applies to the node's own graph or to the parent graph. */
 export interface Command<out Update = unknown, out Goto = string | Send, out To extends "self" | "parent" = "self"> {
   readonly [CommandTypeId]: To
   readonly update?: Update | undefined
@@ -24,11 +24,14 @@ interface Make<To extends "self" | "parent"> {
 const makeFor = <To extends "self" | "parent">(to: To): Make<To> =>
   (({ goto, update }: Pick<Command, "goto" | "update">) => ({ [CommandTypeId]: to, update, goto })) as Make<To>
 
-/** Writes `update` and adds `goto` to the node's edges. The node lists its targets in its `ends` option. */
+/**
+ * Makes a node's result that writes `update` and then runs `goto`. The node's ordinary edges are followed as well. List
+ * the possible targets in the node's `ends` option.
+ */
 export const make: Make<"self"> = makeFor("self")
 
 /**
- * Ends the subgraph and hands `update` and `goto` to its parent. The subgraph's earlier writes are dropped. The parent
- * lists the targets in the `ends` option of `addSubgraph`.
+ * Makes a node's result that ends its subgraph, and applies `update` and `goto` to the parent graph. The subgraph's
+ * earlier writes are dropped. The parent lists the possible targets in the `ends` option of `addSubgraph`.
  */
 export const parent: Make<"parent"> = makeFor("parent")

@@ -49,21 +49,24 @@ export type ServicesOf<G extends Any> = Exclude<G[typeof GraphTypeId]["services"
 
 /** The options of `invoke`. */
 export interface InvokeOptions<S = unknown, Answer = unknown> {
-  /** Fail with `GraphRecursionError` if work is pending after this many supersteps. It wins over `compile`'s. */
+  /**
+   * Fails the run with `GraphRecursionError` if work is still pending after this many supersteps. It overrides the
+   * limit given to `compile`.
+   */
   readonly recursionLimit?: number | undefined
-  /** The most nodes that run at once, in subgraphs too. */
+  /** The most nodes that run at once, counting those in subgraphs. */
   readonly concurrency?: number | undefined
   /** When it fires, running nodes are interrupted and the run fails with `RunAbortedError`. */
   readonly signal?: AbortSignal | undefined
   /** Answers to the checkpoint's open questions, by their ids. */
   readonly answers?: Readonly<Record<string, Answer>> | undefined
-  /** Apply the input to this checkpoint's state, as a new turn. Its pending work is abandoned. */
+  /** Starts a new turn from this checkpoint: the input is merged into its state, and its pending work is abandoned. */
   readonly after?: Checkpoint<S> | undefined
 }
 
 /** The options of `run` and `stream`. */
 export interface RunOptions<S = unknown, Answer = unknown> extends InvokeOptions<S, Answer> {
-  /** Stop with `Suspended` after this many supersteps of the top graph. */
+  /** Ends the run with `Suspended` after this many supersteps. The supersteps inside subgraphs do not count. */
   readonly maxSupersteps?: number | undefined
 }
 
@@ -115,9 +118,11 @@ type Outcome<D extends Shape, R, O> =
 /**
  * A graph that is ready to run, any number of times and concurrently.
  *
- * `N` is its node names. `E` and `R` are the errors and services of its nodes, routers, reducers and subgraphs; a
- * `Task.Pause` in `R` means that it can pause. `T` is its traits: `"limit"` if it was compiled with a limit,
- * `"maybeLimit"` if a subgraph was, and `"innerCeiling"` if a subgraph was not.
+ * `D` is its data types and `N` its node names. `E` and `R` are the errors and services of its nodes, routers, reducers
+ * and subgraphs. A `Task.Pause` in `R` means that it can pause.
+ *
+ * `T` decides which limit errors a run can fail with. It holds `"limit"` if the graph was compiled with a
+ * `recursionLimit`, `"maybeLimit"` if a subgraph was, and `"innerCeiling"` if a subgraph was not.
  */
 export interface Compiled<
   D extends Shape,
@@ -136,7 +141,10 @@ export interface Compiled<
   /** The name given at `compile`. */
   readonly name: string | undefined
 
-  /** Runs to the end, from an input or a checkpoint, and gives the final state. */
+  /**
+   * Runs the graph to its end, from an input or a checkpoint, and returns the final state. A pause fails it with
+   * `GraphPausedError`, so use `run` for a graph that pauses.
+   */
   readonly invoke: <O extends InvokeOptions<D["state"], AnswerOf<R>> = {}>(
     input: D["input"] | Checkpoint<D["state"]>,
     options?: Exact<O, InvokeOptions>
@@ -146,13 +154,15 @@ export interface Compiled<
     Exclude<R, Pause>
   >
 
-  /** Runs until it is `Done`, `Suspended` or `Paused`. */
+  /** Runs the graph until it is `Done`, `Suspended` or `Paused`. Each of these outcomes has a checkpoint. */
   readonly run: <O extends RunOptions<D["state"], AnswerOf<R>> = {}>(
     input: D["input"] | Checkpoint<D["state"]>,
     options?: Exact<O, RunOptions>
   ) => Effect.Effect<Outcome<D, R, O>, RunError<D["state"], E, T, O>, Exclude<R, Pause>>
 
-  /** Like `run`, as a Stream of events that ends with the outcome. The run is never far ahead of its reader. */
+  /**
+   * Runs the graph as `run` does, and streams its events. The last element is the outcome. A slow reader slows the run.
+   */
   readonly stream: <O extends RunOptions<D["state"], AnswerOf<R>> = {}>(
     input: D["input"] | Checkpoint<D["state"]>,
     options?: Exact<O, RunOptions>

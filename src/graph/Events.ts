@@ -7,7 +7,7 @@ import type { Breakpoint, Question, Wait } from "./Pause.ts"
 /** The run reached its end. */
 export interface Done<out S = unknown, out Output = S> {
   readonly _tag: "Done"
-  /** What `invoke` gives: the final state, cut down to the output Schema if there is one. */
+  /** The final state, as `invoke` returns it. If the graph has an output Schema, it holds only that Schema's fields. */
   readonly output: Output
   readonly checkpoint: Checkpoint<S>
 }
@@ -20,7 +20,7 @@ export interface Suspended<out S = unknown> {
   readonly checkpoint: Checkpoint<S>
 }
 
-/** The run waits for answers, times or signals, or stands at a breakpoint. */
+/** The run waits for answers, times or signals, or has stopped at a breakpoint. */
 export interface Paused<out S = unknown> {
   readonly _tag: "Paused"
   readonly state: S
@@ -32,7 +32,7 @@ export interface Paused<out S = unknown> {
 }
 
 interface InStep {
-  /** The subgraphs that lead here. Empty for the graph itself. */
+  /** The names of the subgraphs in which this happened, outermost first. It is empty for the top graph. */
   readonly path: ReadonlyArray<string>
   /** The superstep of the graph at `path`, from 1. */
   readonly step: number
@@ -47,15 +47,15 @@ interface InTask extends InStep {
 export type Event<S = unknown, Update = unknown> =
   /** A superstep begins. `nodes` has one entry for each task. */
   | (InStep & { readonly _tag: "StepStart"; readonly nodes: ReadonlyArray<string> })
-  /** An attempt begins. After the first, drop what this task emitted before. */
+  /** A node begins an attempt. If it is a retry, discard what the task emitted in its earlier attempts. */
   | (InTask & { readonly _tag: "NodeStart"; readonly attempt: number })
   /** A node or router called `Task.emit`. */
   | (InTask & { readonly _tag: "Emitted"; readonly value: unknown })
   /** A node's write, before it is merged. */
   | (InTask & { readonly _tag: "Update"; readonly update: Update })
   | (InTask & { readonly _tag: "SubgraphUpdate"; readonly update: unknown })
-  /** A node has ended. One that is interrupted reports no end. */
+  /** A node has ended. An interrupted node has no such event. */
   | (InTask & { readonly _tag: "NodeEnd"; readonly outcome: "done" | "paused" | "failed" })
-  /** The input or a superstep is committed. */
+  /** The state after the input, or a superstep's writes, have been merged. */
   | { readonly _tag: "State"; readonly step: number; readonly state: S; readonly checkpoint: Checkpoint<S> }
   | (InStep & { readonly _tag: "SubgraphState"; readonly state: unknown })

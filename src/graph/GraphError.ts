@@ -7,13 +7,13 @@ import * as Schema from "effect/Schema"
 import type { Checkpoint } from "./Checkpoint.ts"
 import type { Question } from "./Pause.ts"
 
-/** Where a run stopped. */
+/** The fields of every error after which a run can be continued. */
 interface Stopped<S> {
   /** The last state. */
   readonly state: S
   /** The nodes due next. */
   readonly next: ReadonlyArray<string>
-  /** Give it to `invoke`, `run` or `stream` to go on. */
+  /** Pass it to `invoke`, `run` or `stream` to continue the run. */
   readonly checkpoint: Checkpoint<S>
 }
 
@@ -65,7 +65,7 @@ export class GraphPausedError<out S = unknown> extends Data.TaggedError("GraphPa
   }
 }
 
-/** The graph's structure is wrong. `compile` throws it, and `compileResult` returns it. */
+/** The graph's structure is wrong. `compile` throws this error, and `compileResult` returns it. */
 export class InvalidGraphError extends Schema.TaggedError<InvalidGraphError>()("InvalidGraphError", {
   problems: Schema.Array(Schema.String)
 }) {
@@ -91,7 +91,9 @@ export class InvalidOutputError extends Schema.TaggedError<InvalidOutputError>()
   message: Schema.String
 }) {}
 
-/** A write names no field, does not fit its Schema, or conflicts with another. */
+/**
+ * A write names an unknown field, does not fit its field's Schema, or conflicts with another write of the superstep.
+ */
 export class InvalidUpdateError extends Schema.TaggedError<InvalidUpdateError>()("InvalidUpdateError", {
   nodes: Schema.Array(Schema.String),
   field: Schema.optional(Schema.String),
@@ -105,13 +107,16 @@ export class InvalidRouteError extends Schema.TaggedError<InvalidRouteError>()("
   message: Schema.String
 }) {}
 
-/** An answer names no open question, or does not fit its question's Schema. The question stays open. */
+/**
+ * An answer's id is not that of an open question, or its value does not fit the question's Schema. The question stays
+ * open.
+ */
 export class InvalidAnswerError extends Schema.TaggedError<InvalidAnswerError>()("InvalidAnswerError", {
   id: Schema.String,
   message: Schema.String
 }) {}
 
-/** Nothing is left to run, but a join has heard from only some of its sources. */
+/** The run has nothing left to do, but a join still waits for some of its sources. */
 export class IncompleteJoinError extends Schema.TaggedError<IncompleteJoinError>()("IncompleteJoinError", {
   node: Schema.String,
   waitingFor: Schema.Array(Schema.String)
@@ -124,11 +129,14 @@ export class IncompleteJoinError extends Schema.TaggedError<IncompleteJoinError>
   }
 }
 
-/** A node that has no `otherwise` was due again after its `maxVisits`. The checkpoint is on the Cause. */
+/**
+ * A node was triggered again after it had used up its `maxVisits`, and it has no `otherwise`. `Checkpoint.catchTag`
+ * gives the checkpoint at which the run stopped.
+ */
 export class VisitLimitError extends Schema.TaggedError<VisitLimitError>()("VisitLimitError", {
   node: Schema.String,
   limit: Schema.Int,
-  /** The subgraphs that lead to the node. */
+  /** The names of the subgraphs that contain the node, outermost first. */
   path: Schema.Array(Schema.String)
 }) {
   override get message(): string {
@@ -137,7 +145,7 @@ export class VisitLimitError extends Schema.TaggedError<VisitLimitError>()("Visi
   }
 }
 
-/** Graphs have called each other more than `limit` deep, as when one calls itself without end. */
+/** Calls of `Task.call` are nested more than `limit` deep, as when a graph calls itself without end. */
 export class CallDepthError extends Schema.TaggedError<CallDepthError>()("CallDepthError", {
   limit: Schema.Int,
   path: Schema.Array(Schema.String)
@@ -157,7 +165,9 @@ export class NodeTimeoutError extends Schema.TaggedError<NodeTimeoutError>()("No
   }
 }
 
-/** The run went round the same `cycle` `times` times without any change, so it would not have ended by itself. */
+/**
+ * The run repeated the same `cycle` of steps `times` times without any change, so it would not have ended by itself.
+ */
 export class RepeatError extends Schema.TaggedError<RepeatError>()("RepeatError", {
   /** The nodes, or for an agent the tools, of each step of the cycle. */
   cycle: Schema.Array(Schema.String),

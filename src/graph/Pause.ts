@@ -3,19 +3,24 @@
  */
 import type * as Schema from "effect/Schema"
 
-/** Something that a paused task waits for. */
+/** A question that a paused task waits to have answered. */
 export interface Question {
-  /** Name it to answer. No other question of any run has this id. */
+  /** The key to use in `answers`. No other question of any run has this id. */
   readonly id: string
-  /** `"ask"` comes from `Task.ask`. `"unknown-outcome"` is a `Task.once` that started and was never recorded. */
+  /**
+   * `"ask"` comes from `Task.ask`. `"unknown-outcome"` comes from a `Task.once` whose side effect started, but whose
+   * result was never recorded.
+   */
   readonly kind: "ask" | "unknown-outcome"
-  /** The subgraphs that lead to `node`. */
+  /** The names of the subgraphs that contain `node`, outermost first. */
   readonly path: ReadonlyArray<string>
   readonly node: string
   readonly question: Schema.Json
   /** The JSON Schema of a valid answer, for forms. */
   readonly answerSchema: Schema.Json
-  /** Under `Task.timeout`: the time from which an answer is refused, in milliseconds since the epoch. */
+  /**
+   * If it was asked under `Task.timeout`, the time from which an answer is refused, in milliseconds since the epoch.
+   */
   readonly expiresAt?: number | undefined
 }
 
@@ -25,7 +30,7 @@ export type Wait = { readonly path: ReadonlyArray<string>; readonly node: string
   | { readonly kind: "signal"; readonly name: string }
 )
 
-/** A pause before or after a node, set at `compile`. Going on lifts it. */
+/** A pause that `pauseBefore` or `pauseAfter` has caused. It needs no answer: continuing the run passes it. */
 export interface Breakpoint {
   readonly when: "before" | "after"
   readonly path: ReadonlyArray<string>

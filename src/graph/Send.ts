@@ -4,14 +4,17 @@
 import { SendTypeId } from "./internal/ids.ts"
 import type { Writable } from "./Typing.ts"
 
-/** An order to run `node` in the next superstep, with `payload` as its input. */
+/** An instruction to run `node` in the next superstep, with `payload` as its input. */
 export interface Send<out Node extends string = string, out Payload = unknown> {
   readonly [SendTypeId]: typeof SendTypeId
   readonly node: Node
   readonly payload: Payload
 }
 
-/** Makes a Send, for a router to return or a Command to go to. The payload must fit the target's `input` Schema. */
+/**
+ * Makes a Send, which runs `node` with `payload` in place of the state. Return a list of them from a router, or as a
+ * Command's `goto`, to run a node once for each item in parallel. The payload must fit the node's `input` Schema.
+ */
 export const make = <const Node extends string, const Payload extends Writable>(
   node: Node,
   payload: Payload

@@ -17,7 +17,9 @@ export interface Field<out Value, out Update = Value, out E = never, out R = nev
   readonly [FieldTypeId]: { readonly value: Value; readonly update: Update; readonly error: E; readonly services: R }
 }
 
-/** What `make` takes. A bare Schema is a last-value field without an initial value. */
+/**
+ * The fields of a state, by name. A plain Schema is a field that keeps the last value written and has no initial value.
+ */
 export type Fields = Readonly<Record<string, Field<unknown, unknown, unknown, unknown> | Codec>>
 
 /** A state definition, for `StateGraph.make`. Spread `fields` to extend it. */
@@ -74,16 +76,22 @@ export type Services<F extends Fields> = Extract<
 >[typeof FieldTypeId]["services"]
 
 /**
- * Defines a state. A bare Schema keeps the last value written: the input must give it, unless the Schema is
- * `Schema.optionalKey` or `Schema.optional`, or has a decoding or constructor default.
+ * Defines a graph's state from its fields.
+ *
+ * A field that is a plain Schema keeps the last value written. A run's input must include it, unless the Schema is
+ * `Schema.optionalKey` or `Schema.optional`, or has a decoding or constructor default. For a field with an initial
+ * value or a reducer, use `last`, `append` or `reduce`.
  */
 export const make = <F extends Fields>(fields: F): State<F> => ({ [StateTypeId]: StateTypeId, fields }) as State<F>
 
-/** A field that keeps the last value written. Two writes in one superstep are an `InvalidUpdateError`. */
+/**
+ * A field that starts at `initial` and keeps the last value written. Two writes to it in one superstep fail the run
+ * with `InvalidUpdateError`.
+ */
 export const last = <S extends Codec>(schema: S, options: { readonly initial: S["Type"] }): Field<S["Type"]> =>
   makeField(makeChannel({ schema, update: schema, initial: { value: options.initial } }))
 
-/** A list that starts empty. A write is a list of items to add at its end. */
+/** A field that holds a list, which starts empty. Each write is a list of items to add at its end. */
 export const append = <S extends Codec>(item: S): Field<ReadonlyArray<S["Type"]>> => {
   const schema = Schema.Array(item)
   return makeField(
@@ -101,10 +109,11 @@ export const append = <S extends Codec>(item: S): Field<ReadonlyArray<S["Type"]>
 }
 
 /**
- * A field with its own reducer, pure or an Effect. Give `update` when a write has another type than the value.
+ * A field that merges each write into its value with `combine`, which returns the new value or an Effect of it. Pass an
+ * `update` Schema if writes have a different type from the value.
  *
- * `combine` can run more than once for one write: a router in a parallel branch, and the state of a stopped run,
- * each see a preview that is merged separately.
+ * `combine` can run more than once for one write, so it should have no side effects. A router in a parallel branch sees
+ * a preview of the state that is merged separately, and so does the caller of a run that has stopped.
  */
 export const reduce = <S extends Codec, U extends Codec = S, E = never, R = never>(
   schema: S,

@@ -1,6 +1,9 @@
 /**
- * Builds graphs whose nodes, routers and reducers are Effects. A builder is immutable: each method gives a new one,
- * whose type has gathered the names, errors and services so far.
+ * Builds graphs whose nodes, routers and reducers are Effects. A graph runs in supersteps: all the nodes that are due
+ * run in parallel on the same state, and then their writes are merged.
+ *
+ * A builder is immutable. Each method returns a new one, whose type includes the node names, errors and services so
+ * far.
  */
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
@@ -52,12 +55,12 @@ type Route<Target, E, R> = T.Picks<Target> | Effect.Effect<T.Picks<Target>, E, R
 /** The answers that a compiled graph's questions take. It is `never` for a graph that asks none. */
 export type AnswerOf<G extends Any> = AnswerIn<Types<G>["services"]>
 
-/** The data types of a builder, to write a function that adds to it. */
+/** The data types of a builder. Use it to type a function that adds nodes to that builder. */
 export type ShapeOf<B> = B extends Builder<infer D, infer _N, infer _P, infer _E, infer _R, infer _Tr> ? D : never
 
 /**
- * The type of a node over the state `S`, for one that is declared on its own. It may always use `Task`. `Goto` is where
- * its Commands go, and `Input` is the payload of a node that has an `input` Schema.
+ * The type of a node that is declared apart from its graph. `S` is the state, `Goto` is the nodes that its Commands go
+ * to, and `Input` is its payload if it has an `input` Schema. It may use `Task` without listing it in `R`.
  *
  * @example
  * ```ts
@@ -83,24 +86,28 @@ export type Node<
 
 /** The options that nodes and subgraphs share. `E` is what the node fails with. */
 interface TaskOptions<Input, E, Ends, D, RetryE, RetryR, A2, E2, R2> {
-  /** The nodes that its Commands may go to. List `END` if it may also go nowhere. */
+  /** The nodes that its Commands may go to. Include `END` if it may also go to no node. */
   readonly ends?: ReadonlyArray<Ends> | undefined
-  /** Once triggered, wait until nothing else is pending. */
+  /**
+   * Delays the node, once it is triggered, until no other work is pending. Use it to join branches of unequal length.
+   */
   readonly defer?: boolean | undefined
-  /** Interrupt an attempt that takes longer, and fail it with `NodeTimeoutError`. */
+  /** Interrupts an attempt that takes longer than this, and fails it with `NodeTimeoutError`. */
   readonly timeout?: D | undefined
-  /** Try again after a failure or a timeout. A subgraph goes on from where it failed. */
+  /** When to try again after a failure or a timeout. A subgraph continues from where it failed. */
   readonly retry?: Schedule.Schedule<unknown, T.Settled<E | Timeout<D>>, RetryE, RetryR> | undefined
-  /** Turn the error that is left after `retry` into a result, so that it does not end the run. */
+  /** Handles the error that is left after `retry`. What it returns becomes the node's result, and the run continues. */
   // Not `| undefined`: its presence takes the node's error out of the run's type.
   readonly recover?: (error: T.Settled<E | Timeout<D> | RetryE>, input: T.Settled<Input>) => Effect.Effect<A2, E2, R2>
 }
 
 /** The options that bound a cycle. */
 interface VisitOptions<Max, Otherwise> {
-  /** The most supersteps in which it may run, however many Sends each has. Only new input resets the count. */
+  /** How often the node may run. All its tasks in one superstep count as one visit. Only new input resets the count. */
   readonly maxVisits?: Max | undefined
-  /** The node, or `END`, to go to in place of one visit too many. Without it the run fails with `VisitLimitError`. */
+  /**
+   * The node, or `END`, to go to instead once `maxVisits` is used up. Without it the run fails with `VisitLimitError`.
+   */
   // Not `| undefined`: its presence takes that error out of the run's type.
   readonly otherwise?: Otherwise
 }
@@ -109,15 +116,18 @@ interface VisitOptions<Max, Otherwise> {
 export interface CompileOptions<N extends string = string> {
   /** Names the graph in spans, metrics, placements and stores. */
   readonly name?: string | undefined
-  /** The limit of runs that give none. */
+  /** The default `recursionLimit` of the graph's runs. */
   readonly recursionLimit?: number | undefined
-  /** Fail with `RepeatError` when a run comes to the same state and pending tasks this often, within 16 supersteps each time. */
+  /**
+   * Fails a run with `RepeatError` once it has reached the same state and pending tasks this many times. A repeat
+   * counts only if it comes within 16 supersteps of the one before.
+   */
   readonly maxRepeats?: number | undefined
-  /** Pause before a superstep that has one of these nodes. */
+  /** Pauses the run before any superstep that runs one of these nodes. */
   readonly pauseBefore?: ReadonlyArray<N> | undefined
-  /** Pause after a superstep that had one of these nodes. */
+  /** Pauses the run after any superstep that ran one of these nodes. */
   readonly pauseAfter?: ReadonlyArray<N> | undefined
-  /** On a thread, merge the messages that were sent with `whenBusy: "steer"` before a superstep that has one of these nodes. */
+  /** The nodes before which a running thread takes in new input that was sent with `whenBusy: "steer"`. */
   readonly steerBefore?: ReadonlyArray<N> | undefined
 }
 
@@ -133,14 +143,14 @@ type Built<D extends Shape, N extends string, E, R, Tr, O> = Compiled<
 /**
  * A graph under construction. Add a node before the edges that name it.
  *
- * `D` is its data types and `N` its node names. `P` has a Send for each node with an input of its own, `E` and `R` are
- * its errors and services, and `Tr` is what `compile` has yet to check. A function that wires a part of a graph is
- * generic in the last five, and `pipe` applies it.
+ * `D` is its data types and `N` its node names. `P` is the Sends of the nodes that have their own `input`. `E` and `R`
+ * are its errors and services, and `Tr` is the targets that `compile` has yet to check. To split the wiring over
+ * several files, write functions that are generic in all but `D`, and apply them with `pipe`.
  */
 export interface Builder<D extends Shape, N extends string, P extends Send, E, R, Tr> extends Pipeable {
   /**
-   * Adds a node: a function from the state to an Effect of an update, a `Command` or nothing. With an `input` Schema it
-   * takes the payload of a `Send` instead of the state.
+   * Adds a node. `run` takes the state and returns an Effect of an update, a `Command` or nothing. A node with an
+   * `input` Schema takes the payload of a `Send` instead of the state.
    */
   addNode<
     const K extends string,
@@ -169,7 +179,9 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
       VisitOptions<Max, Otherwise> & {
         /** The Schema of the payloads that Sends bring. */
         readonly input?: In | undefined
-        /** A last write for a task of this node that new input abandons before it has finished. */
+        /**
+         * Runs when new input abandons an unfinished task of this node. Its result is written to the state, to tidy up.
+         */
         readonly onAbandon?: ((input: T.Settled<Or<In["Type"], D["state"]>>) => Effect.Effect<A3, E3, R3>) | undefined
       }
   ): Builder<
@@ -182,8 +194,8 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
   >
 
   /**
-   * Adds a compiled graph as a node. It starts from the fields that it shares with this graph by name, or from a Send's
-   * payload, and its writes to shared fields arrive when it ends.
+   * Adds a compiled graph as a node. Its input is the fields that both graphs have under the same name, or the payload
+   * of a `Send`. Its writes to those fields reach this graph when it ends.
    */
   addSubgraph<
     const K extends string,
@@ -216,8 +228,9 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
   >
 
   /**
-   * Runs `to` after `from`. With a list it is a join, which waits until all of them have finished. A run that ends
-   * while a join waits fails with `IncompleteJoinError`, unless the join has `allowIncomplete`.
+   * Adds an edge, which runs `to` after `from`. If `from` is a list, the edge is a join: `to` runs once all of them
+   * have finished. A run that ends while a join still waits fails with `IncompleteJoinError`, unless the join has
+   * `allowIncomplete`.
    */
   addEdge<const From extends N | typeof START | ReadonlyArray<N>, const Allow extends boolean = false>(
     from: From,
@@ -226,8 +239,11 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
   ): Builder<D, N, P, E | (From extends string ? never : Allow extends true ? never : IncompleteJoinError), R, Tr>
 
   /**
-   * After `from`, asks `router` where to go: a label, a `Send`, or a list of them. It sees the state with the writes of
-   * its own task. `pathMap` maps labels to nodes, or lists the nodes; without it, labels are node names.
+   * Adds a router, which decides what runs after `from`. It returns a label, a `Send` or a list of them, directly or as
+   * an Effect. It sees the state with the write of `from`, but not those of parallel tasks.
+   *
+   * `pathMap` maps labels to nodes, or lists the nodes that the router may choose. Without it, a label is a node's
+   * name.
    */
   addConditionalEdges<const M extends T.PathMap<N> = ReadonlyArray<N | T.End>, E1 = never, R1 = never>(
     from: N | typeof START,
@@ -236,8 +252,9 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
   ): Builder<D, N, P, E | E1 | InvalidRouteError, R | Exclude<R1, Task>, Tr>
 
   /**
-   * Lets any string name a node, for a graph built in a loop or from data; `compile` checks the names. Declare the
-   * errors and services that its nodes will have, so that `builder = builder.addNode(...)` keeps one type.
+   * Allows any string as a node's name, for a graph that is built in a loop or from data. `compile` then checks the
+   * names at run time. Pass the errors and services of the later nodes as type arguments, so that
+   * `builder = builder.addNode(...)` keeps one type.
    */
   widen<E1 = never, R1 = never>(): Builder<
     D,
@@ -248,20 +265,23 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
     Exclude<Tr, T.Wanted<unknown, unknown>> | "innerCeiling"
   >
 
-  /** Checks the structure and gives the graph. Throws `InvalidGraphError`, which lists every problem. */
+  /** Checks the structure and returns a graph that can run. Throws `InvalidGraphError`, which lists every problem. */
   compile<O extends CompileOptions<N> = {}>(
     this: T.CheckTargets<D["state"], N, P, Tr>,
     options?: Exact<O, CompileOptions>
   ): Built<D, N, E, R, Tr, O>
 
-  /** Like `compile`, and returns the error instead of throwing it. */
+  /** Does what `compile` does, but returns a `Result` instead of throwing. */
   compileResult<O extends CompileOptions<N> = {}>(
     this: T.CheckTargets<D["state"], N, P, Tr>,
     options?: Exact<O, CompileOptions>
   ): Result.Result<Built<D, N, E, R, Tr, O>, InvalidGraphError>
 }
 
-/** Starts a graph over a state. `input` and `output` are Structs of some of its fields, which keep the others private. */
+/**
+ * Starts building a graph over a state. `input` and `output` are Structs that name some of its fields. With them, a
+ * caller can pass and see only those fields.
+ */
 export const make = <F extends State.Fields, In extends Struct = never, Out extends Struct = never>(
   state: State.State<F>,
   options?: { readonly input?: In | undefined; readonly output?: Out | undefined } & NoInfer<

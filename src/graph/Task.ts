@@ -1,6 +1,6 @@
 /**
- * What a running node or router can know and do: its place in the run, its own events, questions for a person, side
- * effects that must not be repeated, and other graphs.
+ * A task is one execution of a node. This module lets a running node or router emit events, ask a person, wait for a
+ * time or a signal, run a side effect only once, and call other graphs.
  */
 import * as Context from "effect/Context"
 import type * as Duration from "effect/Duration"
@@ -22,35 +22,46 @@ type Codec = Schema.Codec<unknown, unknown>
 
 /** A task's place in its run. */
 export interface Info {
-  /** Unique within the run, and the same when the run goes on from a checkpoint. */
+  /** The task's id. It is unique within the run, and stays the same when the run is continued from a checkpoint. */
   readonly id: string
-  /** Unique to the run, and the same when it goes on from a checkpoint. */
+  /** The run's id. It stays the same when the run is continued from a checkpoint. */
   readonly runId: string
   readonly node: string
-  /** The subgraphs that lead to the node. A called graph adds two names: the calling node and the key. */
+  /**
+   * The names of the subgraphs that contain the node. `Task.call` adds two names: the calling node and the call's key.
+   */
   readonly path: ReadonlyArray<string>
   /** The number of this superstep, from 1. It keeps counting when a run goes on from a checkpoint. */
   readonly step: number
-  /** The supersteps that this call allows: `recursionLimit` or `maxSupersteps`, else the safety ceiling. */
+  /**
+   * How many supersteps this call of the graph may take: its `recursionLimit` or `maxSupersteps`, or else the safety
+   * ceiling.
+   */
   readonly limit: number
-  /** The supersteps that may still follow this one. */
+  /** How many supersteps may still follow this one before `limit` is reached. */
   readonly remaining: number
   /** The number of this attempt under the node's `retry`, from 1. */
   readonly attempt: number
 }
 
-/** The running task. The graph provides it to its nodes and routers: `const { remaining } = yield* Task.Task`. */
+/** The service that describes the running task. The graph provides it to its nodes and routers. */
 export class Task extends Context.Service<Task, Info>()(TaskKey) {}
 
-/** The requirement of code that may pause for an `Answer`. The graph meets it, and shows the pause in its types. */
+/**
+ * In an Effect's requirements, this says that it may pause for an `Answer`. You never provide it. The graph does, and
+ * the types of its runs then include the pause.
+ */
 export interface Pause<out Answer = unknown> {
   readonly "~effect-stategraph/Task/Pause": { readonly answer: Answer }
 }
 
-/** For the `dependencies` of a tool whose handler pauses. */
+/** List this in the `dependencies` of a tool whose handler pauses, as with `Task.ask`. */
 export const Pause: Context.Service<Pause, Info> = Context.Service<Pause, Info>(TaskKey)
 
-/** Puts an `Emitted` event on the run's stream, waiting while its reader is behind. Without a stream it does nothing. */
+/**
+ * Sends a value to the run's stream as an `Emitted` event, and waits if the reader is behind. It does nothing in a run
+ * that is not streamed.
+ */
 export const emit = (value: unknown): Effect.Effect<void, never, Task> =>
   withScope(
     ({ task: { id, injected, level, node } }) =>
@@ -66,10 +77,11 @@ export const emit = (value: unknown): Effect.Effect<void, never, Task> =>
   )
 
 /**
- * Pauses the run on a question, and gives the answer once there is one. No error handler or retry sees the pause.
+ * Pauses the run with a question, and returns the answer when the run is continued with one. A pause is not an error,
+ * so no error handler or retry sees it.
  *
- * The node starts again from its top when the run goes on, so put side effects that come before the question in
- * `once`. Answers are matched to questions by their order, or by `key`. To ask in parallel, use `all`.
+ * A continued node runs again from its first line, so wrap any side effect that comes before the question in `once`.
+ * Answers are matched to questions by their order, or by `key`. To ask several questions in parallel, use `all`.
  */
 export const ask = <S extends Codec>(
   question: Schema.Json,
@@ -82,8 +94,9 @@ export const ask = <S extends Codec>(
   })
 
 /**
- * Pauses until `duration` has passed, counted from when the task first got here. A thread holds no lease and no memory
- * meanwhile, and `Thread.layerScheduler` wakes it. Like `ask`, it starts the node again from its top.
+ * Pauses the run until `duration` has passed, counted from when the task first reached this call. A sleeping thread
+ * holds no lease and no memory, and `Thread.layerScheduler` wakes it. As after `ask`, the node then runs again from its
+ * first line.
  */
 export const sleep = (duration: Duration.Input): Effect.Effect<void, never, Pause<never>> =>
   withScope((scope) => waiting.sleep(scope, duration))
@@ -98,7 +111,8 @@ export interface Signal<A> {
 export const signal = <A>(name: string, schema: Schema.Codec<A, unknown>): Signal<A> => ({ name, schema })
 
 /**
- * Gives the oldest signal of this kind in the thread's inbox, and pauses until there is one. Each signal is received once.
+ * Takes the oldest signal of this kind from the thread's inbox. If there is none, it pauses the run until one arrives.
+ * Each signal is received once.
  *
  * @example
  * ```ts
@@ -130,9 +144,10 @@ export const receive = <A>(signal: Signal<A>): Effect.Effect<A, never, Pause<nev
   withScope((scope) => waiting.receive(scope, signal.name, signal.schema)) as Effect.Effect<A>
 
 /**
- * Gives up on the questions, signals and sleeps of an Effect once `duration` has passed, and then gives `None`. The deadline
- * is fixed when the task first gets here. An answer that comes after it is refused. Work that is running is not cut short:
- * use `Effect.timeout` for that.
+ * Limits how long an Effect may stay paused on questions, signals and sleeps. It returns `None` once `duration` has
+ * passed, counted from when the task first reached this call. A later answer is refused.
+ *
+ * It does not interrupt work that is running. Use `Effect.timeout` for that.
  */
 export const timeout: {
   (duration: Duration.Input): <A, E, R>(self: Effect.Effect<A, E, R>) => Effect.Effect<Option.Option<A>, E, R | Task>
@@ -141,22 +156,25 @@ export const timeout: {
   withScope((scope) => waiting.timeout(scope, self, duration))
 )
 
-/** The answer to an unknown outcome: what the side effect gave, or an order to run it again. */
+/**
+ * The answer to a question about an unknown outcome: the result that the side effect had, or `"rerun"` to run it again.
+ */
 export type Resolution<A> = { readonly result: A } | "rerun"
 
 /**
- * Runs a side effect and records its result, so that a retry or a continued run gets the result without running it
- * again. `key` names it within the task. `effect` gets an idempotency key that is the same on every attempt.
+ * Runs a side effect and records its result. A retry or a continued run then gets the recorded result, and does not run
+ * the side effect again. `key` names it within the task. `effect` is given an idempotency key that is the same on every
+ * attempt.
  *
- * A typed failure says that the side effect did not happen, so a retry runs it again. Nobody knows whether it happened
- * if it was interrupted, timed out or died, if its process died, or if its result could not be recorded. The next
- * attempt then pauses for a `Resolution`, unless the effect is `repeatable`.
+ * A typed failure is taken to mean that the side effect did not happen, so a retry runs it again. The outcome is
+ * unknown if the effect was interrupted, timed out or had a defect, if its process died, or if its result could not be
+ * recorded. The next attempt then pauses and asks for a `Resolution`, unless the effect is `repeatable`.
  *
- * `unknownWhen` names further errors that can follow the side effect, such as a lost or unreadable response. They
- * leave the outcome unknown too.
+ * `unknownWhen` picks out typed failures that can occur after the side effect has happened, such as a lost or
+ * unreadable response. They leave the outcome unknown too.
  *
- * A thread stores the start and the result. Of a repeatable effect it stores only the end, unless the node has an
- * `onAbandon` or has called `recorded`.
+ * A thread writes to its store when the effect starts and when it ends. For a repeatable effect it skips the first
+ * write, unless the node has an `onAbandon` or has called `recorded`.
  */
 export const once = <S extends Codec, E, R, const Repeatable extends boolean = false>(
   key: string,
@@ -175,8 +193,10 @@ export const once = <S extends Codec, E, R, const Repeatable extends boolean = f
   )
 
 /**
- * Reads what `once` knows of a side effect, without running it: nothing if it never started, its result,
- * `"incomplete"` if it failed or paused, or `"unknown"`. It is meant for a node's `onAbandon`.
+ * Reads what `once` has recorded under `key`, without running anything. It is meant for a node's `onAbandon`.
+ *
+ * It returns `None` if the side effect never started. Otherwise it returns its result, `"incomplete"` if it failed or
+ * paused, or `"unknown"` if nobody can tell whether it happened.
  */
 export const recorded = <S extends Codec>(
   key: string,
@@ -185,10 +205,13 @@ export const recorded = <S extends Codec>(
   withScope((scope) => journal.recorded(scope, key, schema))
 
 /**
- * Runs keyed children concurrently, each with its own questions and records. A child that pauses does not stop its
- * siblings: the task pauses once all have ended or paused. A child that fails interrupts the others.
+ * Runs a record of Effects concurrently. Use it in place of `Effect.all` when they pause or call `once`, since it keeps
+ * each one's questions and records under its own key.
  *
- * Every child starts again when the run goes on, so one that must not be repeated uses `once`.
+ * A child that pauses does not stop the others: the task pauses once all have ended or paused. A child that fails
+ * interrupts the others.
+ *
+ * Every child runs again when the run is continued, so wrap its side effects in `once`.
  */
 export const all = <Children extends Readonly<Record<string, Effect.Effect<unknown, unknown, unknown>>>>(
   children: Children,
@@ -212,11 +235,13 @@ export const all = <Children extends Readonly<Record<string, Effect.Effect<unkno
   }) as Effect.Effect<never>
 
 /**
- * Runs a graph as a child of this task, and gives its output. `key` names it within the task.
+ * Runs another graph from inside a node, and returns its output. `key` names the call within the task.
  *
- * The child's steps are stored, and its questions and events surface with their path. When the node starts again, the
- * child goes on where it stopped, or gives its output at once if it had finished; `input` is then ignored. It runs
- * under this run's `recursionLimit`, `concurrency` and `signal`. To call several at once, use `all`.
+ * The called graph is part of this run. Its steps are stored, its questions and events reach the caller with their
+ * path, and it obeys this run's `recursionLimit`, `concurrency` and `signal`.
+ *
+ * When the node runs again, `input` is ignored: the called graph continues where it stopped, or returns its output at
+ * once if it had finished. To call several graphs at once, use `all`.
  *
  * @example
  * ```ts

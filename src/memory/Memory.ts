@@ -1,5 +1,6 @@
 /**
- * What outlives a thread: Schema-typed items under a namespace and a key, found by words and by meaning.
+ * Long-term memory that threads can share. It stores Schema-typed items under a namespace and a key, and searches them
+ * by words and by meaning.
  *
  * ```ts
  * import { Effect, Schema } from "effect"
@@ -33,14 +34,14 @@ import type { EmbeddingModelChangedError, ItemMismatchError } from "./MemoryErro
 
 export { EmbeddingModelChangedError, ItemMismatchError } from "./MemoryError.ts"
 
-/** What an item can be filtered by. */
+/** The values that `where` can filter an item by. */
 export type Fields = Readonly<Record<string, string | number | boolean | undefined>>
 
 /** The options of `define`. */
 export interface CollectionOptions<A, F extends Fields> {
   /** The text that a search finds an item by. By default it is every string in the value's JSON. */
   readonly text?: ((value: A) => string) | undefined
-  /** What `where` can ask about. Like the text, it is worked out when an item is written. */
+  /** Derives the values that `where` can filter by. Like `text`, it runs when an item is written. */
   readonly fields?: ((value: A) => F) | undefined
   /** How long an item lasts after each write. For ever by default. */
   readonly ttl?: Duration.Input | undefined
@@ -52,7 +53,10 @@ export interface Collection<A, F extends Fields = Record<never, never>> extends 
   readonly schema: Schema.Codec<A, unknown>
 }
 
-/** Describes a kind of item. Its name is stored with each item, so keep it the same. */
+/**
+ * Defines a collection: a kind of item, with a name and a Schema. The name is stored with each item, so do not change
+ * it later.
+ */
 export const define = <A, F extends Fields = Record<never, never>>(
   name: string,
   schema: Schema.Codec<A, unknown>,
@@ -131,30 +135,35 @@ export type WriteError = InvalidInputError | StoreError | AiError
 /** How a search can fail. */
 export type SearchError = ReadError | EmbeddingModelChangedError | AiError
 
-/** One collection's items in one namespace. It reaches no others. An expired item counts as missing. */
+/**
+ * The operations on one collection's items in one namespace. They cannot reach any other items. An expired item counts
+ * as missing.
+ */
 export interface Items<A, F extends Fields = Record<never, never>> {
   readonly get: (key: string) => Effect.Effect<Option.Option<Item<A>>, ReadError>
   /** Stores a value, in place of any that the key has. */
   readonly put: (key: string, value: A, options?: WriteOptions) => Effect.Effect<void, WriteError>
   /**
-   * Stores what `change` makes of the current value, and gives it. If anyone writes the key meanwhile, `change` runs
-   * again on the newer value. With no `ttl` here or on the collection, the item keeps its expiry.
+   * Applies `change` to the current value, stores the result and returns it. If anyone writes the key meanwhile,
+   * `change` runs again on the newer value. The item keeps its expiry, unless this call or the collection has a `ttl`.
    */
   readonly update: <E = never, R = never>(
     key: string,
     change: (current: Option.Option<A>) => A | Effect.Effect<A, E, R>,
     options?: WriteOptions
   ) => Effect.Effect<A, E | ReadError | WriteError, R>
-  /** Says whether there was such an item. */
+  /** Deletes an item, and returns whether it existed. */
   readonly delete: (key: string) => Effect.Effect<boolean, InvalidInputError | StoreError>
   readonly list: (options?: ListOptions<F>) => Effect.Effect<Page<A>, ReadError>
-  /** The best matches first. The query is plain text, and has no operators. */
+  /** Searches the items, and returns the best matches first. The query is plain text, and has no operators. */
   readonly search: (query: string, options?: SearchOptions<F>) => Effect.Effect<ReadonlyArray<Match<A>>, SearchError>
 }
 
 /** The operations of `Memory`. */
 export interface Service {
-  /** A collection's items in a namespace, such as a user's id. It reads nothing yet. */
+  /**
+   * Returns the operations on a collection's items in one namespace, such as a user's id. It does not read the store.
+   */
   readonly open: <A, F extends Fields>(
     collection: Collection<A, F>,
     namespace: string
@@ -170,10 +179,10 @@ export interface Service {
   readonly reindex: (options?: { readonly namespace?: string }) => Effect.Effect<number, WriteError>
 }
 
-/** The service. `layerMemory` and the Layers of `SqlMemory` provide it. */
+/** The service of long-term memory. `layerMemory` and the Layers of `SqlMemory` provide it. */
 export class Memory extends Context.Service<Memory, Service>()("effect-stategraph/Memory") {}
 
-/** A collection's items in a namespace, from the `Memory` in the context. */
+/** Returns the operations on a collection's items in one namespace, such as a user's id. */
 export const open = <A, F extends Fields>(
   collection: Collection<A, F>,
   namespace: string

@@ -15,7 +15,7 @@ import { EmbeddingModelChangedError, ItemMismatchError } from "./MemoryError.ts"
 /** So that what `recall` gives fits in a prompt. */
 const LONGEST_FACT = 2000
 
-/** How a call can fail the run. Add it to the `errors` of `Thread.define`. */
+/** The Schema of the errors with which these tools can fail a run. Add it to the `errors` of `Thread.define`. */
 export const Errors = Schema.Union([
   AiError,
   EmbeddingModelChangedError,
@@ -72,7 +72,10 @@ export interface MemoryTools<R = never> {
 
 /** The options of `make`. */
 export interface Options<R> {
-  /** Whose facts these are. It runs for each call, with the turn's services, and the model has no say in it. */
+  /**
+   * The namespace to keep the facts in, such as the user's id. It runs for each call, with the turn's services, so the
+   * model cannot choose it.
+   */
   readonly namespace: Effect.Effect<string, never, R>
   /** The most facts that `recall` gives. 10 by default. */
   readonly limit?: number | undefined

@@ -28,7 +28,10 @@ const open = (timeout: Duration.Input = "30 seconds"): Layer.Layer<Checkpointer,
   return Layer.effect(Checkpointer, Effect.andThen(migrated, Effect.map(SqlClient, makeStore)))
 }
 
-/** The store on a `SqlClient` of your own. Call threads outside your own transactions. */
+/**
+ * Stores threads through a `SqlClient` that you provide. Do not call thread operations inside a transaction of your
+ * own.
+ */
 export const layer: Layer.Layer<Checkpointer, StoreError, SqlClient> = open()
 
 /** The options of `layerSqlite`. */
@@ -37,7 +40,10 @@ export interface SqliteOptions {
   readonly synchronous?: "FULL" | "NORMAL" | undefined
 }
 
-/** The store in a SQLite file, which is made if it is missing, and its `SqlClient`. It needs `@effect/sql-sqlite-node`. */
+/**
+ * Stores threads in a SQLite file, which is created if it is missing. It also provides the `SqlClient`. It needs the
+ * package `@effect/sql-sqlite-node`.
+ */
 export const layerSqlite = (
   filename: string,
   options?: SqliteOptions
@@ -57,7 +63,7 @@ export interface PostgresOptions {
   readonly prepare?: boolean | undefined
 }
 
-/** The store in a PostgreSQL database, and its `SqlClient`. It needs `@effect/sql-pg`. */
+/** Stores threads in a PostgreSQL database. It also provides the `SqlClient`. It needs the package `@effect/sql-pg`. */
 export const layerPostgres = (
   url: string | Redacted.Redacted,
   options?: PostgresOptions

@@ -55,7 +55,10 @@ const open = <Embeddings extends boolean>(
   )
 }
 
-/** Memory on the `SqlClient` of `SqlCheckpointer`, or on your own. Call it outside your own transactions. */
+/**
+ * Stores memory through an existing `SqlClient`, such as that of `SqlCheckpointer`. Do not use memory inside a
+ * transaction of your own.
+ */
 export const layer = <Embeddings extends boolean = false>(
   options?: LayerOptions<Embeddings>
 ): Layer.Layer<Memory, StoreError, SqlClient | LayerServices<NoInfer<Embeddings>>> => open(options)

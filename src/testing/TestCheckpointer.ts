@@ -29,7 +29,7 @@ const LOG = [
   entry(7, "note")
 ]
 
-/** The rules. Run each as a test: `for (const { name, check } of contract) it.effect(name, () => Effect.provide(check, layer))`. */
+/** The rules that every `Checkpointer` must follow. Run each as a test, with your store's Layer. */
 export const contract: ReadonlyArray<Rule> = [
   rule("knows nothing of a missing thread", function* ({ head, key, seqs, store, tryAcquire }) {
     yield* same("acquire without create", yield* tryAcquire(MINUTE, key.id, false), "missing")

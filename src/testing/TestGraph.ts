@@ -54,8 +54,9 @@ export class DrillError extends Data.TaggedError("DrillError")<{ readonly findin
 }
 
 /**
- * Runs a graph until it ends or pauses, checks its supersteps, and gives its last state. A superstep with several tasks
- * is a list, in any order. An error of the run becomes a defect.
+ * Runs a graph until it ends or pauses, checks that it ran the nodes in `path`, and returns its last state. `path` has
+ * one entry for each superstep. For a superstep with several tasks, the entry is a list in any order. An error of the
+ * run becomes a defect.
  */
 export const assertPath = <D extends Shape, N extends string, E, R, T>(
   graph: Compiled<D, N, E, R, T>,
@@ -75,8 +76,9 @@ export const assertPath = <D extends Shape, N extends string, E, R, T>(
   })
 
 /**
- * A copy of the graph in which one node or subgraph is this function. Its edges and options stay, and so do its old types.
- * For the target of a Send, annotate `input` with the payload's type.
+ * Copies a graph, with one node or subgraph replaced by `run`. The node keeps its edges and options, and the graph
+ * keeps the old node's errors and services in its type. If the node is the target of a Send, annotate `input` with the
+ * payload's type.
  */
 export const replaceNode = <D extends Shape, N extends string, E, R, T, E2 = never, R2 = never, Input = D["state"]>(
   graph: Compiled<D, N, E, R, T>,
@@ -94,7 +96,7 @@ export const replaceNode = <D extends Shape, N extends string, E, R, T, E2 = nev
   return fromDefinition({ ...definition, identity: {}, nodes })
 }
 
-/** What a task that ran alone has shown, in order and over all its starts. */
+/** What a task emitted and asked under `runTask`, in order and over all the times that it started. */
 interface Shown {
   /** The values that it, and the graphs that it called, gave to `Task.emit`. */
   readonly emitted: ReadonlyArray<unknown>
@@ -102,21 +104,21 @@ interface Shown {
   readonly questions: ReadonlyArray<Question>
 }
 
-/** A task that ran alone has ended with `value`. `state` has a tool's writes. */
+/** The task has ended with `value`. If it was a tool's handler, `state` includes its writes. */
 export interface TaskDone<out A, out S> extends Shown {
   readonly _tag: "Done"
   readonly value: A
   readonly state: S
 }
 
-/** A task that ran alone waits for more answers than it was given. */
+/** The task has asked more questions than `answers` could answer. */
 export interface TaskPaused extends Shown {
   readonly _tag: "Paused"
 }
 
 /**
- * Runs a node, a router or a tool's handler alone, with a task of its own. As in a graph, it starts again from its top
- * after each pause, and `Task.once` gives what it recorded.
+ * Runs a node, a router or a tool's handler without a graph. As in a graph, it runs again from its first line after
+ * each pause, and `Task.once` returns what it recorded.
  *
  * @example
  * ```ts
@@ -152,11 +154,16 @@ export interface DrillOptions<R, Services, E> {
   readonly layer: Layer.Layer<Services, E>
   /** Reads the side effects that a trial has had, from a mock in `layer`. */
   readonly sideEffects?: Effect.Effect<unknown, never, NoInfer<Services>> | undefined
-  /** Answers each question, unknown outcomes among them. A graph that asks needs it; otherwise those are run again. */
+  /**
+   * Answers each question, including those about unknown outcomes. A graph that calls `Task.ask` needs it. Without it,
+   * a side effect whose outcome is unknown is run again.
+   */
   readonly answer?: ((question: Question) => NoInfer<AnswerOf<R>>) | undefined
 }
 
-/** A drill gives the number of trials that it ran. */
+/**
+ * A check that runs a graph many times under disturbances. It returns the number of trials, or fails with `DrillError`.
+ */
 export interface Drill<More = unknown> {
   <D extends Shape, N extends string, E, R, T, Services, E2>(
     graph: Compiled<D, N, E, R, T>,
@@ -169,8 +176,9 @@ const verdict = ({ findings, trials }: Effect.Success<ReturnType<typeof compare>
   findings.length > 0 ? Effect.fail(new DrillError({ findings })) : Effect.succeed(trials)
 
 /**
- * Reruns a graph with its parallel tasks starting and ending in other orders, for the seeds 1 to `seeds` (20 by default),
- * and reports each run whose result or side effects differ. Sort the side effects if their order does not matter.
+ * Checks that a graph does not depend on the timing of its parallel tasks. It reruns the graph with them starting and
+ * ending in other orders, for the seeds 1 to `seeds` (20 by default). It fails with `DrillError` if a run's result or
+ * side effects differ. Sort the side effects if their order does not matter.
  */
 export const checkOrders: Drill<{ readonly seeds?: number | undefined }> = (graph, input, options) =>
   Effect.flatMap(
@@ -179,8 +187,9 @@ export const checkOrders: Drill<{ readonly seeds?: number | undefined }> = (grap
   ) as Effect.Effect<never>
 
 /**
- * Runs a graph as a thread, once for each write to its store. Each time the process dies just before that write and the
- * thread is continued from what was stored. It reports each run whose result or side effects differ.
+ * Checks that a graph survives a crash at any point. It runs the graph as a thread, once for each write to the store.
+ * Each time, it simulates a crash just before that write and continues the thread from what was stored. It fails with
+ * `DrillError` if a run's result or side effects differ.
  */
 export const checkResume: Drill = (graph, input, options) =>
   Effect.flatMap(compare(crashTrials(graph, input, options), options), verdict) as Effect.Effect<never>

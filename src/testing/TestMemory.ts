@@ -28,7 +28,9 @@ export interface Rule {
   readonly check: Effect.Effect<void, ContractError | SearchError, Memory>
 }
 
-/** What every `Memory` does, with `embeddings` or without. The rules run under any test runner. */
+/**
+ * The rules that every `Memory` must follow, with or without `embeddings`. Run each as a test, under any test runner.
+ */
 export const contract: ReadonlyArray<Rule> = [...itemRules, ...searchRules]
 
 /** The options of `layerEmbeddings`. */
@@ -39,7 +41,10 @@ export interface EmbeddingsOptions {
   readonly dimensions?: number | undefined
 }
 
-/** A stand-in that knows no meanings: texts are near each other if they share words, or the synonyms that it is given. */
+/**
+ * A stand-in for an `EmbeddingModel`. It knows no meanings: two texts are similar if they share words, or words that
+ * `synonyms` groups together.
+ */
 export const layerEmbeddings = (options?: EmbeddingsOptions): Layer.Layer<EmbeddingModel.EmbeddingModel> => {
   const { dimensions = 256, synonyms = [] } = options ?? {}
   const groups = synonyms.map((words) => [...termsOf(words.join(" ")).keys()])

@@ -29,7 +29,7 @@ export interface ToolCall {
   readonly unparsable?: string | undefined
 }
 
-/** What the stand-in says. A string is a reply with only text. */
+/** One scripted reply. A string is a reply with only text. */
 export type Reply =
   | string
   | {
@@ -44,14 +44,20 @@ export type Reply =
       readonly finishReason?: Response.FinishReason | undefined
       /** When the reply is streamed, the time before each word of its text. Without it they all come at once. */
       readonly wordDelay?: Duration.Input | undefined
-      /** After its text the reply does not finish: it just ends, fails as a reset connection does, or hangs. */
+      /**
+       * Breaks the reply off after its text. It `"ends"` without finishing, `"fails"` as a reset connection does, or
+       * `"hangs"`.
+       */
       readonly breaks?: "ends" | "fails" | "hangs" | undefined
     }
 
 /** A reply, or an Effect that may wait or fail first. */
 export type Turn = Reply | Effect.Effect<Reply, AiError.AiError>
 
-/** One turn for each call, or a function of the prompt and of the number of calls before this one. */
+/**
+ * The stand-in's replies: a list with one turn for each call, or a function of the prompt and the number of earlier
+ * calls.
+ */
 export type Script = ReadonlyArray<Turn> | ((prompt: Prompt.Prompt, call: number) => Turn)
 
 /** What the stand-in has seen. `layer` provides it beside the model. */
@@ -60,7 +66,7 @@ export class TestModel extends Context.Service<
   { readonly prompts: Effect.Effect<ReadonlyArray<Prompt.Prompt>> }
 >()("effect-stategraph/testing/TestModel") {}
 
-/** The prompt of every call so far, refused ones too. */
+/** The prompts that the stand-in has been sent so far, including those that it refused. */
 export const prompts: Effect.Effect<ReadonlyArray<Prompt.Prompt>, never, TestModel> = TestModel.use(
   (model) => model.prompts
 )
@@ -83,16 +89,18 @@ export const serverError: Turn = Effect.suspend(() =>
 /** The options of `layer`. */
 export interface Options {
   /**
-   * Refuses what OpenAI, Anthropic, Gemini, DeepSeek or xAI would refuse, and gives every call the script's next turn.
-   * Without it, a turn with `unparsable` arguments is given again when it was not streamed.
+   * Refuses any request that OpenAI, Anthropic, Gemini, DeepSeek or xAI would refuse.
+   *
+   * In strict mode every call uses up a turn of the script. Otherwise a turn with `unparsable` arguments is not used up
+   * by an unstreamed call, because the agent repeats that call as a stream.
    */
   readonly strict?: boolean | undefined
 }
 
 /**
- * A `LanguageModel` that follows a script, from its start each time the Layer is built. `streamText` gives the text
- * word by word. An invalid history fails with `InvalidRequestError` and uses no turn. A call past the script's end is a
- * defect, so that no retry or error handler hides it.
+ * A stand-in `LanguageModel` that follows a script, from the start each time the Layer is built. `streamText` returns
+ * the text word by word. An invalid history fails with `InvalidRequestError` and uses no turn. A call past the script's
+ * end is a defect, so that no retry or error handler hides it.
  *
  * @example
  * ```ts
@@ -189,7 +197,10 @@ export const layerRecord = (
     })
   )
 
-/** A stand-in that gives each prompt the replies recorded for it, in order, and then the last again. Any other prompt is a defect. */
+/**
+ * A stand-in that replays a file from `layerRecord`. A prompt gets the replies that were recorded for it, in order, and
+ * after that the last one again. A prompt that was not recorded is a defect.
+ */
 export const layerReplay = (
   file: string,
   { secrets = [] }: RecordingOptions = {}

@@ -1,6 +1,6 @@
 /**
- * A checkpoint is a value that holds all that a run needs to go on. Give it to `invoke`, `run` or `stream` in place of
- * the input, as often as you like.
+ * A checkpoint is a value that holds everything needed to continue a run. Pass it to `invoke`, `run` or `stream` in
+ * place of the input. The same checkpoint can be continued any number of times.
  */
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
@@ -19,8 +19,8 @@ import type { Migration } from "./Migration.ts"
 export * from "../graph/Checkpoint.ts"
 
 /**
- * The Schema that turns a checkpoint of `graph` into versioned JSON and back, to keep it in a table or a queue of your
- * own. Later releases read what it writes. `migrations` are as for `Thread.define`.
+ * Makes a Schema that encodes a checkpoint of `graph` as versioned JSON and decodes it again, so that you can keep it
+ * in a table or a queue of your own. Later releases can read what it writes. `migrations` work as in `Thread.define`.
  *
  * @example
  * ```ts

@@ -15,5 +15,5 @@ export * from "./Store.ts"
 /** The store that threads are kept in. */
 export class Checkpointer extends Context.Service<Checkpointer, Service>()("effect-stategraph/Checkpointer") {}
 
-/** A store in memory, for tests. State goes through its Schemas just as it does on the way to a database. */
+/** A store in memory, for tests. State is encoded and decoded with its Schemas, just as it is for a database. */
 export const layerMemory: Layer.Layer<Checkpointer> = Layer.sync(Checkpointer, makeMemory)

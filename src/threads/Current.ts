@@ -1,13 +1,13 @@
 import * as Context from "effect/Context"
 
-/** The thread that a turn belongs to, and the context of the input that began its work. */
+/** The id of the thread that is running, and the context that came with the input which started its work. */
 export interface CurrentThread<out C = unknown> {
   readonly id: string
   readonly context: C
 }
 
 /**
- * The running thread, in a node or a tool: `const { id } = yield* Thread.Current`. Its `context` is untyped here; for a
- * typed one, turn it into a service with the `provide` option of `Thread.layer`.
+ * The service that tells a node or a tool which thread it runs in. Its `context` is untyped. To get a typed one, turn
+ * it into a service with the `provide` option of `Thread.layer`.
  */
 export class Current extends Context.Service<Current, CurrentThread>()("effect-stategraph/Thread/Current") {}

@@ -1,6 +1,6 @@
 /**
- * The optional ability of a store that signals, sent messages and the scheduler need: an inbox for each thread, and a time
- * at which a thread is due. `Checkpointer` exports these types.
+ * The optional part of a store that keeps an inbox for each thread, and the time at which the thread is next due.
+ * Signals, sent messages and the scheduler need it. `Checkpointer` exports these types.
  */
 import type * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
@@ -17,24 +17,31 @@ export interface InboxItem {
   readonly data: string
 }
 
-/** What a write says of when its thread is next due. */
+/** The part of a write that sets when its thread is next due. */
 export interface Wake {
   /** Absent if the thread waits for no time. */
   readonly at: number | undefined
-  /** If the inbox holds an item above this id, even one added at the same moment, the thread is due now instead. */
+  /**
+   * The highest item id that the writer has seen. If the inbox holds an item with a higher id, even one that is added
+   * at the same moment, the thread is due now instead of at `at`.
+   */
   readonly seen: number
-  /** The threads of one group share one part of the scheduler. It follows the rules of a `Key`'s parts, or is empty. */
+  /**
+   * The threads of one group share one quota of the scheduler's concurrency. It is empty, or follows the rules of a
+   * `Key`'s parts.
+   */
   readonly group: string
 }
 
 /** The operations on inboxes. `Key`, `Lease` and `E` are those of the store. */
 export interface InboxOperations<Key, Lease, E> {
   /**
-   * Stores an item without a lease, and makes the thread due now. A missing thread is made, without a status and in the
-   * item's `group`, if `create` is set. `"missing"` also covers a thread that has no status yet, unless `create` is set.
+   * Stores an item without a lease, and makes the thread due now. With `create`, a missing thread is created, without a
+   * status and in the item's `group`. Without `create`, the result is `"missing"` for a thread that does not exist or
+   * has no status yet.
    *
-   * A `request` is remembered until the thread is deleted. If its id is known, nothing is stored, and the result is that
-   * of its first time, whatever the limit.
+   * A `request` is remembered until the thread is deleted. If its id is known, nothing is stored and the first call's
+   * result is returned again, even if the inbox is now full.
    *
    * Only a store that has `schedules` gets a `schedule`, which is a write to an existing one of the same graph. The item
    * and that write are stored together or not at all. If the schedule is gone or has another revision, the result is
@@ -65,12 +72,12 @@ export interface InboxOperations<Key, Lease, E> {
   /** Removes an item and makes the thread due now, unless it is gone or claimed, or the thread lacks the values of `ifMetadata`. */
   readonly withdraw: (key: Key, id: number, ifMetadata?: Metadata) => Effect.Effect<boolean, E>
   /**
-   * Up to `limit` threads that are due and whose lease is free, the longest due first, leaving out the groups in `except`.
-   * A running thread without a wake time is always due. `next` is the earliest later time at which a thread will be due
-   * and free. It may be absent or late for a time that `watch` will report anyway.
+   * Returns up to `limit` threads that are due and whose lease is free, the most overdue first. It leaves out the
+   * groups in `except`. A running thread without a wake time is always due. `next` is the earliest later time at which
+   * a thread will be due and free. It may be absent or too late if `watch` will report that time anyway.
    *
-   * `from` spares a store from reading a long backlog of those groups again: it may leave out the threads whose wake time
-   * is earlier. A store that does so gives each thread's wake time as `at`.
+   * `from` saves a store from reading a long backlog of the excepted groups again: the store may leave out the threads
+   * whose wake time is before it. A store that does so returns each thread's wake time as `at`.
    */
   readonly due: (options: {
     readonly graph: string

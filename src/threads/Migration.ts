@@ -1,10 +1,15 @@
 import type * as Schema from "effect/Schema"
 
-/** One change of a graph's stored shape. Its functions get and give JSON, as the Schemas encode it. */
+/**
+ * Upgrades stored threads after one change to a graph's nodes or state. Its functions take and return JSON, as the
+ * Schemas encode it.
+ */
 export interface Migration {
-  /** Old node name to new. */
+  /** Renames nodes, from the old name to the new one. */
   readonly nodes?: Readonly<Record<string, string>> | undefined
-  /** Old field name to new, wherever the field is stored. `state` and `update` then get the new names. */
+  /**
+   * Renames fields wherever they are stored, from the old name to the new one. `state` and `update` see the new names.
+   */
   readonly fields?: Readonly<Record<string, string>> | undefined
   readonly state?: ((state: Schema.JsonObject) => Schema.JsonObject) | undefined
   /** Changes a write that is stored and not merged yet, such as that of a paused task's finished sibling. */
@@ -15,7 +20,7 @@ export interface Migration {
   readonly answers?: Readonly<Record<string, (answer: Schema.Json, key: string | undefined) => Schema.Json>> | undefined
   /** Changes the results that unfinished tasks have recorded with `Task.once`, by their node's new name. */
   readonly results?: Readonly<Record<string, (result: Schema.Json, key: string) => Schema.Json>> | undefined
-  /** Changes the context. It gets nothing for a thread from before the threads had one. */
+  /** Changes the context. It is given `undefined` for a thread that was stored before the threads had a context. */
   readonly context?: ((context: Schema.Json | undefined) => Schema.Json) | undefined
   /** The changes inside the graphs that a node has called, by the node's new name and the call's key. */
   readonly calls?: Readonly<Record<string, (key: string) => Migration | undefined>> | undefined

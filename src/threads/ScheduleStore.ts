@@ -1,5 +1,5 @@
 /**
- * The optional ability of a store that schedules need. `Checkpointer` exports these types.
+ * The optional part of a store that keeps schedules. `Checkpointer` exports these types.
  */
 import type * as Effect from "effect/Effect"
 import type * as Option from "effect/Option"
@@ -9,7 +9,10 @@ import type * as Scope from "effect/Scope"
 export interface StoredSchedule {
   /** Unique within the graph. It follows the rules of a `Key`'s parts. */
   readonly id: string
-  /** Chosen by the writer and never used twice, so it also tells a schedule from a deleted one with the same id. */
+  /**
+   * The writer chooses it and never uses it twice, so it also distinguishes a schedule from a deleted one with the same
+   * id.
+   */
   readonly revision: string
   /** Well-formed text without NUL, of any length. */
   readonly data: string
@@ -27,8 +30,8 @@ export interface ScheduleWrite extends StoredSchedule {
 export interface ScheduleOperations<E> {
   readonly get: (graph: string, id: string) => Effect.Effect<Option.Option<StoredSchedule>, E>
   /**
-   * Applies the write durably unless the schedule has another revision, and says whether it did. `tags` are distinct,
-   * well-formed texts without NUL, and replace those that it has. Without them it keeps its own.
+   * Applies the write durably unless the schedule has another revision, and returns whether it did. `tags` are
+   * distinct, well-formed strings without NUL, and replace the schedule's tags. If they are absent, its tags stay.
    */
   readonly set: (graph: string, write: ScheduleWrite, tags?: ReadonlyArray<string>) => Effect.Effect<boolean, E>
   /** Deletes the schedule if it has all of `tags`, and says whether it did. */
@@ -41,8 +44,8 @@ export interface ScheduleOperations<E> {
     readonly limit: number
   }) => Effect.Effect<ReadonlyArray<StoredSchedule>, E>
   /**
-   * Up to `limit` schedules that are due, the longest due first, and the earliest later time at which one will be. Those
-   * that are not due must cost nothing.
+   * Returns up to `limit` schedules that are due, the most overdue first, and the earliest later time at which one will
+   * be due. Schedules that are not due must add nothing to its cost.
    */
   readonly due: (options: {
     readonly graph: string

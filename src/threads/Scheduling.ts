@@ -12,11 +12,13 @@ export interface ScheduleOptions {
   /** The thread that gets every firing. Without it, each firing makes a thread of its own. */
   readonly thread?: string | undefined
   /**
-   * With `"skip"`, the default, a firing is refused while the one before still waits in an inbox, or while the thread that
-   * it made is running or paused.
+   * With `"skip"`, the default, a firing is skipped if the previous one still waits in an inbox, or if the thread that
+   * the previous one created is still running or paused.
    */
   readonly overlap?: "skip" | "allow" | undefined
-  /** A firing that is later than this is refused. By default, all that were missed fire as one, however late. */
+  /**
+   * Skips a firing that is late by more than this. By default, all the missed firings are sent as one, however late.
+   */
   readonly maxDelay?: Duration.Input | undefined
 }
 
@@ -26,7 +28,7 @@ export interface Firing {
   readonly at: number
   /** The thread that it was meant for. */
   readonly thread: string
-  /** Why nothing was sent, if nothing was. */
+  /** If the firing was skipped, the reason. */
   readonly refused?:
     | { readonly reason: "overlap" | "late" | "inbox-full" | "mismatch" | "other-metadata"; readonly message: string }
     | undefined

@@ -22,7 +22,10 @@ export type PendingItem<Input = unknown, C = unknown> = { readonly id: number; r
       readonly input: Input | undefined
       readonly context: C | undefined
     }
-  /** It is damaged, or a newer release stored it. The thread uses no item until it is withdrawn or can be read. */
+  /**
+   * The item is damaged, or a newer release stored it. The thread takes nothing from its inbox until this item is
+   * withdrawn or can be read.
+   */
   | { readonly _tag: "Unreadable" }
 )
 
@@ -30,6 +33,9 @@ export type PendingItem<Input = unknown, C = unknown> = { readonly id: number; r
 export interface InboxContents<Input = unknown, C = unknown> {
   /** Oldest first. */
   readonly items: ReadonlyArray<PendingItem<Input, C>>
-  /** The status of the unfinished work that the messages wait behind. After a stop or a failure they wait for `continue`. */
+  /**
+   * The status of the unfinished work that keeps the messages waiting. If that work has stopped or failed, they wait
+   * until somebody calls `continue`.
+   */
   readonly blockedBy: "running" | "paused" | "stopped" | "failed" | undefined
 }

@@ -29,13 +29,16 @@ import type * as GraphError from "../graph/GraphError.ts"
 
 /** The options of `Thread.layer`. */
 export interface LayerOptions<C = never> {
-  /** Names the account that a turn draws on, besides its thread's own budget. */
+  /** Chooses the account that a turn is charged to. The thread's own `budget` applies as well. */
   readonly account?: ((current: CurrentThread<C>) => AccountOptions | undefined) | undefined
   /** Builds services for a turn from its context, each time that the turn runs. If it fails, so does the turn. */
   readonly provide?: ((current: CurrentThread<C>) => Layer.Layer<never, unknown, unknown>) | undefined
-  /** Gives each thread a `Budget` with these limits, for its whole life. It draws on the Layer's own, if there is one. */
+  /**
+   * Gives each thread a `Budget` with these limits, for its whole life. If this Layer is given a `Budget`, every
+   * thread's spending counts against that one too.
+   */
   readonly budget?: Amounts | undefined
-  /** How long after its owner's death a thread can be taken over. 10 seconds by default. */
+  /** How long after its process dies a running thread can be taken over by another. 10 seconds by default. */
   readonly lease?: Duration.Input | undefined
   /** When the Layer closes, how long a running turn gets to finish its superstep. By default it is interrupted at once. */
   readonly drain?: Duration.Input | undefined
@@ -50,7 +53,9 @@ export interface LayerOptions<C = never> {
   readonly cacheSize?: number | undefined
 }
 
-/** The limits of one turn. Whoever takes the turn over gets the same ones, and counts its steps from zero. */
+/**
+ * The limits of one turn. A process that takes the turn over uses the same limits, and counts its supersteps from zero.
+ */
 export interface Limits {
   readonly recursionLimit?: number | undefined
   readonly maxSupersteps?: number | undefined
@@ -61,28 +66,34 @@ export interface Limits {
 
 /** The options of a turn. */
 export interface TurnOptions extends Limits {
-  /** Makes the call safe to repeat: a request whose id the thread has seen is joined or finished, never applied again. Other input or answers under the same id are refused. */
+  /**
+   * Makes the call safe to repeat. If the thread has seen this id, the call waits for or finishes that turn, and does
+   * not apply the request again. A repeat with different input or answers is refused.
+   */
   readonly requestId?: string | undefined
   /** Cancels the turn, if it fires while the caller waits. */
   readonly signal?: AbortSignal | undefined
 }
 
-/** Ties an operation to its thread's owner, even if the thread is deleted and another takes its id. */
+/**
+ * Makes an operation conditional on the thread's metadata. Use it to check who owns a thread: it holds even if the
+ * thread is deleted meanwhile and somebody else reuses its id.
+ */
 export interface IfMetadata {
   /** Refuses the operation with an `InvalidInputError` unless the thread has these values, or is being made with them. */
   readonly ifMetadata?: Metadata | undefined
 }
 
-/** What new input says of its thread's metadata. */
+/** The metadata options of an operation that may create its thread. */
 export interface MetadataOptions extends IfMetadata {
-  /** The metadata of the thread, if this input makes it. A thread that exists keeps its own. */
+  /** The metadata to give the thread if this input creates it. An existing thread keeps the metadata that it has. */
   readonly metadata?: Metadata | undefined
 }
 
-/** A turn as data: new `input`, `answers`, or neither, which continues the pending work. */
+/** What a turn should do: start from new `input`, apply `answers`, or, with neither, continue the pending work. */
 export interface Request<Input = unknown, Answer = unknown> extends TurnOptions, MetadataOptions {
   readonly input?: Input
-  /** With `input`: drop the pending work instead of failing on it. */
+  /** Lets new `input` drop the thread's pending work. Without it, pending work causes a `ThreadConflictError`. */
   readonly abandon?: boolean | undefined
   readonly answers?: Readonly<Record<string, Answer>> | undefined
 }
@@ -95,7 +106,7 @@ export interface SendOptions extends Limits, MetadataOptions {
   readonly requestId?: string | undefined
 }
 
-/** Where a schedule stands, with all the options that it was set with. */
+/** A schedule's options, with its next and its latest firing. */
 export interface ScheduleState<Input = unknown, C = unknown> extends ScheduleOptions, Omit<SendOptions, "requestId"> {
   readonly id: string
   readonly timeZone: string
@@ -106,7 +117,7 @@ export interface ScheduleState<Input = unknown, C = unknown> extends ScheduleOpt
   /** `input` and `context` are absent if they no longer fit the graph. */
   readonly input: Input | undefined
   readonly context: C | undefined
-  /** That of the schedule, which the threads that it makes get too. */
+  /** The schedule's metadata. The threads that it creates get the same. */
   readonly metadata: Metadata | undefined
   /** When it fires next, in milliseconds since the epoch. */
   readonly next: number
@@ -117,7 +128,7 @@ export interface ScheduleState<Input = unknown, C = unknown> extends ScheduleOpt
 export interface UpdateOptions {
   /**
    * Changes only the state. The pending tasks stay, with their questions, waits and recorded side effects, and see the
-   * edit when they start again. The node only names the edit in the history.
+   * new state when they run again. The node's name then only labels the edit in the history.
    */
   readonly keepPending?: boolean | undefined
 }
@@ -139,9 +150,9 @@ export interface ListOptions {
   readonly status?: Status | undefined
   /** `"id"`, the default, is a fixed order of the ids. `"updated"` puts the latest `updatedAt` first. */
   readonly order?: "id" | "updated" | undefined
-  /** In the order of ids: the last id of the page before. */
+  /** For the next page in the order `"id"`, the id of the previous page's last thread. */
   readonly after?: string | undefined
-  /** By recency: the last thread of the page before, as it was listed. */
+  /** For the next page in the order `"updated"`, the previous page's last thread, as `list` returned it. */
   readonly before?: RecencyCursor | undefined
   /** At most 1,000, and 100 by default. */
   readonly limit?: number | undefined
@@ -151,32 +162,35 @@ export interface ListOptions {
 export interface RetentionOptions {
   /** How long a thread is kept after its last turn, and after the last signal that it has not received. */
   readonly age: Duration.Input
-  /** All three by default. */
+  /** The statuses of the threads to delete. All three by default. */
   readonly statuses?: ReadonlyArray<"done" | "failed" | "stopped"> | undefined
 }
 
-/** Where a thread stands. */
+/** A thread's latest checkpoint, with its status and what it waits for. */
 export interface Snapshot<out S = unknown> extends Summary {
   readonly checkpointId: number
   readonly step: number
-  /** With the writes of tasks that finished in an unfinished superstep. */
+  /** The latest state. If a superstep is unfinished, it includes the writes of the tasks that did finish. */
   readonly state: S
   readonly next: ReadonlyArray<string>
   readonly questions: ReadonlyArray<Question>
   readonly breakpoints: ReadonlyArray<Breakpoint>
   /** The times and signals that it waits for. */
   readonly waits: ReadonlyArray<Wait>
-  /** That of the input which began its latest work, if the threads have a context. */
+  /** The context that came with the input which started the latest work, if the threads have a context. */
   readonly context?: unknown
-  /** What the thread has spent, by unit, counting what is reserved. */
+  /** What the thread has spent, by unit, including what is reserved. */
   readonly spent: Readonly<Record<string, number>>
-  /** The parts of `spent`, sorted by path. Absent if nothing was spent. */
+  /**
+   * `spent`, split by the subgraph or called graph that spent it, and sorted by path. It is absent if nothing was
+   * spent.
+   */
   readonly spentByPath?: ReadonlyArray<PathSpend> | undefined
-  /** What ended its last turn, if an error did. */
+  /** The error that ended the last turn, if it failed. */
   readonly error: Failure | undefined
 }
 
-/** What the nodes of the graph at `path` have spent over a thread's life, without the graphs below it. */
+/** What the nodes of the graph at `path` have spent over a thread's life. The graphs nested in it are not included. */
 export interface PathSpend {
   readonly path: ReadonlyArray<string>
   readonly spent: Readonly<Record<string, number>>
@@ -202,7 +216,7 @@ export interface TaskRecord {
   readonly payload?: unknown
   /** What it wrote: one update, or any number for a subgraph or a tool node. Absent if its write has no JSON form, or was not kept. */
   readonly updates: ReadonlyArray<Readonly<Record<string, unknown>>> | undefined
-  /** The node's attempts and milliseconds in the turn that finished it. */
+  /** How many attempts the node made in the turn that finished it. `took` is its milliseconds in that turn. */
   readonly attempts: number
   readonly took: number
 }
@@ -217,40 +231,55 @@ export interface Step<out S = unknown> {
   readonly at: number
   /** The milliseconds that its superstep took in the turn that finished it. */
   readonly took: number
-  /** The node of each task that led here. */
+  /** The nodes that ran in this step, with one entry for each task. */
   readonly ran: ReadonlyArray<string>
   readonly step: number
   readonly state: S
-  /** The node of each task that it planned. */
+  /** The nodes that were due next, with one entry for each task. */
   readonly next: ReadonlyArray<string>
   readonly spent: Readonly<Record<string, number>>
-  /** A hash of the nodes and edges that the graph had when this was stored. Absent for a step of the first release. */
+  /**
+   * A hash of the nodes and edges that the graph had when this was stored. It is absent from steps that 0.1.0 stored.
+   */
   readonly graphHash?: string | undefined
-  /** With the `tasks` option: the tasks that led here, in merge order. */
+  /**
+   * The tasks that ran in this step, in the order in which their writes were merged. It needs the `tasks` option of
+   * `history`.
+   */
   readonly tasks?: ReadonlyArray<TaskRecord> | undefined
   /**
-   * With the `inner` option: it is a step of the graph at `path`, run by the task `taskId`. Then `ran`, `step`, `next` and
-   * `tasks` are that graph's, and `parentId` is the checkpoint whose superstep it lies in.
+   * Set if this is a step of a subgraph or a called graph, which `history` lists with its `inner` option. The graph is
+   * at `path`, and the task `taskId` ran it. `ran`, `step`, `next` and `tasks` are then that graph's, and `parentId` is
+   * the checkpoint from which the surrounding superstep started.
    */
   readonly inner?:
     | { readonly path: ReadonlyArray<string>; readonly taskId: string; readonly state: unknown }
     | undefined
-  /** With the `inner` option: it is no step, but an answer, as JSON. `context` is the one that was given with it. */
+  /**
+   * Set if this entry records an answer instead of a step. `history` lists these with its `inner` option. `answer` is
+   * JSON, and `context` is the one that was given with the answer.
+   */
   readonly answered?:
     | { readonly question: Question; readonly answer: Schema.Json; readonly context: unknown }
     | undefined
-  /** With the `inner` option: it is no step, but the failure that ended a turn within the superstep after `parentId`. */
+  /**
+   * Set if this entry records a failure instead of a step. `history` lists these with its `inner` option. The failure
+   * ended a turn during the superstep that followed `parentId`.
+   */
   readonly failure?: Failure | undefined
 }
 
-/** A graph's events, with `Committed` in the place of `State`. Only `Committed` events are stored. */
+/**
+ * The events of a turn. They are the graph's events, except that `Committed` replaces `State`. Only `Committed` events
+ * are stored.
+ */
 export type Event<S = unknown, Update = unknown> =
   | Exclude<GraphEvent<S, Update>, { readonly _tag: "State" }>
   | ({ readonly _tag: "Committed" } & Step<S>)
 
 /** The options of `history`. */
 export interface HistoryOptions {
-  /** Start below this checkpoint: the last of the page before. */
+  /** For the next page, the `checkpointId` of the previous page's last entry. */
   readonly before?: number | undefined
   /** At most 1,000, and 100 by default. */
   readonly limit?: number | undefined
@@ -271,7 +300,10 @@ export type Outcome<D extends Shape = Shape> =
 /** What reading a thread can fail with. A bad thread id is an `InvalidInputError`. */
 export type ReadError = StoreError | ThreadNotFoundError | ThreadMismatchError | GraphError.InvalidInputError
 
-/** What a turn can fail with, besides the graph's own errors. Every guard is here, since a turn may be another caller's. */
+/**
+ * What a turn can fail with, besides the graph's own errors. It includes the error of every limit, because a call may
+ * wait for a turn that another caller started with other limits.
+ */
 export type TurnError<S = unknown> =
   | ReadError
   | ThreadConflictError
@@ -284,8 +316,8 @@ export type TurnError<S = unknown> =
   | GraphError.InvalidAnswerError
 
 /**
- * The threads of one graph. A turn belongs to the Layer and not to its caller: interrupting the caller only ends the
- * waiting, and `cancel` or a `signal` ends the turn.
+ * The operations on one graph's threads. A turn runs in the Layer, not in the caller's fiber. Interrupting the caller
+ * therefore only stops the waiting. To stop the turn itself, use `cancel` or the `signal` option.
  */
 export interface Service<
   D extends Shape = Shape,
@@ -294,38 +326,51 @@ export interface Service<
   Answer = unknown,
   C = undefined
 > {
-  /** Merges the input into the thread's state and runs from the start. A new id makes a new thread. */
+  /**
+   * Merges the input into the thread's state, runs the graph from `START`, and returns the outcome. A new id creates a
+   * new thread.
+   */
   readonly start: (
     id: string,
     input: D["input"],
     ...options: WithContext<TurnOptions & MetadataOptions & Pick<Request, "abandon">, C>
   ) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
-  /** Runs the pending work, past any breakpoints that hold it. */
+  /** Continues the pending work, as after a failure, a limit or a breakpoint, and returns the outcome. */
   readonly continue: (
     id: string,
     options?: TurnOptions & IfMetadata
   ) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
-  /** Answers some or all open questions, by their ids, and continues. A `context` is recorded as who answered, and the work goes on under its own. */
+  /**
+   * Answers some or all of the open questions, by their ids, and continues the thread. A `context` given here only
+   * records who answered. The work continues under the context that it started with.
+   */
   readonly answer: (
     id: string,
     answers: Readonly<Record<string, Answer>>,
     options?: TurnOptions & IfMetadata & { readonly context?: C | undefined }
   ) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
-  /** Takes a turn as a Stream of its events, ending with its outcome. The turn waits for this reader while it stays. */
+  /**
+   * Runs a turn and streams its events. The last element is the outcome. A slow reader slows the turn, and if the
+   * reader leaves, the turn continues without it.
+   */
   readonly stream: (
     id: string,
     request?: RequestIn<Request<D["input"], Answer>, C>
   ) => Stream.Stream<Event<D["state"], D["update"]> | Outcome<D>, E | TurnError<D["state"]>>
-  /** Starts a turn and returns once the request is stored. It gives the `after` with which `attach` sees the whole turn. */
+  /**
+   * Starts a turn in the background, and returns as soon as the request is stored. Pass the result to `attach` as
+   * `after` to see the whole turn.
+   */
   readonly submit: (
     id: string,
     request?: RequestIn<Omit<Request<D["input"], Answer>, "signal">, C>
   ) => Effect.Effect<number, E | TurnError<D["state"]>>
-  /** Waits until the thread is not running, and ends as its last turn did. */
+  /** Waits until the thread is not running, and then returns the outcome of its last turn or fails with its error. */
   readonly wait: (id: string) => Effect.Effect<Outcome<D>, E | TurnError<D["state"]>>
   /**
-   * Like `wait`, with events: each checkpoint above `after` exactly once (by default, from now), and the others as far as
-   * this reader keeps up with them. It never slows the turn.
+   * Waits as `wait` does, and streams the turn's events meanwhile. Every checkpoint later than `after` arrives exactly
+   * once. By default it starts from now. It never slows the turn, so a slow reader may miss events other than
+   * checkpoints.
    */
   readonly attach: (
     id: string,
@@ -338,7 +383,8 @@ export interface Service<
   ) => Effect.Effect<Snapshot<D["state"]>, ReadError | ThreadConflictError>
 
   /**
-   * Puts a signal in the thread's inbox, for `Task.receive`, and gives the item's id. With a `requestId`, a repeat counts once.
+   * Puts a signal in the thread's inbox, for `Task.receive`, and returns the item's id. With a `requestId`, a repeated
+   * call stores it only once.
    */
   readonly signal: <A>(
     id: string,
@@ -346,7 +392,10 @@ export interface Service<
     value: NoInfer<A>,
     options?: IfMetadata & { readonly requestId?: string | undefined }
   ) => Effect.Effect<number, Exclude<ReadError, ThreadMismatchError> | InboxFullError>
-  /** Puts input in the thread's inbox, whether or not the thread is busy, and gives the item's id. A new id makes a new thread. */
+  /**
+   * Puts input in the thread's inbox and returns the item's id, without waiting for a turn. Unlike `start`, it works
+   * while the thread is busy, and `whenBusy` says what happens then. A new id creates a new thread.
+   */
   readonly send: (
     id: string,
     input: D["input"],
@@ -357,7 +406,10 @@ export interface Service<
   >
   /** Lists the signals and messages that the thread has not used yet. */
   readonly inbox: (id: string) => Effect.Effect<InboxContents<D["input"], C>, ReadError>
-  /** Takes an item out of the inbox. It gives `false` if the item has been used, is being used or was never there, or if `ifMetadata` does not hold. */
+  /**
+   * Removes an item from the inbox. It returns `false` if the item has been used, is being used or never existed, or if
+   * the thread does not match `ifMetadata`.
+   */
   readonly withdraw: (
     id: string,
     itemId: number,
@@ -365,8 +417,11 @@ export interface Service<
   ) => Effect.Effect<boolean, StoreError | GraphError.InvalidInputError>
 
   /**
-   * Creates or replaces a schedule, whose firings send `input` as `send` does. `Thread.layerScheduler` fires it. A bad cron
-   * expression or time zone is an `InvalidInputError` with that `field`. Without `metadata`, it takes that of its `thread`.
+   * Creates or replaces a cron schedule. Each firing sends `input` to a thread, as `send` does. It fires only while
+   * some process runs `Thread.layerScheduler`.
+   *
+   * A bad cron expression or time zone is an `InvalidInputError` with that `field`. A schedule without `metadata` takes
+   * the metadata of its `thread`.
    */
   readonly setSchedule: (
     id: string,
@@ -376,7 +431,7 @@ export interface Service<
     ScheduleState<D["input"], C>,
     StoreError | GraphError.InvalidInputError | GraphError.InvalidLimitError | GraphError.InvalidUpdateError
   >
-  /** Reads where a schedule stands. */
+  /** Reads a schedule, with the time of its next firing. */
   readonly getSchedule: (
     id: string
   ) => Effect.Effect<Option.Option<ScheduleState<D["input"], C>>, StoreError | GraphError.InvalidInputError>
@@ -396,42 +451,54 @@ export interface Service<
   /** Deletes a schedule, and says whether there was one. Once it has returned, no firing is sent. Its threads stay. */
   readonly deleteSchedule: (id: string) => Effect.Effect<boolean, StoreError | GraphError.InvalidInputError>
 
-  /** Reads where an account stands. One that nothing has used has no spend and no limits. */
+  /** Reads an account's spend and limits. An account that was never used has neither. */
   readonly account: (key: string) => Effect.Effect<AccountState, StoreError | GraphError.InvalidInputError>
-  /** Replaces an account's limits in these units, in every process and period. `undefined` puts the Layer's limit back. */
+  /**
+   * Overrides an account's limits for the given units, in every process and for every period. Set a unit to `undefined`
+   * to restore the Layer's limit.
+   */
   readonly setAccountLimits: (
     key: string,
     limits: Amounts
   ) => Effect.Effect<AccountState, StoreError | GraphError.InvalidInputError | GraphError.InvalidLimitError>
 
-  /** Reads where the thread stands. */
+  /** Reads the thread's status, its latest state and what it waits for. */
   readonly state: (id: string) => Effect.Effect<Snapshot<D["state"]>, ReadError>
-  /** A page of the newest checkpoint's ancestry, newest first. */
+  /** Lists one page of the checkpoints that led to the thread's current state, newest first. */
   readonly history: (
     id: string,
     options?: HistoryOptions
   ) => Effect.Effect<ReadonlyArray<Step<D["state"]>>, ReadError | GraphError.InvalidLimitError>
-  /** A page of threads. */
+  /** Lists one page of threads. */
   readonly list: (
     options?: ListOptions
   ) => Effect.Effect<ReadonlyArray<Summary>, StoreError | GraphError.InvalidInputError | GraphError.InvalidLimitError>
   /** Reads the thread's metadata, without its log. */
   readonly metadata: (id: string) => Effect.Effect<Metadata, Exclude<ReadError, ThreadMismatchError>>
-  /** Sets these keys, removes those that are `undefined` or `null`, and gives the whole. It may be called while a turn runs. */
+  /**
+   * Sets the given keys of the metadata, removes those whose value is `undefined` or `null`, and returns all the
+   * metadata. It may be called while a turn runs.
+   */
   readonly setMetadata: (
     id: string,
     changes: Readonly<Record<string, string | null | undefined>>,
     options?: IfMetadata
   ) => Effect.Effect<Metadata, Exclude<ReadError, ThreadMismatchError>>
 
-  /** Writes `values` as if node `as` had returned them. What follows that node replaces the pending work, unless `keepPending` is set. */
+  /**
+   * Edits the state, as if the node `as` had returned `values`. The nodes that follow `as` replace the pending work,
+   * unless `keepPending` is set.
+   */
   readonly update: (
     id: string,
     as: N,
     values: D["update"],
     options?: UpdateOptions
   ) => Effect.Effect<Snapshot<D["state"]>, E | TurnError<D["state"]>>
-  /** Makes a copy of an earlier checkpoint or inner step the thread's newest. `continue` then runs everything after it again. */
+  /**
+   * Rewinds the thread: it copies an earlier checkpoint or inner step, and makes the copy the newest. `continue` then
+   * runs everything after that point again. The abandoned branch stays in the history.
+   */
   readonly fork: (
     id: string,
     checkpointId: number,
@@ -454,7 +521,10 @@ export interface Service<
   readonly deleteAll: (options: {
     readonly where: Metadata
   }) => Effect.Effect<ReadonlyArray<string>, Exclude<ReadError, ThreadNotFoundError> | ThreadConflictError>
-  /** Continues the turns whose owner died, 16 at a time by default, and gives their threads' ids when they have ended. */
+  /**
+   * Continues the turns whose process died, 16 at a time by default. It returns their threads' ids once the turns have
+   * ended.
+   */
   readonly recover: (options?: {
     readonly concurrency?: number | undefined
   }) => Effect.Effect<ReadonlyArray<string>, StoreError | GraphError.InvalidLimitError>

@@ -25,7 +25,7 @@ export type Status = "running" | "paused" | "stopped" | "failed" | "done"
 export interface Head extends Key {
   /** Absent until the first write that gives one. Such a thread is not listed. */
   readonly status: Status | undefined
-  /** The text of the last write that gave one, at first empty. */
+  /** The `meta` of the last write that had a `head`. It starts empty. */
   readonly meta: string
   /** Grows by one with each lease. */
   readonly epoch: number
@@ -40,7 +40,10 @@ export interface Head extends Key {
   readonly metadata?: Metadata | undefined
 }
 
-/** The right to write to a thread. It holds until it is released or another is granted, even past its time. */
+/**
+ * The right to write to a thread. It stays valid until it is released or another lease is granted, even after it has
+ * run out.
+ */
 export interface Lease extends Key {
   readonly epoch: number
   /** Unique to this lease, so that it stays void if the thread is deleted and its epochs start again. */
@@ -103,7 +106,10 @@ export class StoreError extends Schema.TaggedError<StoreError>()("StoreError", {
   }
 }
 
-/** Small named texts that belong to no thread, changed by compare-and-set. Names follow the rules of a `Key`'s parts. */
+/**
+ * Small named strings that belong to no thread, and are changed by compare-and-set. Accounts are kept in them. Names
+ * follow the rules of a `Key`'s parts.
+ */
 export interface Records {
   /** `version` starts at 1, and grows by one with each `set`. */
   readonly get: (
@@ -123,7 +129,10 @@ export interface Schedules extends ScheduleOperations<StoreError> {}
 /** A store's metadata, and its ways of finding threads. */
 export interface Catalog extends CatalogOperations<Key, Head, Status, StoreError> {}
 
-/** A store. An operation that takes a `Lease` does nothing once the lease is void, and says so. */
+/**
+ * The operations of a store. A lease is void once it has been released or replaced. An operation that is given a void
+ * lease changes nothing, and returns `"void"`.
+ */
 export interface Service {
   /**
    * Grants a lease for `millis`, unless one that has not run out is held. The head is the one after the grant. A missing
@@ -143,8 +152,9 @@ export interface Service {
   /** Applies all of a write or none of it, durably. */
   readonly write: (lease: Lease, write: Write) => Effect.Effect<"written" | "void", StoreError>
   /**
-   * Deletes the thread with all that it has. With `unlessInbox`, a thread whose inbox holds an item is left, as `"void"`. So
-   * is one that lacks the values of `ifMetadata`, which only a store that has `catalog` gets.
+   * Deletes the thread and everything that belongs to it. It deletes nothing and returns `"void"` if `unlessInbox` is
+   * set and the inbox holds an item, or if the thread lacks the values of `ifMetadata`. Only a store that has `catalog`
+   * is given `ifMetadata`.
    */
   readonly delete: (
     lease: Lease,
@@ -163,8 +173,8 @@ export interface Service {
     range?: { readonly from?: number | undefined; readonly to?: number | undefined }
   ) => Effect.Effect<ReadonlyArray<Entry>, StoreError>
   /**
-   * Those of these blobs that the thread has, in any order. Blobs are deleted with their thread. A store without this
-   * member gets large values inside its entries, again in each full one.
+   * Reads the thread's blobs that have these ids, in any order. Blobs are deleted with their thread. If a store lacks
+   * this member, large values are kept inside its entries, and repeated in each `full` one.
    */
   readonly readBlobs?:
     | ((key: Key, ids: ReadonlyArray<string>) => Effect.Effect<ReadonlyArray<Blob>, StoreError>)

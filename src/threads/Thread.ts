@@ -1,6 +1,9 @@
 /**
- * A thread is a graph's run that outlives its process: each superstep is stored before the next starts, and it can wait
- * for days, be taken over, and go back in time.
+ * A thread is a run of a graph that outlives its process. Each superstep is stored before the next starts, so a thread
+ * can wait for days, be taken over by another process, and go back to an earlier step.
+ *
+ * A turn is one stretch of a thread's work: it begins with new input, an answer or a wake-up, and lasts until the graph
+ * ends, pauses or fails.
  */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -39,7 +42,7 @@ export interface Threads<out Name extends string> {
   readonly [ThreadsTypeId]: Name
 }
 
-/** The service of one graph's threads. Yield it to get the operations. */
+/** The service key of one graph's threads, as `define` returns it. Yield it in an Effect to get the operations. */
 export interface Definition<
   Name extends string = string,
   D extends Shape = Shape,
@@ -51,16 +54,28 @@ export interface Definition<
   readonly [ThreadsTypeId]: { readonly name: Name; readonly services: R }
 }
 
-/** Defines the threads of a graph. They are stored under `name`, so it must stay the same from release to release. */
+/**
+ * Defines the threads of a graph, as a service that `Thread.layer` provides. They are stored under `name`, so do not
+ * change it once you have stored any.
+ */
 export const define = <const Name extends string, D extends Shape, N extends string, E, R, T, C = undefined>(
   name: Name,
   graph: Compiled<D, N, E, R, T>,
   options?: {
-    /** The graph's own errors. With it they reach a later caller, or one in another process, as themselves. */
+    /**
+     * A Schema of the graph's own errors. With it they keep their type when they reach a later caller, or one in
+     * another process. Without it they arrive as `RunFailedError`.
+     */
     readonly errors?: Schema.Codec<unknown, unknown> | undefined
-    /** What each input says of who is asking, such as a user's id. It is stored, so it must hold no secret. */
+    /**
+     * A Schema of the context that every input must come with, such as the user's id. It is stored, so keep secrets out
+     * of it.
+     */
     readonly context?: Schema.Codec<C, unknown> | undefined
-    /** Oldest first. Only ever add to the end: a stored thread knows how many it has been through. */
+    /**
+     * The migrations, oldest first. Only ever add to the end, because a stored thread records how many have been
+     * applied to it.
+     */
     readonly migrations?: ReadonlyArray<Migration> | undefined
   }
 ): Definition<Name, D, N, E, R, C> =>
@@ -77,8 +92,10 @@ export const define = <const Name extends string, D extends Shape, N extends str
   })
 
 /**
- * Runs the threads in this process, with the services that the Layer is given. When the Layer closes, running turns are
- * interrupted, after `drain` if that is set, and left for `recover`.
+ * Runs the threads in this process. It needs a `Checkpointer` and the services of the graph's nodes.
+ *
+ * When the Layer closes, running turns are interrupted, after `drain` if that is set. `recover` or a scheduler
+ * continues them.
  */
 export const layer = <
   Name extends string,
@@ -102,15 +119,16 @@ export const layer = <
 
 /** The options of `layerScheduler`. */
 export interface SchedulerOptions {
-  /** Deletes the threads that have been at rest for this long. By default they are kept for ever. */
+  /** Deletes old threads. By default they are kept for ever. */
   readonly retention?: RetentionOptions | undefined
   /** The most turns that it runs at once. 16 by default. */
   readonly concurrency?: number | undefined
 }
 
 /**
- * The background worker of a graph's threads. It wakes those whose time or signal has come, starts the messages in their
- * inboxes, fires schedules, and recovers turns whose owner died. Any number of processes may run it. On a cluster, give it to the runners.
+ * Runs the background work of a graph's threads. It wakes a thread when its timer ends or its signal arrives, starts
+ * the messages in the inboxes, fires schedules, and recovers turns whose process died. Any number of processes may run
+ * it. On a cluster, give it to the runners.
  *
  * @example
  * ```ts

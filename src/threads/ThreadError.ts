@@ -22,11 +22,11 @@ const CONFLICTS = {
   "taken-over": "was taken over by another owner, so this run has stopped writing"
 }
 
-/** The thread is not in a position to do what was asked. */
+/** The thread's current status does not allow the operation. `reason` says why. */
 export class ThreadConflictError extends Schema.TaggedError<ThreadConflictError>()("ThreadConflictError", {
   thread: Schema.String,
   reason: Schema.Literals(["busy", "pending-work", "already-applied", "taken-over"]),
-  /** Says more exactly what happened, where the reason alone would mislead. */
+  /** A more exact description, for the cases in which `reason` alone would mislead. */
   detail: Schema.optional(Schema.String)
 }) {
   override get message(): string {
@@ -43,15 +43,15 @@ export class ThreadMismatchError extends Schema.TaggedError<ThreadMismatchError>
 }) {}
 
 /**
- * Stands for an error that was read from the store or sent by another process, and that the `errors` Schema of
- * `Thread.define` does not cover. `tag` is that error's tag or name.
+ * Replaces an error that was read from the store or sent by another process, when the `errors` Schema of
+ * `Thread.define` cannot decode it. `tag` is the original error's tag or name.
  */
 export class RunFailedError extends Schema.TaggedError<RunFailedError>()("RunFailedError", {
   tag: Schema.String,
   message: Schema.String
 }) {}
 
-/** The thread's inbox holds as many items as it may. Nothing was stored. */
+/** The thread's inbox already holds `limit` items, so the new one was not stored. */
 export class InboxFullError extends Schema.TaggedError<InboxFullError>()("InboxFullError", {
   thread: Schema.String,
   limit: Schema.Int
