@@ -6,7 +6,7 @@ import assert from "node:assert/strict"
 import { spawn, spawnSync } from "node:child_process"
 import { cpSync, globSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
-import { join } from "node:path"
+import { basename, join } from "node:path"
 import { createInterface } from "node:readline"
 import { pathToFileURL } from "node:url"
 
@@ -94,8 +94,8 @@ const withBothCompilers = (app: string): void => {
     rootDir: "examples",
     outDir: "types"
   }
-  // These need the checkout's scripts or vitest.
-  const exclude = ["examples/cluster/demo.ts", "**/*.test.ts"]
+  // These need the checkout's scripts, packages of their own, or vitest.
+  const exclude = ["examples/cluster/demo.ts", "examples/chat/page", "**/*.test.ts"]
   writeFileSync(join(app, "tsconfig.json"), JSON.stringify({ compilerOptions, include: ["examples"], exclude }))
   cpSync(join(root, "test/release/consumer.ts"), join(app, "examples/consumer.ts"))
   for (const compiler of ["typescript", "typescript5"]) {
@@ -116,7 +116,10 @@ const tryOut = async (name: string, source: string): Promise<string> => {
   const app = join(scratch, name)
   mkdirSync(app)
   writeFileSync(join(app, "package.json"), JSON.stringify({ private: true, type: "module" }))
-  cpSync(join(root, "examples"), join(app, "examples"), { recursive: true })
+  cpSync(join(root, "examples"), join(app, "examples"), {
+    recursive: true,
+    filter: (path) => basename(path) !== "node_modules"
+  })
   install(app, source, ...pinned("effect"))
   withEffectAlone(app)
   await withThePeers(app)

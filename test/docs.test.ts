@@ -18,7 +18,7 @@ const blocksOf = (page) => {
   }))
 }
 
-const blocks = globSync(["README.md", "docs/**/*.md", "examples/**/README.md", "src/**/*.ts"], { cwd: root })
+const blocks = globSync(["README.md", "docs/**/*.md", "examples/*/README.md", "src/**/*.ts"], { cwd: root })
   .sort()
   .flatMap(blocksOf)
 
