@@ -10,7 +10,8 @@ export const Facts = Memory.define("facts", Schema.String)
 const tracker = Agent.make({
   system: "You track orders. Find the order, ask the carrier about its parcel, and say where it is.",
   toolkit: trackerTools,
-  maxTurns: 4
+  maxTurns: 4,
+  stream: true
 })
 
 export const agent = Agent.make({
@@ -47,6 +48,7 @@ export const Chats = Thread.define("chats", agent, {
 export const ChatsLive = Thread.layerScheduler(Chats).pipe(
   Layer.provideMerge(
     Thread.layer(Chats, {
+      // Short, so that a turn goes on soon after a crash.
       lease: "3 seconds",
       provide: ({ context }) => Layer.succeed(Shop.Customer, context.user),
       account: ({ context }) => ({ key: context.user, limits: { modelCalls: settings.dailyCalls }, period: "day" })

@@ -39,6 +39,7 @@ const toMessage = (message: Prompt.UserMessage): TestModel.Reply => {
 
 const toResult = ({ isFailure, name, result }: Prompt.ToolResultPart): TestModel.Reply => {
   if (Schema.is(Schema.toEncoded(ShopError))(result)) return say(result.reason)
+  if (isFailure && String(result).endsWith("in time")) return say("I am sorry, nobody approved the refund in time.")
   if (isFailure) return say(name === "refund" ? "I am sorry, the refund was not approved." : "That did not work.")
   if (Schema.is(Order)(result)) return call("ask_carrier", { parcel: result.parcel })
   if (Schema.is(Recalled)(result)) {

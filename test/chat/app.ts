@@ -3,7 +3,7 @@ import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { expect, vi } from "vitest"
 
-const PATIENCE = 30_000
+export const PATIENCE = 60_000
 
 /** `start` takes a free port. After `kill`, it brings the server back on the same port and file. */
 export const makeServer = (settings) => {
@@ -75,6 +75,8 @@ export const visit = async (browser, { url }, name, { onTestFinished }) => {
       await sees(".assistant:last-of-type p", reply)
       await idle()
     },
+    /** Waits until this is the whole of the last reply so far, and more is to come. */
+    seesUnfinished: (text) => texts("[aria-busy=true] .assistant:last-of-type > p").toEqual([text]),
     /** The words of the conversation, without those that are queued. */
     transcript: () => texts("article > p"),
     threadId: () => new URL(page.url()).hash.slice(1)

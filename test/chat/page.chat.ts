@@ -1,13 +1,13 @@
-// The chat example in Chromium, on its stand-in. It leaves its screenshots in .tmp/screenshots.
+// The chat example in Chromium, on its own stand-in and on one behind MODEL_URL. It leaves its screenshots in .tmp/screenshots.
 import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { chromium } from "playwright-core"
-import { afterAll, beforeAll, describe, expect, it } from "vitest"
+import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest"
 import { chromiumPath } from "../support/chromium.ts"
-import { makeServer, visit } from "./app.ts"
+import { makeServer, PATIENCE, visit } from "./app.ts"
+import { serveModel } from "./model.ts"
 
-const RETURNS = /^You can send anything back (?!.*You can send).* That is all there is to it\.$/
 const UPDATED = "I have updated your cart."
 const CART = "[aria-label=Cart] .row"
 
@@ -31,11 +31,11 @@ afterAll(async () => {
   rmSync(folder, { recursive: true })
 })
 
-describe("a conversation", () => {
+describe("on the example's stand-in", () => {
   let server
   beforeAll(async () => void (server = await serverWith()))
 
-  it("changes the cart, shows a sub-agent's progress, and takes the cart back with an edit", async (test) => {
+  it("changes the cart, tracks an order, and takes the cart back with an edit", async (test) => {
     const ada = await visit(browser, server, "Ada", test)
     await ada.sees("[aria-label=Orders]", "A-18")
     await ada.shoot("welcome")
@@ -43,11 +43,7 @@ describe("a conversation", () => {
     await ada.texts(CART).toEqual(["2 × sencha €17.00", "Total €17.00"])
     await ada.texts(".threads a").toEqual(["Add 2 sencha"])
 
-    await ada.say("Where is order A-18?")
-    await ada.texts(".subagent .step").toEqual(["Finding the order", "Asking the carrier"])
-    await ada.shoot("working")
-    await ada.sees("article > p", "The parcel is at the depot in Ghent.")
-    await ada.idle()
+    await ada.ask("Where is order A-18?", "The parcel is at the depot in Ghent.")
 
     await ada.page.getByRole("button", { name: "Edit" }).first().click()
     await ada.page.getByLabel("Edit your message").fill("Add a <b>teapot</b>")
@@ -56,26 +52,6 @@ describe("a conversation", () => {
     await ada.page.reload()
     await ada.transcript().toEqual(["Add a <b>teapot</b>", UPDATED])
     await ada.texts(CART).toEqual(["1 × teapot €34.00", "Total €34.00"])
-  })
-
-  it("keeps the text of a stopped reply, and regenerates it across a reload", async (test) => {
-    const ada = await visit(browser, server, "Ada", test)
-    await ada.say("How do returns work?")
-    await ada.sees("article > p", "You can send")
-    await ada.press("Stop")
-    await ada.sees("footer", "Stopped")
-    const seen = await ada.page.locator("article > p").allTextContents()
-    expect(seen[1]).not.toMatch(RETURNS)
-    await ada.page.reload()
-    await ada.sees("footer", "Stopped")
-    await ada.transcript().toEqual(seen)
-
-    await ada.press("Regenerate")
-    await ada.sees("[aria-busy=true] article:not(:has(small)) > p", "You can send")
-    await ada.page.reload()
-    await ada.sees("[aria-busy=true] article > p", /^You can send(?!.*all there is)/)
-    await ada.transcript().toEqual(["How do returns work?", expect.stringMatching(RETURNS)])
-    await ada.texts("footer").toEqual(["Regenerate"])
   })
 
   it("shows an attachment, and says why it refuses a false one", async (test) => {
@@ -88,7 +64,9 @@ describe("a conversation", () => {
     await attach("lid.png", await ada.page.screenshot())
     await ada.ask("It came like this", "I have your file lid.png (image/png)")
     await ada.page.reload()
-    await expect.poll(() => ada.page.getByAltText("lid.png").evaluate((image) => image.naturalWidth)).toBe(1200)
+    await expect
+      .poll(() => ada.page.getByAltText("lid.png").evaluate((image) => image.naturalWidth), { timeout: PATIENCE })
+      .toBe(1200)
     await attach("notes.png", Buffer.from("plain text"))
     await ada.say("And this")
     await ada.sees("[role=alert]", "is not a file of the type image/png")
@@ -125,7 +103,9 @@ describe("a conversation", () => {
       ["GET", `/threads/${id}/inbox`],
       ["POST", `/threads/${id}/send`, { input: { messages: "Hi" } }],
       ["POST", `/threads/${id}/edit`, { messageId, text: "Hi" }],
+      ["POST", `/threads/${id}/regenerate`, {}],
       ["POST", `/threads/${id}/cancel`, {}],
+      ["DELETE", `/threads/${id}/inbox/1`],
       ["GET", "/refunds"]
     ]
     for (const attempt of attempts) {
@@ -166,30 +146,161 @@ describe("a conversation", () => {
     await ben.shoot("phone")
     expect(server.printed.match(/Shop: refunded B-21/g)).toHaveLength(1)
   })
+
+  it("keeps refunds that wait, memory and spend across a kill -9, and decides each refund by itself", async (test) => {
+    const [ada, ben, sam] = await Promise.all(["Ada", "Ben", "Sam"].map((name) => visit(browser, server, name, test)))
+    await ada.ask("Remember that I live in Ghent", "I will remember")
+    await ada.page.getByText("New conversation").click()
+    await ada.sees("h1", "How can we help?")
+    await Promise.all([ada.say("Refund A-18"), ben.say("Refund B-22")])
+    await Promise.all([ada.sees(".step.waiting", "Refund"), ben.sees(".step.waiting", "Refund")])
+    const profile = async () => (await server.request("ada", "GET", "/profile")).json()
+    const before = await profile()
+    expect(before.facts).toContain("I live in Ghent")
+
+    await server.kill()
+    await server.start()
+    expect(await profile()).toEqual(before)
+    const card = (order) => sam.page.locator("li").filter({ hasText: order })
+    await card("B-22").waitFor()
+    await card("A-18").getByText("Reject").click()
+    await ada.sees(".step.failed", "Refund: rejected")
+    await ada.transcript().toEqual(["Refund A-18", "I am sorry, the refund was not approved."])
+    await sam.texts("li strong").toEqual(["B-22, assam"])
+    await sam.press("Approve")
+    await ben.sees("article > p", "The refund is approved")
+    expect(server.printed.match(/(?<=Shop: refunded )(A-18|B-22)/g)).toEqual(["B-22"])
+  })
 })
 
-it("finishes a reply, and the message sent during it, after a kill -9", async (test) => {
-  const server = await serverWith()
-  const ada = await visit(browser, server, "Ada", test)
-  await ada.say("How do returns work?")
-  await ada.sees("article > p", "You can send")
-  await ada.say("Add 3 assam")
-  await ada.sees(".queued", "Add 3 assam")
-  await server.kill()
-  await ada.sees("[role=alert]", "The server does not answer")
-  await ada.transcript().toEqual(["How do returns work?", expect.not.stringMatching(RETURNS)])
-  await ada.shoot("killed")
+describe("on the model that MODEL_URL names", () => {
+  let server
+  let model
+  beforeAll(async () => {
+    model = await serveModel()
+    server = await serverWith(model.settings)
+  })
+  afterEach(() => expect(model.asked.splice(0).map(({ body }) => body.messages.at(-1))).toEqual([]))
+  afterAll(() => model.close())
 
-  await server.start()
-  await ada.transcript().toEqual(["How do returns work?", expect.stringMatching(RETURNS), "Add 3 assam", UPDATED])
-  await ada.texts(CART).toEqual(["3 × assam €21.00", "Total €21.00"])
-  await ada.texts("[role=alert]").toEqual([])
+  /** Has the model write the start of its next reply, and waits until the page shows it. */
+  const begin = async (user, text) => {
+    const reply = await model.next()
+    reply.write(text)
+    await user.seesUnfinished(text)
+    return reply
+  }
+  const answer = async (text) => (await model.next()).end(text)
+  const call = async (name, params) => (await model.next()).call(name, params)
+
+  it("shows a sub-agent's progress, also after a reload", async (test) => {
+    const ada = await visit(browser, server, "Ada", test)
+    await ada.say("Where is order A-18?")
+    const first = await model.next()
+    expect([first.body.model, first.headers.authorization]).toEqual(["m", "Bearer key"])
+    first.call("tracker", { task: "Track A-18" })
+    await call("find_order", { order: "A-18" })
+    await ada.texts(".subagent .step:not(.running)").toEqual(["Finding the order"])
+    await call("ask_carrier", { parcel: "P-902" })
+    const report = await model.next()
+    expect(report.body.messages.at(-1).content).toContain("at the depot in Ghent")
+    report.write("The parcel is")
+    const progress = ["Finding the order", "Asking the carrier", "The parcel is"]
+    await ada.texts(".subagent > *").toEqual(progress)
+    await ada.shoot("working")
+    await ada.page.reload()
+    await ada.texts(".subagent > *").toEqual(progress)
+
+    report.end(" in Ghent.")
+    await answer("It is in Ghent.")
+    await ada.transcript().toEqual(["Where is order A-18?", "It is in Ghent."])
+    await ada.texts(".step").toEqual(["Asking the tracking agent"])
+  })
+
+  it("keeps the text of a stopped reply, and regenerates it across a reload", async (test) => {
+    const ada = await visit(browser, server, "Ada", test)
+    await ada.say("How do returns work?")
+    const stopped = await begin(ada, "You can send")
+    await ada.press("Stop")
+    await stopped.closed
+    await ada.sees("footer", "Stopped")
+    await ada.page.reload()
+    await ada.sees("footer", "Stopped")
+    await ada.transcript().toEqual(["How do returns work?", "You can send"])
+
+    await ada.press("Regenerate")
+    const reply = await begin(ada, "Within 30")
+    await ada.page.reload()
+    await ada.seesUnfinished("Within 30")
+    reply.end(" days.")
+    await ada.transcript().toEqual(["How do returns work?", "Within 30 days."])
+    await ada.texts("footer").toEqual(["Regenerate"])
+  })
+
+  it("answers a message sent during a reply once that has ended, and holds one behind a stop", async (test) => {
+    const ada = await visit(browser, server, "Ada", test)
+    await ada.say("One")
+    const first = await begin(ada, "First")
+    await ada.say("Two")
+    await ada.sees(".queued", "Two")
+    first.end(" reply")
+    await begin(ada, "Second")
+    await ada.texts(".queued").toEqual([])
+
+    await ada.say("Three")
+    await ada.sees(".queued", "Three")
+    await ada.press("Stop")
+    await ada.sees("[role=status]", "The queue waits")
+    await ada.shoot("held")
+    await ada.press("Regenerate")
+    await answer("Second reply")
+    await answer("Third reply")
+    await ada.transcript().toEqual(["One", "First reply", "Two", "Second reply", "Three", "Third reply"])
+    await ada.texts("[role=status]").toEqual([])
+  })
+
+  it("says that a turn failed without the provider's words, and tries again", async (test) => {
+    const ada = await visit(browser, server, "Ada", test)
+    await ada.say("Hello")
+    ;(await model.next()).refuse("secret")
+    await ada.sees("[role=alert]", "Try again")
+    await ada.page.reload()
+    await ada.sees("[role=alert]", "Try again")
+    expect(await ada.page.content()).not.toContain("secret")
+    await ada.press("Try again")
+    await answer("Hello to you")
+    await ada.transcript().toEqual(["Hello", "Hello to you"])
+    await ada.texts("[role=alert]").toEqual([])
+  })
+
+  it("finishes a reply, and the message sent during it, after a kill -9", async (test) => {
+    const ada = await visit(browser, server, "Ada", test)
+    await ada.say("Add 3 assam")
+    await call("set_quantity", { product: "assam", quantity: 3 })
+    await begin(ada, "I have")
+    await ada.say("Thank you")
+    await ada.sees(".queued", "Thank you")
+    await server.kill()
+    await ada.sees("[role=alert]", "The server does not answer")
+    await ada.transcript().toEqual(["Add 3 assam", "I have"])
+    await ada.shoot("killed")
+
+    await server.start()
+    const reply = await begin(ada, "They are")
+    expect(reply.body.messages.map(({ role }) => role)).toEqual(["system", "user", "assistant", "tool"])
+    reply.end(" in your cart.")
+    await answer("You are welcome.")
+    await ada.transcript().toEqual(["Add 3 assam", "They are in your cart.", "Thank you", "You are welcome."])
+    await ada.texts(CART).toEqual(["3 × assam €21.00", "Total €21.00"])
+    await ada.texts("[role=alert]").toEqual([])
+  })
 })
 
 it("lets a refund expire, and stops one customer at the daily cap but not the other", async (test) => {
   const server = await serverWith({ CHAT_REFUND_EXPIRY: "1 second", CHAT_DAILY_CALLS: "2" })
   const ada = await visit(browser, server, "Ada", test)
-  await ada.ask("Refund A-17", "the refund was not approved")
+  await ada.ask("Refund A-17", "nobody approved the refund in time")
+  expect(await (await server.request("sam", "GET", "/refunds")).json()).toEqual([])
   expect(server.printed).not.toContain("Shop: refunded")
   await ada.say("Add a cup")
   await ada.sees("[role=alert]", "The account's budget is spent")

@@ -1,5 +1,5 @@
 import { defineConfig } from "vitest/config"
 
 export default defineConfig({
-  test: { include: ["test/chat/*.chat.ts"], testTimeout: 120_000, hookTimeout: 120_000 }
+  test: { include: ["test/chat/*.chat.ts"], testTimeout: 240_000, hookTimeout: 120_000 }
 })

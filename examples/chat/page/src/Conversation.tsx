@@ -35,7 +35,9 @@ interface Props {
 }
 
 export const Conversation = ({ children, id, summary }: Props) => {
-  const { chat, isStreaming, problem, queued, send, showEarlier, state, stop, withdraw } = useThread(id, summary)
+  const thread = useThread(id, summary)
+  const { chat, isQueueHeld, isStreaming, problem, queued, send, showEarlier, state, stop, withdraw } = thread
+  const last = chat.messages.at(-1)
   return (
     <>
       <main>
@@ -69,11 +71,12 @@ export const Conversation = ({ children, id, summary }: Props) => {
                 <Reply
                   key={message.id}
                   message={message}
+                  isLive={isStreaming && message === last}
                   onRegenerate={isStreaming ? undefined : () => void chat.regenerate({ messageId: message.id })}
                 />
               )
             )}
-            {isStreaming && chat.messages.at(-1)?.role === "user" && <div className="step running">Thinking</div>}
+            {isStreaming && last?.role === "user" && <div className="step running">Thinking</div>}
             {chat.error && (
               <p className="card row" role="alert">
                 {explain(chat.error)}
@@ -88,6 +91,7 @@ export const Conversation = ({ children, id, summary }: Props) => {
                 </button>
               </div>
             ))}
+            {isQueueHeld && <small role="status">The queue waits until you regenerate the reply or write again.</small>}
             {problem && <p role="alert">{explain(problem)}</p>}
           </div>
         </div>

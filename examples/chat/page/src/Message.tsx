@@ -52,11 +52,17 @@ const Subagent = ({ calls, text }: Progress) => (
   </div>
 )
 
-/** Without `onRegenerate`, a reply is being written. */
-export const Reply = (props: { readonly message: ChatMessage; readonly onRegenerate: (() => void) | undefined }) => (
+interface ReplyProps {
+  readonly message: ChatMessage
+  /** Whether this reply is being written. */
+  readonly isLive: boolean
+  readonly onRegenerate: (() => void) | undefined
+}
+
+export const Reply = ({ isLive, message, onRegenerate }: ReplyProps) => (
   <article className="message assistant stack">
-    {props.message.parts.map((part, index) => {
-      if (isToolUIPart(part)) return <Call key={index} part={part} isLive={props.onRegenerate === undefined} />
+    {message.parts.map((part, index) => {
+      if (isToolUIPart(part)) return <Call key={index} part={part} isLive={isLive} />
       if (part.type === "data-subagent") return <Subagent key={index} {...part.data} />
       return (
         part.type === "text" && (
@@ -67,8 +73,8 @@ export const Reply = (props: { readonly message: ChatMessage; readonly onRegener
       )
     })}
     <footer className="row">
-      {props.message.metadata?.cutShort && <small>Stopped</small>}
-      <button className="quiet" disabled={!props.onRegenerate} onClick={props.onRegenerate}>
+      {message.metadata?.cutShort && <small>Stopped</small>}
+      <button className="quiet" disabled={!onRegenerate} onClick={onRegenerate}>
         Regenerate
       </button>
     </footer>

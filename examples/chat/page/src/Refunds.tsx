@@ -6,7 +6,7 @@ import { request, signOut, usePolled } from "./server.ts"
 
 const Card = ({ customer, expiresAt, order, orderId, question, thread }: Refund) => {
   const { error, isMutating, trigger } = useSWRMutation(
-    question,
+    [thread, question],
     (_, { arg }: { arg: Decision }) =>
       request("POST", `/threads/${encodeURIComponent(thread)}/answer`, { answers: { [question]: arg } }),
     { throwOnError: false }
@@ -50,7 +50,7 @@ export const Refunds = ({ user }: { readonly user: User }) => {
       {refunds?.length === 0 && <p className="faint">No refund is waiting.</p>}
       <ul className="stack">
         {refunds?.map((refund) => (
-          <Card key={refund.question} {...refund} />
+          <Card key={`${refund.thread} ${refund.question}`} {...refund} />
         ))}
       </ul>
     </main>

@@ -32,14 +32,13 @@ export const useThread = (id: string, summary: Summary | undefined) => {
 
   // Between streams, load the thread whenever the list says that it has moved on, and join a turn that is running.
   const version = summary && `${summary.status} ${summary.updatedAt}`
-  const isRunning = summary?.status === "running"
   const loaded = useRef<string>(undefined)
   useEffect(() => {
-    if (isStreaming || version === undefined || (version === loaded.current && !isRunning)) return
+    if (isStreaming || version === undefined || version === loaded.current) return
     let isWanted = true
     const show = (page: ChatPage) => {
       if (!isWanted) return
-      loaded.current = version
+      loaded.current = page.status === "running" ? undefined : version
       setMessages(page.messages)
       setBefore(page.before)
       setProblem(undefined)
@@ -51,7 +50,7 @@ export const useThread = (id: string, summary: Summary | undefined) => {
     // A lost connection is shown beside the list, and this runs again when the list is back.
     request("GET", `/chat/${id}`).then(show, (error) => error instanceof TypeError || setProblem(error))
     return () => void (isWanted = false)
-  }, [clearError, id, isRunning, isStreaming, resumeStream, setMessages, version])
+  }, [clearError, id, isStreaming, resumeStream, setMessages, version])
 
   const inbox = usePolled<Inbox>(summary ? `/threads/${id}/inbox` : null)
 
@@ -85,6 +84,7 @@ export const useThread = (id: string, summary: Summary | undefined) => {
     isStreaming,
     problem,
     queued: inbox.data?.items ?? [],
+    isQueueHeld: inbox.data?.blockedBy === "stopped" || inbox.data?.blockedBy === "failed",
     send,
     // useChat's own `stop` only closes the stream, as a reload does. The turn would run on.
     stop: () => void act("POST", "/cancel", {}),
