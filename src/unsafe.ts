@@ -9,7 +9,7 @@ import * as Deferred from "effect/Deferred"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Exit from "effect/Exit"
-import type { Fiber } from "effect/Fiber"
+import { type Fiber, getCurrent } from "effect/Fiber"
 import * as Latch from "effect/Latch"
 import type * as Metric from "effect/Metric"
 import * as Queue from "effect/Queue"
@@ -18,6 +18,9 @@ import * as Semaphore from "effect/Semaphore"
 import * as Tracer from "effect/Tracer"
 
 export const withFiber: typeof Effect.withFiber = Effect.withFiber
+
+/** The fiber that is running. Only a callback that Effect itself calls may ask. */
+export const currentFiber = (): Fiber<unknown, unknown> => getCurrent()!
 
 /** Like `Effect.onExit` for a callback that has no effects to run, without its cost. */
 export const observeExit = <A, E, R>(

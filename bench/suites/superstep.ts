@@ -6,17 +6,38 @@ const recursionLimit = steps + 1
 
 export const check = (state: { readonly count: number }) => assert.equal(state.count, steps)
 
-/** Nodes and routers as they are usually written. Each runs in a fiber of its own. */
-const withGenerators = async () => {
-  const { Effect, END, runner, Schema, START, State, StateGraph } = await import("../ours.ts")
-  const increment = (state: { readonly count: number }) =>
-    Effect.gen(function* () {
+/** A node and a router as they are usually written. */
+const generators = async () => {
+  const { Effect } = await import("../ours.ts")
+  return {
+    increment: (state: { readonly count: number }) =>
+      Effect.gen(function* () {
+        return { count: yield* Effect.sync(() => state.count + 1) }
+      }),
+    decide: (state: { readonly count: number }) =>
+      Effect.gen(function* () {
+        return (yield* Effect.sync(() => state.count < steps)) ? "again" : "end"
+      })
+  }
+}
+
+/** The same, with each generator function made only once. */
+const functions: typeof generators = async () => {
+  const { Effect } = await import("../ours.ts")
+  return {
+    increment: Effect.fnUntraced(function* (state) {
       return { count: yield* Effect.sync(() => state.count + 1) }
-    })
-  const decide = (state: { readonly count: number }) =>
-    Effect.gen(function* () {
+    }),
+    decide: Effect.fnUntraced(function* (state) {
       return (yield* Effect.sync(() => state.count < steps)) ? "again" : "end"
     })
+  }
+}
+
+/** Each of these nodes and routers runs in a fiber of its own. */
+const inFibers = (make: typeof generators) => async () => {
+  const { END, runner, Schema, START, State, StateGraph } = await import("../ours.ts")
+  const { decide, increment } = await make()
   const graph = StateGraph.make(State.make({ count: Schema.Int }))
     .addNode("ping", increment)
     .addNode("pong", increment)
@@ -26,6 +47,19 @@ const withGenerators = async () => {
     .compile()
   const run = runner({ traced: false })
   return timed({ per: steps, run: () => run(graph.invoke({ count: 0 }, { recursionLimit })), check })
+}
+
+/** What the generators cost by themselves, which no engine can save. */
+const withoutGraph = async () => {
+  const { Effect } = await import("../ours.ts")
+  const { decide, increment } = await generators()
+  const loop = Effect.gen(function* () {
+    let state = { count: 0 }
+    do state = yield* increment(yield* increment(state))
+    while ((yield* decide(state)) === "again")
+    return state
+  })
+  return timed({ per: steps, run: () => Effect.runPromise(loop), check })
 }
 
 /** Nodes that give a finished Effect and a pure router, which need no fiber. */
@@ -82,7 +116,9 @@ export default {
   title: "A superstep of a two-node cycle",
   unit: "µs",
   subjects: {
-    "ours, Effect.gen": withGenerators,
+    "ours, Effect.gen": inFibers(generators),
+    "ours, Effect.fnUntraced": inFibers(functions),
+    "Effect.gen, no graph": withoutGraph,
     ours: ours(false),
     "ours, traced": ours(true),
     "LangGraph.js": langGraph,
@@ -90,6 +126,8 @@ export default {
   },
   ratios: [
     { of: "ours, Effect.gen", to: "LangGraph.js", atMost: 1 / 50 },
+    { of: "ours, Effect.fnUntraced", to: "LangGraph.js" },
+    { of: "Effect.gen, no graph", to: "LangGraph.js" },
     { of: "ours", to: "LangGraph.js", atMost: 1 / 100 },
     { of: "ours", to: "Mastra", atMost: 1 / 8 },
     { of: "ours, traced", to: "LangGraph.js", atMost: 1 / 30 }

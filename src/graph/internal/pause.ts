@@ -145,21 +145,18 @@ export const supervise = <A, E, R>(
   scope: PauseScope,
   work: Effect.Effect<A, E, R>
 ): Effect.Effect<A | typeof PAUSED, E, R> =>
-  Effect.uninterruptibleMask((restore) =>
-    Unsafe.withFiber((parent) => {
-      const fiber = Effect.runForkWith(
-        Context.add(parent.context, CurrentTask, new TaskInfo(scope)) as Context.Context<R>
-      )(work)
-      const exit = Unsafe.poll(fiber)
-      if (exit !== undefined) return settle(scope, exit)
-      scope.fiber = fiber
-      if (scope.waits !== undefined || scope.failure !== undefined) Unsafe.interrupt(fiber, parent.id)
-      return restore(Fiber.await(fiber)).pipe(
-        Effect.onInterrupt(() => Fiber.interrupt(fiber)),
-        Effect.flatMap((ended) => settle(scope, ended))
-      )
-    })
-  )
+  // The fork is inside the callback, so that no interrupt can come between it and its cleanup.
+  Effect.callback((resume) => {
+    const parent = Unsafe.currentFiber()
+    const context = Context.add(parent.context, CurrentTask, new TaskInfo(scope)) as Context.Context<R>
+    const fiber = Effect.runForkWith(context)(work)
+    const exit = Unsafe.poll(fiber)
+    if (exit !== undefined) return resume(settle(scope, exit))
+    scope.fiber = fiber
+    Unsafe.whenEnded(fiber, (ended) => resume(settle(scope, ended)))
+    if (scope.waits !== undefined || scope.failure !== undefined) Unsafe.interrupt(fiber, parent.id)
+    return Fiber.interrupt(fiber)
+  })
 
 const settle = <A, E>(scope: PauseScope, exit: Exit.Exit<A, E>): Exit.Exit<A | typeof PAUSED, E> => {
   if (scope.failure !== undefined) return Exit.failCause(scope.failure as Cause.Cause<never>)
