@@ -54,6 +54,25 @@ export interface Options<
    * A Schema for the final answer, which the run then returns as `answer`. The model gives it by calling a
    * `final_answer` tool, and is told if it does not fit. A model that answers in prose is reminded twice, and then the
    * run fails with `IncompleteReplyError`.
+   *
+   * **Example** (Getting a typed answer)
+   *
+   * ```ts
+   * import { Effect, Schema } from "effect"
+   * import { Agent } from "effect-stategraph"
+   * import { TestModel } from "effect-stategraph/testing"
+   *
+   * const agent = Agent.make({ answer: Schema.Struct({ urgent: Schema.Boolean }) })
+   *
+   * const StandIn = TestModel.layer([
+   *   { toolCalls: [{ name: "final_answer", params: { answer: { urgent: true } } }] }
+   * ])
+   *
+   * const { answer } = await agent
+   *   .invoke({ messages: "The server is down." })
+   *   .pipe(Effect.provide(StandIn), Effect.runPromise)
+   * console.log(answer.urgent) // => true
+   * ```
    */
   readonly answer?: Answer | undefined
   /**
@@ -138,13 +157,24 @@ export const Errors = Schema.Union([
  * Makes an agent: a compiled graph in which a model calls tools and reads their results until it answers. A round of
  * tool calls takes two supersteps. Throws `InvalidGraphError` for a bad option.
  *
- * @example
- * ```ts
- * import { Schema } from "effect"
- * import { Agent, State } from "effect-stategraph"
+ * **Example** (An agent with one tool)
  *
- * const Shop = State.make({ cart: State.append(Schema.String) })
- * const agent = Agent.make({ state: Shop, system: ({ cart }) => `The cart holds ${cart.length} items.` })
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { Agent, Messages } from "effect-stategraph"
+ * import { TestModel } from "effect-stategraph/testing"
+ * import { Tool, Toolkit } from "effect/ai"
+ *
+ * const toolkit = Toolkit.make(Tool.make("stock", { success: Schema.Int }))
+ * const agent = Agent.make({ toolkit, system: "Be brief." })
+ *
+ * const Handlers = toolkit.toLayer({ stock: () => Effect.succeed(3) })
+ * const StandIn = TestModel.layer([{ toolCalls: [{ name: "stock" }] }, "Three are left."])
+ *
+ * const { messages } = await agent
+ *   .invoke({ messages: "How many are left?" })
+ *   .pipe(Effect.provide([Handlers, StandIn]), Effect.runPromise)
+ * console.log(Messages.answer(messages)) // => Three are left.
  * ```
  */
 export const make = <
@@ -171,6 +201,20 @@ export const make = <
     /**
      * State fields besides `messages`, for the tools and the other options to use. They are part of the agent's input
      * and result.
+     *
+     * **Example** (A system prompt that reads the state)
+     *
+     * ```ts
+     * import { Schema } from "effect"
+     * import { Agent, State } from "effect-stategraph"
+     *
+     * const Shop = State.make({ cart: State.append(Schema.String) })
+     *
+     * export const agent = Agent.make({
+     *   state: Shop,
+     *   system: ({ cart }) => `The cart holds ${cart.length} items.`
+     * })
+     * ```
      */
     readonly state?: State.State<F> | undefined
     /**

@@ -3,7 +3,26 @@
  */
 import * as Context from "effect/Context"
 
-/** The service that describes the tool call which a handler is running. List it in the tool's `dependencies`. */
+/**
+ * The service that describes the tool call which a handler is running. List it in the tool's `dependencies`.
+ *
+ * **Example** (Passing an idempotency key to a payment API)
+ *
+ * ```ts
+ * import { Effect } from "effect"
+ * import { ToolNode } from "effect-stategraph"
+ * import { Tool, Toolkit } from "effect/ai"
+ *
+ * const toolkit = Toolkit.make(
+ *   Tool.make("charge", { dependencies: [ToolNode.Call] }).annotate(Tool.Idempotent, true)
+ * )
+ *
+ * export const Handlers = toolkit.toLayer({
+ *   charge: () =>
+ *     ToolNode.Call.use(({ idempotencyKey }) => Effect.log(`Charging with the key ${idempotencyKey}`))
+ * })
+ * ```
+ */
 export class Call extends Context.Service<
   Call,
   {

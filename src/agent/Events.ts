@@ -17,6 +17,26 @@ const call = { ...ofMessage, id: Schema.String, name: Schema.String }
 
 /**
  * The Schema of what an agent emits: the `value` of its `Emitted` events. Recognise one with `Schema.is(Agent.Event)`.
+ *
+ * **Example** (Collecting a reply as it is written)
+ *
+ * ```ts
+ * import { Schema, Stream } from "effect"
+ * import { Agent } from "effect-stategraph"
+ * import { TestModel } from "effect-stategraph/testing"
+ *
+ * const events = Agent.make({ stream: true })
+ *   .stream({ messages: "Hello" })
+ *   .pipe(Stream.provide(TestModel.layer(["Good morning."])))
+ *
+ * let text = ""
+ * for await (const event of Stream.toAsyncIterable(events)) {
+ *   if (event._tag !== "Emitted" || !Schema.is(Agent.Event)(event.value)) continue
+ *   if (event.value._tag === "ReplyRestart") text = ""
+ *   if (event.value._tag === "TextDelta") text += event.value.text
+ * }
+ * console.log(text) // => Good morning.
+ * ```
  */
 export const Event = Schema.TaggedUnion({
   /** More of the reply's text, with `stream: true`. */

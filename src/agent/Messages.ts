@@ -61,7 +61,25 @@ export class MessageNotFoundError extends Schema.TaggedError<MessageNotFoundErro
 export const user = (text: string): Prompt.UserMessage =>
   Prompt.makeMessage("user", { content: [Prompt.makePart("text", { text })] })
 
-/** Makes a write that removes the message with this id. The run fails with `MessageNotFoundError` if there is none. */
+/**
+ * Makes a write that removes the message with this id. The run fails with `MessageNotFoundError` if there is none.
+ *
+ * **Example** (Removing a message)
+ *
+ * ```ts
+ * import { Effect } from "effect"
+ * import { Messages, START, State, StateGraph } from "effect-stategraph"
+ *
+ * const graph = StateGraph.make(State.make({ messages: Messages.field }))
+ *   .addNode("forget", () => Effect.succeed({ messages: [Messages.remove("pin")] }))
+ *   .addEdge(START, "forget")
+ *   .compile()
+ *
+ * const input = [Messages.user("Hello"), Messages.withId(Messages.user("My PIN is 1234"), "pin")]
+ * const { messages } = await Effect.runPromise(graph.invoke({ messages: input }))
+ * console.log(messages.map(Messages.text)) // => [ 'Hello' ]
+ * ```
+ */
 export const remove = (id: string): Removal => ({ remove: id })
 
 /** A message's id. Every message that was written to the field has one. */
@@ -106,6 +124,21 @@ export const clientContext = (
 /**
  * The state field that holds a conversation. A written message is appended, unless the history has one with the same
  * id, which it then replaces in place. A message without an id gets a unique one, which is the same on every run.
+ *
+ * **Example** (A graph that keeps a conversation)
+ *
+ * ```ts
+ * import { Effect } from "effect"
+ * import { Messages, START, State, StateGraph } from "effect-stategraph"
+ *
+ * const graph = StateGraph.make(State.make({ messages: Messages.field }))
+ *   .addNode("remind", () => Effect.succeed({ messages: "Answer in French." }))
+ *   .addEdge(START, "remind")
+ *   .compile()
+ *
+ * const { messages } = await Effect.runPromise(graph.invoke({ messages: "Hello" }))
+ * console.log(messages.map(Messages.text)) // => [ 'Hello', 'Answer in French.' ]
+ * ```
  */
 export const field: State.Field<History, Update, MessageNotFoundError> = reduceAll(Schema.Array(Prompt.Message), {
   initial: [],

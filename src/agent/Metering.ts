@@ -167,6 +167,23 @@ export const metered = (model: LanguageModel.LanguageModel): LanguageModel.Langu
  *
  * A request that the provider refuses costs no tokens. A call that reports no usage, fails in another way or is cut off
  * is charged what it reserved, as an estimate.
+ *
+ * **Example** (Charging a model's tokens as money)
+ *
+ * ```ts
+ * import { Effect, Layer } from "effect"
+ * import { Agent, Budget, ModelNode } from "effect-stategraph"
+ * import { TestModel } from "effect-stategraph/testing"
+ *
+ * const StandIn = TestModel.layer([{ text: "Hi!", usage: { inputTokens: 1000, outputTokens: 100 } }])
+ * const Model = Layer.provide(ModelNode.layerBudget({ prices: { input: 3, output: 15 } }), StandIn)
+ *
+ * const program = Effect.gen(function* () {
+ *   yield* Agent.make().invoke({ messages: "Hello" })
+ *   console.log((yield* Budget.usage("money")).spent) // => 0.0045
+ * })
+ * await Effect.runPromise(Effect.provide(program, [Model, Budget.layer({ money: 1 })]))
+ * ```
  */
 export const layerBudget = (
   options: BudgetOptions = {}

@@ -87,12 +87,25 @@ export type NextTool = (request: ToolRequest<unknown>) => Effect.Effect<ToolResp
  * Wraps each model call, each tool call, or both. A function can change the request, call `next` any number of times,
  * and change the result. The first middleware in a list is the outermost. `S` is the part of the state that it reads.
  *
- * @example
+ * **Example** (Refusing a request, and retrying tools)
+ *
  * ```ts
  * import { Effect } from "effect"
- * import type { Agent } from "effect-stategraph"
+ * import { Agent, Messages } from "effect-stategraph"
+ * import { TestModel } from "effect-stategraph/testing"
  *
- * const retrying: Agent.Middleware = { tool: (request, next) => Effect.retry(next(request), { times: 2 }) }
+ * const guard: Agent.Middleware = {
+ *   model: (request, next) =>
+ *     request.messages.some((message) => Messages.text(message).includes("password"))
+ *       ? Effect.succeed("I cannot help with that.")
+ *       : next(request),
+ *   tool: (request, next) => Effect.retry(next(request), { times: 2 })
+ * }
+ *
+ * const { messages } = await Agent.make({ middleware: [guard] })
+ *   .invoke({ messages: "What is the password?" })
+ *   .pipe(Effect.provide(TestModel.layer([])), Effect.runPromise)
+ * console.log(Messages.answer(messages)) // => I cannot help with that.
  * ```
  */
 export interface Middleware<E = never, R = never, S = Messages.WithHistory> {

@@ -118,6 +118,24 @@ export type Services<K extends Kits> = LanguageModel.LanguageModel | Tool.Parame
  * Makes a node that sends the state's `messages` to the model and appends the reply. Use it with `ToolNode.make` to
  * build an agent loop of your own, since it runs no tools itself. If a `Budget` is provided, its calls are charged to
  * it. Throws `InvalidGraphError` for a bad option.
+ *
+ * **Example** (A model as one node of a graph)
+ *
+ * ```ts
+ * import { Effect } from "effect"
+ * import { Messages, ModelNode, START, State, StateGraph } from "effect-stategraph"
+ * import { TestModel } from "effect-stategraph/testing"
+ *
+ * const graph = StateGraph.make(State.make({ messages: Messages.field }))
+ *   .addNode("translate", ModelNode.make({ system: "Translate into French." }))
+ *   .addEdge(START, "translate")
+ *   .compile()
+ *
+ * const { messages } = await graph
+ *   .invoke({ messages: "Hello" })
+ *   .pipe(Effect.provide(TestModel.layer(["Bonjour"])), Effect.runPromise)
+ * console.log(Messages.answer(messages)) // => Bonjour
+ * ```
  */
 export const make = <
   const K extends Kits = [],

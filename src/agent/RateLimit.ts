@@ -38,6 +38,23 @@ const DEFAULT_RETRY_AFTER = Duration.seconds(1)
  *
  * After a 429, all callers of this Layer wait for its `retryAfter`, unless that is above `maxRetryAfter`. Each of them
  * then makes its own request, and gets its own reply or error.
+ *
+ * **Example** (Limiting a model within one process)
+ *
+ * ```ts
+ * import { Layer } from "effect"
+ * import { ModelNode } from "effect-stategraph"
+ * import { TestModel } from "effect-stategraph/testing"
+ * import { RateLimiter } from "effect/persistence"
+ *
+ * export const Model = ModelNode.layerRateLimit({
+ *   requestsPerMinute: 500,
+ *   tokensPerMinute: 200_000
+ * }).pipe(
+ *   Layer.provide(TestModel.layer(["Hi!"])), // Put a real model here.
+ *   Layer.provide(Layer.provide(RateLimiter.layer, RateLimiter.layerStoreMemory))
+ * )
+ * ```
  */
 export const layerRateLimit = (
   options: RateLimitOptions

@@ -7,7 +7,8 @@ import * as Context from "effect/Context"
  * Whether spans hold prompts, replies, and the arguments and results of tool calls. It is off by default, because they
  * can be private. For threads, provide it to their Layer.
  *
- * @example
+ * **Example** (Turning it on)
+ *
  * ```ts
  * import { Layer } from "effect"
  * import { Agent } from "effect-stategraph"

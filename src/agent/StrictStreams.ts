@@ -39,6 +39,21 @@ const streamed =
  * With it, a stream that carries an error fails, and streamed tool calls that have no index of their own are not
  * merged. A reply keeps its signatures and usage when one call's arguments are not JSON. Reasoning tokens that appear
  * only in the total are counted as output.
+ *
+ * **Example** (A model on an OpenAI-compatible server)
+ *
+ * ```ts
+ * import { OpenAiClient, OpenAiLanguageModel } from "@effect/ai-openai-compat"
+ * import { Layer } from "effect"
+ * import { ModelNode } from "effect-stategraph"
+ * import { FetchHttpClient } from "effect/http"
+ *
+ * export const Model = OpenAiLanguageModel.layer({ model: "my-model" }).pipe(
+ *   Layer.provide(ModelNode.layerStrictStreams(OpenAiClient.OpenAiClient)),
+ *   Layer.provide(OpenAiClient.layer({ apiUrl: "http://localhost:8080/v1" })),
+ *   Layer.provide(FetchHttpClient.layer)
+ * )
+ * ```
  */
 export const layerStrictStreams = <
   I,

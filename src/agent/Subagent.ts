@@ -92,17 +92,26 @@ const checkOptions = ({ budget = {}, name }: SubagentOptions<string>): void => {
  * reaches one of its own limits or uses up its own `budget`. Any other error fails the whole run, and continuing that
  * run continues the sub-agent where it stopped. Throws `InvalidGraphError` for a bad option.
  *
- * @example
+ * **Example** (An editor that delegates to a poet)
+ *
  * ```ts
  * import { Effect } from "effect"
  * import { Agent, Messages } from "effect-stategraph"
  * import { TestModel } from "effect-stategraph/testing"
  *
  * const poet = Agent.make({ system: "You write verse." })
- * const editor = Agent.make({ toolkit: Agent.subagent(poet, { name: "poet", description: "Writes a poem" }) })
+ * const editor = Agent.make({
+ *   toolkit: Agent.subagent(poet, { name: "poet", description: "Writes a poem" })
+ * })
  *
- * const StandIn = TestModel.layer([{ toolCalls: [{ name: "poet", params: { task: "Rain" } }] }, "Drip.", "It says: Drip."])
- * const { messages } = await editor.invoke({ messages: "A poem, please." }).pipe(Effect.provide(StandIn), Effect.runPromise)
+ * const StandIn = TestModel.layer([
+ *   { toolCalls: [{ name: "poet", params: { task: "Rain" } }] },
+ *   "Drip.",
+ *   "It says: Drip."
+ * ])
+ * const { messages } = await editor
+ *   .invoke({ messages: "A poem, please." })
+ *   .pipe(Effect.provide(StandIn), Effect.runPromise)
  * console.log(Messages.answer(messages)) // => It says: Drip.
  * ```
  */

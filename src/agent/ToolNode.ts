@@ -48,6 +48,36 @@ export interface Options<K extends Kits, A = NoInfer<Approval<K>>> {
   /**
    * Which calls need a person's approval. It adds to the tools' own `needsApproval`, and cannot turn that off. A rule's
    * second argument also has the `state`.
+   *
+   * **Example** (Approving a large refund)
+   *
+   * ```ts
+   * import { Effect, Schema } from "effect"
+   * import { Agent, Messages } from "effect-stategraph"
+   * import { TestModel } from "effect-stategraph/testing"
+   * import { Tool, Toolkit } from "effect/ai"
+   *
+   * const toolkit = Toolkit.make(
+   *   Tool.make("refund", { parameters: Schema.Struct({ euros: Schema.Int }) })
+   * )
+   * const agent = Agent.make({ toolkit, approval: { refund: ({ euros }) => euros > 100 } })
+   *
+   * const program = Effect.gen(function* () {
+   *   const { checkpoint } = yield* agent.run({ messages: "Refund my order." })
+   *   const [{ id }] = checkpoint.questions
+   *   const { messages } = yield* agent.invoke(checkpoint, {
+   *     answers: { [id]: { decision: "approve" } }
+   *   })
+   *   console.log(Messages.answer(messages)) // => Done.
+   * })
+   *
+   * const Handlers = toolkit.toLayer({ refund: () => Effect.void })
+   * const StandIn = TestModel.layer([
+   *   { toolCalls: [{ name: "refund", params: { euros: 250 } }] },
+   *   "Done."
+   * ])
+   * await Effect.runPromise(Effect.provide(program, [Handlers, StandIn]))
+   * ```
    */
   readonly approval?: A | undefined
   /** How long an approval stays open. After that the call is not run, and the model is told why. For ever by default. */
@@ -123,6 +153,24 @@ export type Services<K extends Kits, F extends State.Fields = {}> =
  * The run then pauses and asks for its outcome, unless the tool is annotated `Tool.Idempotent` or `Tool.Readonly`.
  *
  * Throws `InvalidGraphError` if two tools share a name, or if an approval rule names an unknown tool.
+ *
+ * **Example** (Wiring an agent's loop by hand)
+ *
+ * ```ts
+ * import { Schema } from "effect"
+ * import { END, Messages, ModelNode, START, State, StateGraph, ToolNode } from "effect-stategraph"
+ * import { Tool, Toolkit } from "effect/ai"
+ *
+ * const toolkit = Toolkit.make(Tool.make("stock", { success: Schema.Int }))
+ *
+ * export const agent = StateGraph.make(State.make({ messages: Messages.field }))
+ *   .addNode("model", ModelNode.make({ toolkit }))
+ *   .addNode("tools", ToolNode.make({ toolkit }), { onAbandon: ToolNode.onAbandon })
+ *   .addEdge(START, "model")
+ *   .addConditionalEdges("model", ToolNode.route, { tools: "tools", end: END })
+ *   .addEdge("tools", "model")
+ *   .compile()
+ * ```
  */
 export const make = <const K extends Kits, F extends State.Fields = {}, A = {}, const M = unknown>(
   options: Options<K, CheckedRules<A, K, F>> & {

@@ -46,16 +46,30 @@ export const read = <F extends State.Fields>(
  * Writes to the graph's state from a tool's handler. The write takes effect only if the call succeeds. It is recorded
  * with the call's result, and merged in the order of the calls once all have ended. A handler cannot write `messages`.
  *
- * @example
+ * **Example** (A tool that adds to a cart)
+ *
  * ```ts
- * import { Schema } from "effect"
- * import { State, ToolNode } from "effect-stategraph"
+ * import { Effect, Schema } from "effect"
+ * import { Agent, State, ToolNode } from "effect-stategraph"
+ * import { TestModel } from "effect-stategraph/testing"
  * import { Tool, Toolkit } from "effect/ai"
  *
  * const Shop = State.make({ cart: State.append(Schema.String) })
  * const parameters = Schema.Struct({ item: Schema.String })
- * const toolkit = Toolkit.make(Tool.make("add", { parameters, dependencies: [ToolNode.access(Shop)] }))
+ * const toolkit = Toolkit.make(
+ *   Tool.make("add", { parameters, dependencies: [ToolNode.access(Shop)] })
+ * )
+ *
  * const Handlers = toolkit.toLayer({ add: ({ item }) => ToolNode.write(Shop, { cart: [item] }) })
+ * const StandIn = TestModel.layer([
+ *   { toolCalls: [{ name: "add", params: { item: "tea" } }] },
+ *   "Added."
+ * ])
+ *
+ * const { cart } = await Agent.make({ toolkit, state: Shop })
+ *   .invoke({ messages: "Some tea, please." })
+ *   .pipe(Effect.provide([Handlers, StandIn]), Effect.runPromise)
+ * console.log(cart) // => [ 'tea' ]
  * ```
  */
 export const write = <F extends State.Fields, const U extends State.Update<F>>(

@@ -9,7 +9,8 @@ import type { WindowExceededError } from "./AgentError.ts"
  * Limits how much of a long history is sent to the model. Long tool results are shortened, and old rounds are
  * summarised. The stored history is not changed.
  *
- * @example
+ * **Example** (Keeping prompts under 100,000 tokens)
+ *
  * ```ts
  * import { Agent } from "effect-stategraph"
  *

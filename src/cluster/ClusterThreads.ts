@@ -63,6 +63,21 @@ export interface RunnerOptions<C = never> extends LayerOptions<C> {
 /**
  * Makes this process a runner of the threads, with the services that the Layer is given, and provides their operations.
  * Every runner of the cluster must have it.
+ *
+ * **Example** (One definition for the runners and the API servers)
+ *
+ * ```ts
+ * import { Agent, Thread } from "effect-stategraph"
+ * import { ClusterThreads } from "effect-stategraph/cluster"
+ *
+ * const Chats = Thread.define("chats", Agent.make(), { errors: Agent.Errors })
+ *
+ * // A runner needs the model, the store and the cluster's services.
+ * export const Runner = ClusterThreads.layer(Chats, { budget: { modelCalls: 50 } })
+ *
+ * // An API server needs no model.
+ * export const Client = ClusterThreads.layerClient(Chats)
+ * ```
  */
 export const layer = <
   Name extends string,

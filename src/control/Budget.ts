@@ -111,6 +111,25 @@ export const make = Effect.fnUntraced(function* (
 /**
  * Provides a `Budget` with these limits. A unit without a limit is only counted. If there is already a `Budget` in the
  * context, spending counts against both.
+ *
+ * **Example** (Stopping an agent when its budget is spent)
+ *
+ * ```ts
+ * import { Effect } from "effect"
+ * import { Agent, Budget } from "effect-stategraph"
+ * import { TestModel } from "effect-stategraph/testing"
+ *
+ * const agent = Agent.make()
+ *
+ * const program = Effect.gen(function* () {
+ *   yield* agent.invoke({ messages: "Hello" })
+ *   const error = yield* Effect.flip(agent.invoke({ messages: "Hello again" }))
+ *   console.log(error._tag) // => BudgetExceededError
+ * })
+ *
+ * const StandIn = TestModel.layer(() => "Hi!")
+ * await Effect.runPromise(Effect.provide(program, [Budget.layer({ modelCalls: 1 }), StandIn]))
+ * ```
  */
 export const layer = (limits: Amounts, options?: Options): Layer.Layer<Budget, InvalidLimitError> =>
   Layer.effect(Budget, make(limits, options))
@@ -120,6 +139,25 @@ export const layer = (limits: Amounts, options?: Options): Layer.Layer<Budget, I
  * task under `key`, so no retry, pause or crash resets it.
  *
  * If these limits stop the work, it returns a failed `Result`. If a surrounding budget does, it fails as usual.
+ *
+ * **Example** (Allowing one node three searches)
+ *
+ * ```ts
+ * import { Effect, Result, Schema } from "effect"
+ * import { Budget, START, State, StateGraph } from "effect-stategraph"
+ *
+ * const search = Budget.spend({ searches: 1 }, Effect.succeed("a hit"))
+ * const research = Budget.within("research", { searches: 3 }, Effect.forever(search))
+ *
+ * const graph = StateGraph.make(State.make({ ranOut: Schema.Boolean }))
+ *   .addNode("research", () =>
+ *     Effect.map(research, (result) => ({ ranOut: Result.isFailure(result) }))
+ *   )
+ *   .addEdge(START, "research")
+ *   .compile()
+ *
+ * console.log(await Effect.runPromise(graph.invoke({ ranOut: false }))) // => { ranOut: true }
+ * ```
  */
 export const within = Effect.fnUntraced(function* <A, E, R>(
   key: string,
@@ -191,6 +229,22 @@ export interface Reservation {
 /**
  * Reserves a cost, in all its units or in none. If the Scope closes before `start` is called, nothing is charged.
  * `spend` does all of this for a single Effect.
+ *
+ * **Example** (Reserving and settling by hand)
+ *
+ * ```ts
+ * import { Effect } from "effect"
+ * import { Budget } from "effect-stategraph"
+ *
+ * const program = Effect.gen(function* () {
+ *   const reservation = yield* Budget.reserve({ credits: 8 })
+ *   console.log(yield* Budget.canAfford({ credits: 5 })) // => false
+ *   yield* reservation.start
+ *   yield* reservation.settle({ credits: 3 })
+ *   console.log(yield* Budget.canAfford({ credits: 5 })) // => true
+ * })
+ * await program.pipe(Effect.scoped, Effect.provide(Budget.layer({ credits: 10 })), Effect.runPromise)
+ * ```
  */
 export const reserve = (cost: Amounts): Effect.Effect<Reservation, BudgetExceededError, Budget | Scope.Scope> =>
   withLedger(
@@ -245,6 +299,21 @@ export const reserve = (cost: Amounts): Effect.Effect<Reservation, BudgetExceede
 /**
  * Runs `work` if the budget can cover `cost`, and charges for it. If the true cost is known only afterwards, pass
  * `actual` to compute it from the result. Work that fails or is interrupted is charged `cost`, as an estimate.
+ *
+ * **Example** (Reserving the most, and paying for what was used)
+ *
+ * ```ts
+ * import { Effect } from "effect"
+ * import { Budget } from "effect-stategraph"
+ *
+ * const search = Effect.succeed(["first hit", "second hit"])
+ *
+ * const program = Effect.gen(function* () {
+ *   yield* Budget.spend({ credits: 5 }, search, (hits) => ({ credits: hits.length }))
+ *   console.log((yield* Budget.usage("credits")).spent) // => 2
+ * })
+ * await Effect.runPromise(Effect.provide(program, Budget.layer({ credits: 10 })))
+ * ```
  */
 export const spend = <A, E, R>(
   cost: Amounts,

@@ -145,6 +145,26 @@ type Erased = Compiled<Shape, string, unknown, Pause>
 /**
  * Defines a Loop, which runs one graph after another until `done` returns true. Annotate the state's type in `graph` or
  * `bind`, and the other types are inferred.
+ *
+ * **Example** (Running a graph until its result is short enough)
+ *
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { Loop, START, State, StateGraph } from "effect-stategraph"
+ *
+ * const shorten = StateGraph.make(State.make({ text: Schema.String }))
+ *   .addNode("cut", ({ text }) => Effect.succeed({ text: text.replace(/ \S+$/, "") }))
+ *   .addEdge(START, "cut")
+ *   .compile()
+ *
+ * const loop = Loop.make({
+ *   graph: shorten,
+ *   bind: (text: string) => ({ text }),
+ *   update: (_text, output) => output.text,
+ *   done: (text) => text.length <= 10
+ * })
+ * console.log(await Effect.runPromise(loop.run("one two three four"))) // => one two
+ * ```
  */
 export const make = <S, G extends Any, const Next extends S = S, const Input extends InputOfAll<G> = InputOfAll<G>>(
   definition: Definition<S, G, Next, Input>

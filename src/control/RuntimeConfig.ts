@@ -121,7 +121,26 @@ const variable = (key: string) =>
     })
   )
 
-/** Reads the file, if one is named, and then the environment, which overrides it key by key. */
+/**
+ * Reads the file, if one is named, and then the environment, which overrides it key by key.
+ *
+ * **Example** (Reading a file)
+ *
+ * ```ts
+ * import { NodeFileSystem } from "@effect/platform-node"
+ * import { Effect } from "effect"
+ * import { RuntimeConfig } from "effect-stategraph"
+ * import { writeFileSync } from "node:fs"
+ *
+ * writeFileSync("agent.yaml", "model:\n  temperature: 0.2\n")
+ *
+ * const { model } = await RuntimeConfig.load({ file: "agent.yaml" }).pipe(
+ *   Effect.provide(NodeFileSystem.layer),
+ *   Effect.runPromise
+ * )
+ * console.log(model.temperature) // => 0.2
+ * ```
+ */
 export const load: (options?: Options) => Effect.Effect<Settings, InvalidConfigError, FileSystem> = Effect.fnUntraced(
   function* (options?: Options) {
     const values = options?.file === undefined ? new Map<string, unknown>() : yield* fromFile(options.file)

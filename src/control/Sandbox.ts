@@ -125,7 +125,19 @@ const grantsOf = Effect.fnUntraced(function* (fs: FileSystem, policy: Policy) {
   } satisfies Grants.Grants
 })
 
-/** Combines two policies into one that grants whatever either does. A limit in `more` replaces the one in `policy`. */
+/**
+ * Combines two policies into one that grants whatever either does. A limit in `more` replaces the one in `policy`.
+ *
+ * **Example** (Adding a tool to a policy)
+ *
+ * ```ts
+ * import { Sandbox } from "effect-stategraph"
+ *
+ * const policy = Sandbox.extend({ tools: ["search"], read: ["notes"] }, { tools: ["summarise"] })
+ *
+ * console.log(policy.tools, policy.read) // => [ 'search', 'summarise' ] [ 'notes' ]
+ * ```
+ */
 export const extend: {
   (more: Policy): (policy: Policy) => Policy
   (policy: Policy, more: Policy): Policy
@@ -148,6 +160,26 @@ export const extend: {
  * Provides the sandbox, and replaces the `FileSystem` and the `HttpClient` with ones that obey `policy`. Provide it to
  * the Layers of the tools and the model with `Layer.provideMerge`. A key that the policy leaves out grants nothing.
  * Inside another sandbox, both policies apply.
+ *
+ * **Example** (Refusing to read outside one folder)
+ *
+ * ```ts
+ * import { NodeFileSystem } from "@effect/platform-node"
+ * import { Effect, FileSystem, Layer, Option } from "effect"
+ * import { Sandbox } from "effect-stategraph"
+ * import { FetchHttpClient } from "effect/http"
+ *
+ * const Confined = Sandbox.layer({ read: ["notes"] }).pipe(
+ *   Layer.provide([NodeFileSystem.layer, FetchHttpClient.layer])
+ * )
+ *
+ * const program = Effect.gen(function* () {
+ *   const fs = yield* FileSystem.FileSystem
+ *   const error = yield* Effect.flip(fs.readFileString("salaries.csv"))
+ *   console.log(Option.getOrUndefined(Sandbox.denial(error))?.grant) // => read
+ * })
+ * await Effect.runPromise(Effect.provide(program, Confined))
+ * ```
  */
 export const layer = (
   policy: Policy

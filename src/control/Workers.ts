@@ -101,6 +101,27 @@ const placements = new WeakMap<Attachment, Placement>()
 /**
  * Gives a copy of the graph whose placed nodes run on their workers. The others keep the caller's services. Placing a
  * node again moves it.
+ *
+ * **Example** (Running a node with a worker's services)
+ *
+ * ```ts
+ * import { Context, Effect, Layer, Schema } from "effect"
+ * import { START, State, StateGraph, Workers } from "effect-stategraph"
+ *
+ * class Device extends Context.Service<Device, string>()("Device") {}
+ *
+ * const graph = StateGraph.make(State.make({ ranOn: Schema.optionalKey(Schema.String) }))
+ *   .addNode("render", () => Device.useSync((ranOn) => ({ ranOn })))
+ *   .addEdge(START, "render")
+ *   .compile()
+ *
+ * const Pool = Workers.layer({ gpu: { layer: Layer.succeed(Device, "GPU"), capacity: 1 } })
+ *
+ * const state = await Workers.place(graph, { render: "gpu" })
+ *   .invoke({})
+ *   .pipe(Effect.provide([Pool, Layer.succeed(Device, "CPU")]), Effect.runPromise)
+ * console.log(state) // => { ranOn: 'GPU' }
+ * ```
  */
 export const place: {
   <const P extends Placement>(

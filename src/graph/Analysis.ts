@@ -58,8 +58,36 @@ export interface Analysis {
  *
  * A router without a path map is assumed to reach any node. The shortest run assumes that each router, and each node
  * with `ends`, picks one target. The longest assumes that they may pick any number.
+ *
+ * **Example** (Checking that every run ends)
+ *
+ * ```ts
+ * import { Effect } from "effect"
+ * import { END, START, State, StateGraph } from "effect-stategraph"
+ *
+ * const graph = StateGraph.make(State.make({}))
+ *   .addNode("poll", () => Effect.void, { maxVisits: 5, otherwise: END })
+ *   .addEdge(START, "poll")
+ *   .addEdge("poll", "poll")
+ *   .compile()
+ *
+ * const { maxSupersteps, unbounded } = StateGraph.analyze(graph)
+ * console.log(unbounded, maxSupersteps) // => [] 5
+ * ```
  */
 export const analyze = (graph: Any): Analysis => topology.analyze(definitionOf(graph))
 
-/** Draws a graph as a Mermaid flowchart. Choices are dotted, joins are thick, and subgraphs are boxes. */
+/**
+ * Draws a graph as a Mermaid flowchart. Choices are dotted, joins are thick, and subgraphs are boxes.
+ *
+ * **Example** (Drawing an agent)
+ *
+ * ```ts
+ * import { Agent, StateGraph } from "effect-stategraph"
+ *
+ * const diagram = StateGraph.toMermaid(Agent.make())
+ *
+ * console.log(diagram.split("\n")[0]) // => flowchart TD
+ * ```
+ */
 export const toMermaid = (graph: Any): string => mermaid.toMermaid(analyze(graph))

@@ -41,6 +41,24 @@ export const isCheckpoint: (value: unknown) => value is Checkpoint = isOne
  *
  * With `graph`, it returns that graph's checkpoint, with a typed state. Without it, it returns the outermost run's. It
  * returns `None` if the run was interrupted, or was refused before it started.
+ *
+ * **Example** (Finding where a run failed)
+ *
+ * ```ts
+ * import { Effect, Exit, Option } from "effect"
+ * import { Checkpoint, START, State, StateGraph } from "effect-stategraph"
+ *
+ * const graph = StateGraph.make(State.make({}))
+ *   .addNode("upload", () => Effect.fail("offline"))
+ *   .addEdge(START, "upload")
+ *   .compile()
+ *
+ * const exit = await Effect.runPromiseExit(graph.invoke({}))
+ * if (Exit.isFailure(exit)) {
+ *   const checkpoint = Option.getOrUndefined(Checkpoint.fromCause(exit.cause, graph))
+ *   console.log(checkpoint?.next) // => [ 'upload' ]
+ * }
+ * ```
  */
 export const fromCause: {
   (cause: Cause.Cause<unknown>): Option.Option<Checkpoint>
@@ -55,6 +73,29 @@ export const fromCause: {
 /**
  * Catches an error by its tag, as `Effect.catchTag` does, and also gives the handler the checkpoint at which `graph`
  * failed. A matching error that did not come from a started run of `graph` has no checkpoint, and becomes a defect.
+ *
+ * **Example** (Continuing from the node that failed)
+ *
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { Checkpoint, START, State, StateGraph } from "effect-stategraph"
+ *
+ * class Offline extends Schema.TaggedError<Offline>()("Offline", {}) {}
+ * let online = false
+ *
+ * const graph = StateGraph.make(State.make({ sent: Schema.Boolean }))
+ *   .addNode("send", () => (online ? Effect.succeed({ sent: true }) : Effect.fail(new Offline())))
+ *   .addEdge(START, "send")
+ *   .compile()
+ *
+ * const program = graph.invoke({ sent: false }).pipe(
+ *   Checkpoint.catchTag(graph, "Offline", (_error, checkpoint) => {
+ *     online = true
+ *     return graph.invoke(checkpoint)
+ *   })
+ * )
+ * console.log(await Effect.runPromise(program)) // => { sent: true }
+ * ```
  */
 export const catchTag: {
   <G extends Any, E, const K extends Tags<E>, A2, E2, R2>(

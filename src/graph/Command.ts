@@ -27,11 +27,51 @@ const makeFor = <To extends "self" | "parent">(to: To): Make<To> =>
 /**
  * Makes a node's result that writes `update` and then runs `goto`. The node's ordinary edges are followed as well. List
  * the possible targets in the node's `ends` option.
+ *
+ * **Example** (Writing and routing in one node)
+ *
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { Command, START, State, StateGraph } from "effect-stategraph"
+ *
+ * const escalate = Command.make({ update: { log: ["urgent"] }, goto: "page" })
+ *
+ * const graph = StateGraph.make(State.make({ log: State.append(Schema.String) }))
+ *   .addNode("triage", () => Effect.succeed(escalate), { ends: ["page"] })
+ *   .addNode("page", () => Effect.succeed({ log: ["paged"] }))
+ *   .addEdge(START, "triage")
+ *   .compile()
+ *
+ * console.log(await Effect.runPromise(graph.invoke({}))) // => { log: [ 'urgent', 'paged' ] }
+ * ```
  */
 export const make: Make<"self"> = makeFor("self")
 
 /**
  * Makes a node's result that ends its subgraph, and applies `update` and `goto` to the parent graph. The subgraph's
  * earlier writes are dropped. The parent lists the possible targets in the `ends` option of `addSubgraph`.
+ *
+ * **Example** (Leaving a subgraph for a node of its parent)
+ *
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { Command, START, State, StateGraph } from "effect-stategraph"
+ *
+ * const Log = State.make({ log: State.append(Schema.String) })
+ * const bot = StateGraph.make(Log)
+ *   .addNode("giveUp", () =>
+ *     Effect.succeed(Command.parent({ update: { log: ["stuck"] }, goto: "human" }))
+ *   )
+ *   .addEdge(START, "giveUp")
+ *   .compile()
+ *
+ * const graph = StateGraph.make(Log)
+ *   .addSubgraph("bot", bot, { ends: ["human"] })
+ *   .addNode("human", () => Effect.succeed({ log: ["solved"] }))
+ *   .addEdge(START, "bot")
+ *   .compile()
+ *
+ * console.log(await Effect.runPromise(graph.invoke({}))) // => { log: [ 'stuck', 'solved' ] }
+ * ```
  */
 export const parent: Make<"parent"> = makeFor("parent")

@@ -144,6 +144,24 @@ export interface Compiled<
   /**
    * Runs the graph to its end, from an input or a checkpoint, and returns the final state. A pause fails it with
    * `GraphPausedError`, so use `run` for a graph that pauses.
+   *
+   * **Example** (Handling a run that does not end)
+   *
+   * ```ts
+   * import { Effect, Schema } from "effect"
+   * import { START, State, StateGraph } from "effect-stategraph"
+   *
+   * const graph = StateGraph.make(State.make({ n: Schema.Int }))
+   *   .addNode("count", ({ n }) => Effect.succeed({ n: n + 1 }))
+   *   .addEdge(START, "count")
+   *   .addEdge("count", "count")
+   *   .compile()
+   *
+   * const program = graph
+   *   .invoke({ n: 0 }, { recursionLimit: 5 })
+   *   .pipe(Effect.catchTag("GraphRecursionError", (error) => Effect.succeed(error.state)))
+   * console.log(await Effect.runPromise(program)) // => { n: 5 }
+   * ```
    */
   readonly invoke: <O extends InvokeOptions<D["state"], AnswerOf<R>> = {}>(
     input: D["input"] | Checkpoint<D["state"]>,
@@ -154,7 +172,28 @@ export interface Compiled<
     Exclude<R, Pause>
   >
 
-  /** Runs the graph until it is `Done`, `Suspended` or `Paused`. Each of these outcomes has a checkpoint. */
+  /**
+   * Runs the graph until it is `Done`, `Suspended` or `Paused`. Each of these outcomes has a checkpoint.
+   *
+   * **Example** (Running a few supersteps at a time)
+   *
+   * ```ts
+   * import { Effect, Schema } from "effect"
+   * import { END, START, State, StateGraph } from "effect-stategraph"
+   *
+   * const graph = StateGraph.make(State.make({ n: Schema.Int }))
+   *   .addNode("count", ({ n }) => Effect.succeed({ n: n + 1 }))
+   *   .addEdge(START, "count")
+   *   .addConditionalEdges("count", ({ n }) => (n < 3 ? "count" : END))
+   *   .compile()
+   *
+   * const first = await Effect.runPromise(graph.run({ n: 0 }, { maxSupersteps: 2 }))
+   * console.log(first._tag, first.checkpoint.state) // => Suspended { n: 2 }
+   *
+   * const second = await Effect.runPromise(graph.run(first.checkpoint))
+   * console.log(second._tag, second.output) // => Done { n: 3 }
+   * ```
+   */
   readonly run: <O extends RunOptions<D["state"], AnswerOf<R>> = {}>(
     input: D["input"] | Checkpoint<D["state"]>,
     options?: Exact<O, RunOptions>
@@ -162,6 +201,25 @@ export interface Compiled<
 
   /**
    * Runs the graph as `run` does, and streams its events. The last element is the outcome. A slow reader slows the run.
+   *
+   * **Example** (Printing each node's update)
+   *
+   * ```ts
+   * import { Effect, Schema, Stream } from "effect"
+   * import { START, State, StateGraph } from "effect-stategraph"
+   *
+   * const graph = StateGraph.make(State.make({ n: Schema.Int }))
+   *   .addNode("double", ({ n }) => Effect.succeed({ n: n * 2 }))
+   *   .addEdge(START, "double")
+   *   .compile()
+   *
+   * const program = Stream.runForEach(graph.stream({ n: 21 }), (event) =>
+   *   Effect.sync(() => {
+   *     if (event._tag === "Update") console.log(event.node, event.update) // => double { n: 42 }
+   *   })
+   * )
+   * await Effect.runPromise(program)
+   * ```
    */
   readonly stream: <O extends RunOptions<D["state"], AnswerOf<R>> = {}>(
     input: D["input"] | Checkpoint<D["state"]>,

@@ -81,17 +81,65 @@ export type Services<F extends Fields> = Extract<
  * A field that is a plain Schema keeps the last value written. A run's input must include it, unless the Schema is
  * `Schema.optionalKey` or `Schema.optional`, or has a decoding or constructor default. For a field with an initial
  * value or a reducer, use `last`, `append` or `reduce`.
+ *
+ * **Example** (A required field, an optional one and a list)
+ *
+ * ```ts
+ * import { Schema } from "effect"
+ * import { State } from "effect-stategraph"
+ *
+ * const Ticket = State.make({
+ *   title: Schema.String,
+ *   owner: Schema.optionalKey(Schema.String),
+ *   notes: State.append(Schema.String)
+ * })
+ *
+ * // What a node reads, and what it may return.
+ * export const state: typeof Ticket.Value = { title: "Printer on fire", notes: [] }
+ * export const update: typeof Ticket.Update = { owner: "ops", notes: ["Unplugged it"] }
+ * ```
  */
 export const make = <F extends Fields>(fields: F): State<F> => ({ [StateTypeId]: StateTypeId, fields }) as State<F>
 
 /**
  * A field that starts at `initial` and keeps the last value written. Two writes to it in one superstep fail the run
  * with `InvalidUpdateError`.
+ *
+ * **Example** (A counter that the input need not set)
+ *
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { START, State, StateGraph } from "effect-stategraph"
+ *
+ * const graph = StateGraph.make(State.make({ tries: State.last(Schema.Int, { initial: 0 }) }))
+ *   .addNode("try", ({ tries }) => Effect.succeed({ tries: tries + 1 }))
+ *   .addEdge(START, "try")
+ *   .compile()
+ *
+ * console.log(await Effect.runPromise(graph.invoke({}))) // => { tries: 1 }
+ * ```
  */
 export const last = <S extends Codec>(schema: S, options: { readonly initial: S["Type"] }): Field<S["Type"]> =>
   makeField(makeChannel({ schema, update: schema, initial: { value: options.initial } }))
 
-/** A field that holds a list, which starts empty. Each write is a list of items to add at its end. */
+/**
+ * A field that holds a list, which starts empty. Each write is a list of items to add at its end.
+ *
+ * **Example** (Adding to a list)
+ *
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { START, State, StateGraph } from "effect-stategraph"
+ *
+ * const graph = StateGraph.make(State.make({ log: State.append(Schema.String) }))
+ *   .addNode("ship", () => Effect.succeed({ log: ["shipped"] }))
+ *   .addEdge(START, "ship")
+ *   .compile()
+ *
+ * const { log } = await Effect.runPromise(graph.invoke({ log: ["paid"] }))
+ * console.log(log) // => [ 'paid', 'shipped' ]
+ * ```
+ */
 export const append = <S extends Codec>(item: S): Field<ReadonlyArray<S["Type"]>> => {
   const schema = Schema.Array(item)
   return makeField(
@@ -114,6 +162,24 @@ export const append = <S extends Codec>(item: S): Field<ReadonlyArray<S["Type"]>
  *
  * `combine` can run more than once for one write, so it should have no side effects. A router in a parallel branch sees
  * a preview of the state that is merged separately, and so does the caller of a run that has stopped.
+ *
+ * **Example** (Summing the writes of parallel nodes)
+ *
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { START, State, StateGraph } from "effect-stategraph"
+ *
+ * const total = State.reduce(Schema.Int, { initial: 0, combine: (sum, price) => sum + price })
+ *
+ * const graph = StateGraph.make(State.make({ total }))
+ *   .addNode("flight", () => Effect.succeed({ total: 300 }))
+ *   .addNode("hotel", () => Effect.succeed({ total: 120 }))
+ *   .addEdge(START, "flight")
+ *   .addEdge(START, "hotel")
+ *   .compile()
+ *
+ * console.log(await Effect.runPromise(graph.invoke({}))) // => { total: 420 }
+ * ```
  */
 export const reduce = <S extends Codec, U extends Codec = S, E = never, R = never>(
   schema: S,

@@ -62,7 +62,8 @@ export type ShapeOf<B> = B extends Builder<infer D, infer _N, infer _P, infer _E
  * The type of a node that is declared apart from its graph. `S` is the state, `Goto` is the nodes that its Commands go
  * to, and `Input` is its payload if it has an `input` Schema. It may use `Task` without listing it in `R`.
  *
- * @example
+ * **Example** (Declaring a node on its own)
+ *
  * ```ts
  * import { Effect, Schema } from "effect"
  * import { START, State, StateGraph } from "effect-stategraph"
@@ -103,7 +104,29 @@ interface TaskOptions<Input, E, Ends, D, RetryE, RetryR, A2, E2, R2> {
 
 /** The options that bound a cycle. */
 interface VisitOptions<Max, Otherwise> {
-  /** How often the node may run. All its tasks in one superstep count as one visit. Only new input resets the count. */
+  /**
+   * How often the node may run. All its tasks in one superstep count as one visit. Only new input resets the count.
+   *
+   * **Example** (Allowing three drafts, and then giving up)
+   *
+   * ```ts
+   * import { Effect, Schema } from "effect"
+   * import { START, State, StateGraph } from "effect-stategraph"
+   *
+   * const graph = StateGraph.make(State.make({ log: State.append(Schema.String) }))
+   *   .addNode("draft", () => Effect.succeed({ log: ["draft"] }), {
+   *     maxVisits: 3,
+   *     otherwise: "escalate"
+   *   })
+   *   .addNode("escalate", () => Effect.succeed({ log: ["escalate"] }))
+   *   .addEdge(START, "draft")
+   *   .addEdge("draft", "draft")
+   *   .compile()
+   *
+   * const { log } = await Effect.runPromise(graph.invoke({}))
+   * console.log(log) // => [ 'draft', 'draft', 'draft', 'escalate' ]
+   * ```
+   */
   readonly maxVisits?: Max | undefined
   /**
    * The node, or `END`, to go to instead once `maxVisits` is used up. Without it the run fails with `VisitLimitError`.
@@ -151,6 +174,24 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
   /**
    * Adds a node. `run` takes the state and returns an Effect of an update, a `Command` or nothing. A node with an
    * `input` Schema takes the payload of a `Send` instead of the state.
+   *
+   * **Example** (A node with a timeout, retries and a fallback)
+   *
+   * ```ts
+   * import { Effect, Schedule, Schema } from "effect"
+   * import { START, State, StateGraph } from "effect-stategraph"
+   *
+   * const graph = StateGraph.make(State.make({ price: Schema.optionalKey(Schema.Finite) }))
+   *   .addNode("quote", () => Effect.fail("The exchange is closed"), {
+   *     timeout: "5 seconds",
+   *     retry: Schedule.recurs(2),
+   *     recover: () => Effect.succeed({ price: 100 })
+   *   })
+   *   .addEdge(START, "quote")
+   *   .compile()
+   *
+   * console.log(await Effect.runPromise(graph.invoke({}))) // => { price: 100 }
+   * ```
    */
   addNode<
     const K extends string,
@@ -196,6 +237,27 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
   /**
    * Adds a compiled graph as a node. Its input is the fields that both graphs have under the same name, or the payload
    * of a `Send`. Its writes to those fields reach this graph when it ends.
+   *
+   * **Example** (Reusing a graph as a node)
+   *
+   * ```ts
+   * import { Effect, Schema } from "effect"
+   * import { START, State, StateGraph } from "effect-stategraph"
+   *
+   * const Text = State.make({ text: Schema.String })
+   * const tidy = StateGraph.make(Text)
+   *   .addNode("trim", ({ text }) => Effect.succeed({ text: text.trim() }))
+   *   .addEdge(START, "trim")
+   *   .compile()
+   *
+   * const graph = StateGraph.make(State.make({ ...Text.fields, id: Schema.Int }))
+   *   .addSubgraph("tidy", tidy)
+   *   .addEdge(START, "tidy")
+   *   .compile()
+   *
+   * const state = await Effect.runPromise(graph.invoke({ text: " hi ", id: 7 }))
+   * console.log(state) // => { text: 'hi', id: 7 }
+   * ```
    */
   addSubgraph<
     const K extends string,
@@ -231,6 +293,25 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
    * Adds an edge, which runs `to` after `from`. If `from` is a list, the edge is a join: `to` runs once all of them
    * have finished. A run that ends while a join still waits fails with `IncompleteJoinError`, unless the join has
    * `allowIncomplete`.
+   *
+   * **Example** (Running two nodes in parallel, and joining them)
+   *
+   * ```ts
+   * import { Effect, Schema } from "effect"
+   * import { START, State, StateGraph } from "effect-stategraph"
+   *
+   * const graph = StateGraph.make(State.make({ done: State.append(Schema.String) }))
+   *   .addNode("flight", () => Effect.succeed({ done: ["flight"] }))
+   *   .addNode("hotel", () => Effect.succeed({ done: ["hotel"] }))
+   *   .addNode("pay", () => Effect.succeed({ done: ["pay"] }))
+   *   .addEdge(START, "flight")
+   *   .addEdge(START, "hotel")
+   *   .addEdge(["flight", "hotel"], "pay")
+   *   .compile()
+   *
+   * const { done } = await Effect.runPromise(graph.invoke({}))
+   * console.log(done) // => [ 'flight', 'hotel', 'pay' ]
+   * ```
    */
   addEdge<const From extends N | typeof START | ReadonlyArray<N>, const Allow extends boolean = false>(
     from: From,
@@ -244,6 +325,24 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
    *
    * `pathMap` maps labels to nodes, or lists the nodes that the router may choose. Without it, a label is a node's
    * name.
+   *
+   * **Example** (Looping until a condition holds)
+   *
+   * ```ts
+   * import { Effect, Schema } from "effect"
+   * import { END, START, State, StateGraph } from "effect-stategraph"
+   *
+   * const graph = StateGraph.make(State.make({ n: Schema.Int }))
+   *   .addNode("double", ({ n }) => Effect.succeed({ n: n * 2 }))
+   *   .addEdge(START, "double")
+   *   .addConditionalEdges("double", ({ n }) => (n < 100 ? "again" : "enough"), {
+   *     again: "double",
+   *     enough: END
+   *   })
+   *   .compile()
+   *
+   * console.log(await Effect.runPromise(graph.invoke({ n: 1 }))) // => { n: 128 }
+   * ```
    */
   addConditionalEdges<const M extends T.PathMap<N> = ReadonlyArray<N | T.End>, E1 = never, R1 = never>(
     from: N | typeof START,
@@ -255,6 +354,23 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
    * Allows any string as a node's name, for a graph that is built in a loop or from data. `compile` then checks the
    * names at run time. Pass the errors and services of the later nodes as type arguments, so that
    * `builder = builder.addNode(...)` keeps one type.
+   *
+   * **Example** (Building a pipeline from a list)
+   *
+   * ```ts
+   * import { Effect, Schema } from "effect"
+   * import { START, State, StateGraph } from "effect-stategraph"
+   *
+   * let builder = StateGraph.make(State.make({ done: State.append(Schema.String) })).widen()
+   * let previous: string = START
+   * for (const stage of ["build", "test", "ship"]) {
+   *   builder = builder.addNode(stage, () => Effect.succeed({ done: [stage] })).addEdge(previous, stage)
+   *   previous = stage
+   * }
+   *
+   * const { done } = await Effect.runPromise(builder.compile().invoke({}))
+   * console.log(done) // => [ 'build', 'test', 'ship' ]
+   * ```
    */
   widen<E1 = never, R1 = never>(): Builder<
     D,
@@ -265,7 +381,25 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
     Exclude<Tr, T.Wanted<unknown, unknown>> | "innerCeiling"
   >
 
-  /** Checks the structure and returns a graph that can run. Throws `InvalidGraphError`, which lists every problem. */
+  /**
+   * Checks the structure and returns a graph that can run. Throws `InvalidGraphError`, which lists every problem.
+   *
+   * **Example** (Stopping at a breakpoint, and continuing)
+   *
+   * ```ts
+   * import { Effect, Schema } from "effect"
+   * import { START, State, StateGraph } from "effect-stategraph"
+   *
+   * const graph = StateGraph.make(State.make({ live: Schema.Boolean }))
+   *   .addNode("publish", () => Effect.succeed({ live: true }))
+   *   .addEdge(START, "publish")
+   *   .compile({ name: "release", pauseBefore: ["publish"] })
+   *
+   * const { checkpoint } = await Effect.runPromise(graph.run({ live: false }))
+   * console.log(checkpoint.next) // => [ 'publish' ]
+   * console.log(await Effect.runPromise(graph.invoke(checkpoint))) // => { live: true }
+   * ```
+   */
   compile<O extends CompileOptions<N> = {}>(
     this: T.CheckTargets<D["state"], N, P, Tr>,
     options?: Exact<O, CompileOptions>
@@ -281,6 +415,22 @@ export interface Builder<D extends Shape, N extends string, P extends Send, E, R
 /**
  * Starts building a graph over a state. `input` and `output` are Structs that name some of its fields. With them, a
  * caller can pass and see only those fields.
+ *
+ * **Example** (A graph with two nodes)
+ *
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { START, State, StateGraph } from "effect-stategraph"
+ *
+ * const graph = StateGraph.make(State.make({ text: Schema.String }))
+ *   .addNode("trim", ({ text }) => Effect.succeed({ text: text.trim() }))
+ *   .addNode("shout", ({ text }) => Effect.succeed({ text: text.toUpperCase() }))
+ *   .addEdge(START, "trim")
+ *   .addEdge("trim", "shout")
+ *   .compile()
+ *
+ * console.log(await Effect.runPromise(graph.invoke({ text: " hello " }))) // => { text: 'HELLO' }
+ * ```
  */
 export const make = <F extends State.Fields, In extends Struct = never, Out extends Struct = never>(
   state: State.State<F>,

@@ -44,7 +44,26 @@ export interface Info {
   readonly attempt: number
 }
 
-/** The service that describes the running task. The graph provides it to its nodes and routers. */
+/**
+ * The service that describes the running task. The graph provides it to its nodes and routers.
+ *
+ * **Example** (Finishing before the limit is reached)
+ *
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { END, START, State, StateGraph, Task } from "effect-stategraph"
+ *
+ * const graph = StateGraph.make(State.make({ drafts: Schema.Int }))
+ *   .addNode("draft", ({ drafts }) => Effect.succeed({ drafts: drafts + 1 }))
+ *   .addEdge(START, "draft")
+ *   .addConditionalEdges("draft", () =>
+ *     Task.Task.useSync(({ remaining }) => (remaining > 0 ? "draft" : END))
+ *   )
+ *   .compile({ recursionLimit: 3 })
+ *
+ * console.log(await Effect.runPromise(graph.invoke({ drafts: 0 }))) // => { drafts: 3 }
+ * ```
+ */
 export class Task extends Context.Service<Task, Info>()(TaskKey) {}
 
 /**
@@ -61,6 +80,22 @@ export const Pause: Context.Service<Pause, Info> = Context.Service<Pause, Info>(
 /**
  * Sends a value to the run's stream as an `Emitted` event, and waits if the reader is behind. It does nothing in a run
  * that is not streamed.
+ *
+ * **Example** (Reporting progress)
+ *
+ * ```ts
+ * import { Stream } from "effect"
+ * import { START, State, StateGraph, Task } from "effect-stategraph"
+ *
+ * const graph = StateGraph.make(State.make({}))
+ *   .addNode("import", () => Task.emit({ percent: 50 }))
+ *   .addEdge(START, "import")
+ *   .compile()
+ *
+ * for await (const event of Stream.toAsyncIterable(graph.stream({}))) {
+ *   if (event._tag === "Emitted") console.log(event.value) // => { percent: 50 }
+ * }
+ * ```
  */
 export const emit = (value: unknown): Effect.Effect<void, never, Task> =>
   withScope(
@@ -82,6 +117,27 @@ export const emit = (value: unknown): Effect.Effect<void, never, Task> =>
  *
  * A continued node runs again from its first line, so wrap any side effect that comes before the question in `once`.
  * Answers are matched to questions by their order, or by `key`. To ask several questions in parallel, use `all`.
+ *
+ * **Example** (Asking for approval)
+ *
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { START, State, StateGraph, Task } from "effect-stategraph"
+ *
+ * const graph = StateGraph.make(State.make({ approved: Schema.optionalKey(Schema.Boolean) }))
+ *   .addNode("review", () =>
+ *     Effect.map(Task.ask("Ship it?", Schema.Boolean), (approved) => ({ approved }))
+ *   )
+ *   .addEdge(START, "review")
+ *   .compile()
+ *
+ * const { checkpoint } = await Effect.runPromise(graph.run({}))
+ * const [{ id, question }] = checkpoint.questions
+ * console.log(question) // => Ship it?
+ *
+ * const state = await Effect.runPromise(graph.invoke(checkpoint, { answers: { [id]: true } }))
+ * console.log(state) // => { approved: true }
+ * ```
  */
 export const ask = <S extends Codec>(
   question: Schema.Json,
@@ -97,6 +153,21 @@ export const ask = <S extends Codec>(
  * Pauses the run until `duration` has passed, counted from when the task first reached this call. A sleeping thread
  * holds no lease and no memory, and `Thread.layerScheduler` wakes it. As after `ask`, the node then runs again from its
  * first line.
+ *
+ * **Example** (Waiting three days before a reminder)
+ *
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { START, State, StateGraph, Task } from "effect-stategraph"
+ *
+ * const graph = StateGraph.make(State.make({ reminded: Schema.Boolean }))
+ *   .addNode("remind", () => Effect.as(Task.sleep("3 days"), { reminded: true }))
+ *   .addEdge(START, "remind")
+ *   .compile()
+ *
+ * const outcome = await Effect.runPromise(graph.run({ reminded: false }))
+ * console.log(outcome._tag, outcome.checkpoint.waits[0].kind) // => Paused timer
+ * ```
  */
 export const sleep = (duration: Duration.Input): Effect.Effect<void, never, Pause<never>> =>
   withScope((scope) => waiting.sleep(scope, duration))
@@ -114,7 +185,8 @@ export const signal = <A>(name: string, schema: Schema.Codec<A, unknown>): Signa
  * Takes the oldest signal of this kind from the thread's inbox. If there is none, it pauses the run until one arrives.
  * Each signal is received once.
  *
- * @example
+ * **Example** (Waiting for a payment)
+ *
  * ```ts
  * import { Effect, Layer, Option, Schema } from "effect"
  * import { Checkpointer, START, State, StateGraph, Task, Thread } from "effect-stategraph"
@@ -148,6 +220,26 @@ export const receive = <A>(signal: Signal<A>): Effect.Effect<A, never, Pause<nev
  * passed, counted from when the task first reached this call. A later answer is refused.
  *
  * It does not interrupt work that is running. Use `Effect.timeout` for that.
+ *
+ * **Example** (Treating a week of silence as a no)
+ *
+ * ```ts
+ * import { Effect, Option, Schema } from "effect"
+ * import { START, State, StateGraph, Task } from "effect-stategraph"
+ *
+ * const review = Task.ask("Ship it?", Schema.Boolean).pipe(
+ *   Task.timeout("7 days"),
+ *   Effect.map((answer) => ({ approved: Option.getOrElse(answer, () => false) }))
+ * )
+ *
+ * const graph = StateGraph.make(State.make({ approved: Schema.Boolean }))
+ *   .addNode("review", () => review)
+ *   .addEdge(START, "review")
+ *   .compile()
+ *
+ * const { checkpoint } = await Effect.runPromise(graph.run({ approved: false }))
+ * console.log(typeof checkpoint.questions[0].expiresAt) // => number
+ * ```
  */
 export const timeout: {
   (duration: Duration.Input): <A, E, R>(self: Effect.Effect<A, E, R>) => Effect.Effect<Option.Option<A>, E, R | Task>
@@ -175,6 +267,28 @@ export type Resolution<A> = { readonly result: A } | "rerun"
  *
  * A thread writes to its store when the effect starts and when it ends. For a repeatable effect it skips the first
  * write, unless the node has an `onAbandon` or has called `recorded`.
+ *
+ * **Example** (Charging once, although the node is retried)
+ *
+ * ```ts
+ * import { Effect, Schedule, Schema } from "effect"
+ * import { START, State, StateGraph, Task } from "effect-stategraph"
+ *
+ * let charges = 0
+ * const checkout = Effect.gen(function* () {
+ *   yield* Task.once("charge", Schema.Int, () => Effect.sync(() => ++charges))
+ *   const { attempt } = yield* Task.Task
+ *   if (attempt < 3) yield* Effect.fail("The receipt could not be sent")
+ * })
+ *
+ * const graph = StateGraph.make(State.make({}))
+ *   .addNode("checkout", () => checkout, { retry: Schedule.recurs(2) })
+ *   .addEdge(START, "checkout")
+ *   .compile()
+ *
+ * await Effect.runPromise(graph.invoke({}))
+ * console.log(charges) // => 1
+ * ```
  */
 export const once = <S extends Codec, E, R, const Repeatable extends boolean = false>(
   key: string,
@@ -212,6 +326,26 @@ export const recorded = <S extends Codec>(
  * interrupts the others.
  *
  * Every child runs again when the run is continued, so wrap its side effects in `once`.
+ *
+ * **Example** (Asking two people at once)
+ *
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { START, State, StateGraph, Task } from "effect-stategraph"
+ *
+ * const signOff = Task.all({
+ *   legal: Task.ask("Is it legal?", Schema.Boolean),
+ *   finance: Task.ask("Can we pay?", Schema.Boolean)
+ * })
+ *
+ * const graph = StateGraph.make(State.make({ legal: Schema.Boolean, finance: Schema.Boolean }))
+ *   .addNode("signOff", () => signOff)
+ *   .addEdge(START, "signOff")
+ *   .compile()
+ *
+ * const { checkpoint } = await Effect.runPromise(graph.run({ legal: false, finance: false }))
+ * console.log(checkpoint.questions.map((open) => open.question)) // => [ 'Is it legal?', 'Can we pay?' ]
+ * ```
  */
 export const all = <Children extends Readonly<Record<string, Effect.Effect<unknown, unknown, unknown>>>>(
   children: Children,
@@ -243,7 +377,8 @@ export const all = <Children extends Readonly<Record<string, Effect.Effect<unkno
  * When the node runs again, `input` is ignored: the called graph continues where it stopped, or returns its output at
  * once if it had finished. To call several graphs at once, use `all`.
  *
- * @example
+ * **Example** (Calling a graph that has a different state)
+ *
  * ```ts
  * import { Effect, Schema } from "effect"
  * import { START, State, StateGraph, Task } from "effect-stategraph"
@@ -254,7 +389,9 @@ export const all = <Children extends Readonly<Record<string, Effect.Effect<unkno
  *   .compile()
  *
  * const graph = StateGraph.make(State.make({ title: Schema.String }))
- *   .addNode("style", ({ title }) => Effect.map(Task.call("shout", shout, { text: title }), ({ text }) => ({ title: text })))
+ *   .addNode("style", ({ title }) =>
+ *     Effect.map(Task.call("shout", shout, { text: title }), ({ text }) => ({ title: text }))
+ *   )
  *   .addEdge(START, "style")
  *   .compile()
  *

@@ -1,22 +1,6 @@
 /**
  * Long-term memory that threads can share. It stores Schema-typed items under a namespace and a key, and searches them
  * by words and by meaning.
- *
- * ```ts
- * import { Effect, Schema } from "effect"
- * import { Memory } from "effect-stategraph"
- *
- * const Notes = Memory.define("notes", Schema.String)
- *
- * const program = Effect.gen(function* () {
- *   const notes = yield* Memory.open(Notes, "ada")
- *   yield* notes.put("pet", "Has two cats")
- *   const [best] = yield* notes.search("Any cat?")
- *   console.log(best?.value) // => Has two cats
- * })
- *
- * await Effect.runPromise(Effect.provide(program, Memory.layerMemory()))
- * ```
  */
 import type { AiError } from "effect/ai/AiError"
 import type { EmbeddingModel } from "effect/ai/EmbeddingModel"
@@ -56,6 +40,26 @@ export interface Collection<A, F extends Fields = Record<never, never>> extends 
 /**
  * Defines a collection: a kind of item, with a name and a Schema. The name is stored with each item, so do not change
  * it later.
+ *
+ * **Example** (A collection that can be filtered)
+ *
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { Memory } from "effect-stategraph"
+ *
+ * const Books = Memory.define("books", Schema.Struct({ title: Schema.String, year: Schema.Int }), {
+ *   fields: ({ year }) => ({ year })
+ * })
+ *
+ * const program = Effect.gen(function* () {
+ *   const books = yield* Memory.open(Books, "library")
+ *   yield* books.put("emma", { title: "Emma", year: 1815 })
+ *   yield* books.put("dune", { title: "Dune", year: 1965 })
+ *   const { items } = yield* books.list({ where: { year: { gte: 1900 } } })
+ *   console.log(items.map(({ key }) => key)) // => [ 'dune' ]
+ * })
+ * await Effect.runPromise(Effect.provide(program, Memory.layerMemory()))
+ * ```
  */
 export const define = <A, F extends Fields = Record<never, never>>(
   name: string,
@@ -182,7 +186,26 @@ export interface Service {
 /** The service of long-term memory. `layerMemory` and the Layers of `SqlMemory` provide it. */
 export class Memory extends Context.Service<Memory, Service>()("effect-stategraph/Memory") {}
 
-/** Returns the operations on a collection's items in one namespace, such as a user's id. */
+/**
+ * Returns the operations on a collection's items in one namespace, such as a user's id.
+ *
+ * **Example** (Storing a note, and searching for it)
+ *
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { Memory } from "effect-stategraph"
+ *
+ * const Notes = Memory.define("notes", Schema.String)
+ *
+ * const program = Effect.gen(function* () {
+ *   const notes = yield* Memory.open(Notes, "user-1")
+ *   yield* notes.put("pet", "Has two cats")
+ *   const [best] = yield* notes.search("Any cat?")
+ *   console.log(best.value) // => Has two cats
+ * })
+ * await Effect.runPromise(Effect.provide(program, Memory.layerMemory()))
+ * ```
+ */
 export const open = <A, F extends Fields>(
   collection: Collection<A, F>,
   namespace: string

@@ -91,7 +91,8 @@ const idOf = (fact: string): Effect.Effect<string> =>
 /**
  * Makes the tools `remember`, `recall` and `forget`, which keep facts in a collection of texts.
  *
- * @example
+ * **Example** (An agent that remembers facts about each user)
+ *
  * ```ts
  * import { Context, Schema } from "effect"
  * import { Agent, Memory, MemoryTools } from "effect-stategraph"

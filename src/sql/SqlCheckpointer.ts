@@ -43,6 +43,28 @@ export interface SqliteOptions {
 /**
  * Stores threads in a SQLite file, which is created if it is missing. It also provides the `SqlClient`. It needs the
  * package `@effect/sql-sqlite-node`.
+ *
+ * **Example** (Reading a thread after a restart)
+ *
+ * ```ts
+ * import { Effect, Layer } from "effect"
+ * import { Agent, Messages, Thread } from "effect-stategraph"
+ * import { SqlCheckpointer } from "effect-stategraph/sql"
+ * import { TestModel } from "effect-stategraph/testing"
+ *
+ * const Chats = Thread.define("chats", Agent.make())
+ * const Live = Thread.layer(Chats).pipe(
+ *   Layer.provide([SqlCheckpointer.layerSqlite("chats.db"), TestModel.layer(["Hi!"])])
+ * )
+ *
+ * const start = Chats.use((chats) => chats.start("chat-1", { messages: "Hello" }))
+ * await Effect.runPromise(Effect.provide(start, Live))
+ *
+ * // The Layer has closed the file, and now opens it again.
+ * const read = Chats.use((chats) => chats.state("chat-1"))
+ * const { state } = await Effect.runPromise(Effect.provide(read, Live))
+ * console.log(Messages.answer(state.messages)) // => Hi!
+ * ```
  */
 export const layerSqlite = (
   filename: string,
@@ -63,7 +85,21 @@ export interface PostgresOptions {
   readonly prepare?: boolean | undefined
 }
 
-/** Stores threads in a PostgreSQL database. It also provides the `SqlClient`. It needs the package `@effect/sql-pg`. */
+/**
+ * Stores threads in a PostgreSQL database. It also provides the `SqlClient`. It needs the package `@effect/sql-pg`.
+ *
+ * **Example** (Taking the URL from the environment)
+ *
+ * ```ts
+ * import { Config, Effect, Layer } from "effect"
+ * import { SqlCheckpointer } from "effect-stategraph/sql"
+ *
+ * export const Store = Config.Redacted("DATABASE_URL").pipe(
+ *   Effect.map((url) => SqlCheckpointer.layerPostgres(url, { maxConnections: 20 })),
+ *   Layer.unwrap
+ * )
+ * ```
+ */
 export const layerPostgres = (
   url: string | Redacted.Redacted,
   options?: PostgresOptions

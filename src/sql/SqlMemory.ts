@@ -1,13 +1,5 @@
 /**
  * `Memory` on SQLite and PostgreSQL. Its Layers create or upgrade the `stategraph_memory` tables when they start.
- *
- * ```ts
- * import { Layer } from "effect"
- * import { SqlCheckpointer, SqlMemory } from "effect-stategraph/sql"
- *
- * // Threads and memory on one client.
- * export const Storage = Layer.provideMerge(SqlMemory.layer(), SqlCheckpointer.layerSqlite("app.db"))
- * ```
  */
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
@@ -58,6 +50,15 @@ const open = <Embeddings extends boolean>(
 /**
  * Stores memory through an existing `SqlClient`, such as that of `SqlCheckpointer`. Do not use memory inside a
  * transaction of your own.
+ *
+ * **Example** (Threads and memory in one file)
+ *
+ * ```ts
+ * import { Layer } from "effect"
+ * import { SqlCheckpointer, SqlMemory } from "effect-stategraph/sql"
+ *
+ * export const Storage = Layer.provideMerge(SqlMemory.layer(), SqlCheckpointer.layerSqlite("app.db"))
+ * ```
  */
 export const layer = <Embeddings extends boolean = false>(
   options?: LayerOptions<Embeddings>

@@ -29,7 +29,21 @@ const LOG = [
   entry(7, "note")
 ]
 
-/** The rules that every `Checkpointer` must follow. Run each as a test, with your store's Layer. */
+/**
+ * The rules that every `Checkpointer` must follow. Run each as a test, with your store's Layer.
+ *
+ * **Example** (Checking a store)
+ *
+ * ```ts
+ * import { Effect } from "effect"
+ * import { Checkpointer } from "effect-stategraph"
+ * import { TestCheckpointer } from "effect-stategraph/testing"
+ *
+ * for (const { check } of TestCheckpointer.contract) {
+ *   await Effect.runPromise(Effect.provide(check, Checkpointer.layerMemory))
+ * }
+ * ```
+ */
 export const contract: ReadonlyArray<Rule> = [
   rule("knows nothing of a missing thread", function* ({ head, key, seqs, store, tryAcquire }) {
     yield* same("acquire without create", yield* tryAcquire(MINUTE, key.id, false), "missing")

@@ -57,6 +57,23 @@ export class DrillError extends Data.TaggedError("DrillError")<{ readonly findin
  * Runs a graph until it ends or pauses, checks that it ran the nodes in `path`, and returns its last state. `path` has
  * one entry for each superstep. For a superstep with several tasks, the entry is a list in any order. An error of the
  * run becomes a defect.
+ *
+ * **Example** (Checking which nodes run)
+ *
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { END, START, State, StateGraph } from "effect-stategraph"
+ * import { TestGraph } from "effect-stategraph/testing"
+ *
+ * const graph = StateGraph.make(State.make({ n: Schema.Int }))
+ *   .addNode("halve", ({ n }) => Effect.succeed({ n: n / 2 }))
+ *   .addEdge(START, "halve")
+ *   .addConditionalEdges("halve", ({ n }) => (n % 2 === 0 ? "halve" : END))
+ *   .compile()
+ *
+ * const state = await Effect.runPromise(TestGraph.assertPath(graph, { n: 12 }, ["halve", "halve"]))
+ * console.log(state) // => { n: 3 }
+ * ```
  */
 export const assertPath = <D extends Shape, N extends string, E, R, T>(
   graph: Compiled<D, N, E, R, T>,
@@ -79,6 +96,22 @@ export const assertPath = <D extends Shape, N extends string, E, R, T>(
  * Copies a graph, with one node or subgraph replaced by `run`. The node keeps its edges and options, and the graph
  * keeps the old node's errors and services in its type. If the node is the target of a Send, annotate `input` with the
  * payload's type.
+ *
+ * **Example** (Replacing a node that needs the network)
+ *
+ * ```ts
+ * import { Effect, Schema } from "effect"
+ * import { START, State, StateGraph } from "effect-stategraph"
+ * import { TestGraph } from "effect-stategraph/testing"
+ *
+ * const graph = StateGraph.make(State.make({ rate: Schema.optionalKey(Schema.Finite) }))
+ *   .addNode("fetchRate", () => Effect.fail("offline"))
+ *   .addEdge(START, "fetchRate")
+ *   .compile()
+ *
+ * const offline = TestGraph.replaceNode(graph, "fetchRate", () => Effect.succeed({ rate: 1.1 }))
+ * console.log(await Effect.runPromise(offline.invoke({}))) // => { rate: 1.1 }
+ * ```
  */
 export const replaceNode = <D extends Shape, N extends string, E, R, T, E2 = never, R2 = never, Input = D["state"]>(
   graph: Compiled<D, N, E, R, T>,
@@ -120,7 +153,8 @@ export interface TaskPaused extends Shown {
  * Runs a node, a router or a tool's handler without a graph. As in a graph, it runs again from its first line after
  * each pause, and `Task.once` returns what it recorded.
  *
- * @example
+ * **Example** (Testing a node that asks a question)
+ *
  * ```ts
  * import { Effect, Schema } from "effect"
  * import { Task } from "effect-stategraph"
@@ -190,6 +224,30 @@ export const checkOrders: Drill<{ readonly seeds?: number | undefined }> = (grap
  * Checks that a graph survives a crash at any point. It runs the graph as a thread, once for each write to the store.
  * Each time, it simulates a crash just before that write and continues the thread from what was stored. It fails with
  * `DrillError` if a run's result or side effects differ.
+ *
+ * **Example** (Finding a side effect that a crash would repeat)
+ *
+ * ```ts
+ * import { Context, Effect, Layer } from "effect"
+ * import { START, State, StateGraph } from "effect-stategraph"
+ * import { TestGraph } from "effect-stategraph/testing"
+ *
+ * class Outbox extends Context.Service<Outbox, Array<string>>()("Outbox") {}
+ *
+ * // The node should send its mail in `Task.once`.
+ * const graph = StateGraph.make(State.make({}))
+ *   .addNode("mail", () => Outbox.useSync((outbox) => void outbox.push("Welcome!")))
+ *   .addEdge(START, "mail")
+ *   .compile()
+ *
+ * const drill = TestGraph.checkResume(
+ *   graph,
+ *   {},
+ *   { layer: Layer.sync(Outbox, () => []), sideEffects: Outbox }
+ * )
+ * const { findings } = await Effect.runPromise(Effect.flip(drill))
+ * console.log(findings[0].actual) // => [ 'Welcome!', 'Welcome!' ]
+ * ```
  */
 export const checkResume: Drill = (graph, input, options) =>
   Effect.flatMap(compare(crashTrials(graph, input, options), options), verdict) as Effect.Effect<never>

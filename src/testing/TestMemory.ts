@@ -1,15 +1,5 @@
 /**
  * The contract of `Memory`, and a stand-in for an embedding model.
- *
- * ```ts
- * import { Effect, Layer } from "effect"
- * import { Memory } from "effect-stategraph"
- * import { TestMemory } from "effect-stategraph/testing"
- *
- * const memory = Layer.provide(Memory.layerMemory({ embeddings: true }), TestMemory.layerEmbeddings())
- *
- * for (const { check } of TestMemory.contract) await Effect.runPromise(Effect.provide(check, memory))
- * ```
  */
 import * as EmbeddingModel from "effect/ai/EmbeddingModel"
 import * as Effect from "effect/Effect"
@@ -30,6 +20,18 @@ export interface Rule {
 
 /**
  * The rules that every `Memory` must follow, with or without `embeddings`. Run each as a test, under any test runner.
+ *
+ * **Example** (Checking a Layer of Memory)
+ *
+ * ```ts
+ * import { Effect, Layer } from "effect"
+ * import { Memory } from "effect-stategraph"
+ * import { TestMemory } from "effect-stategraph/testing"
+ *
+ * const memory = Layer.provide(Memory.layerMemory({ embeddings: true }), TestMemory.layerEmbeddings())
+ *
+ * for (const { check } of TestMemory.contract) await Effect.runPromise(Effect.provide(check, memory))
+ * ```
  */
 export const contract: ReadonlyArray<Rule> = [...itemRules, ...searchRules]
 
@@ -44,6 +46,27 @@ export interface EmbeddingsOptions {
 /**
  * A stand-in for an `EmbeddingModel`. It knows no meanings: two texts are similar if they share words, or words that
  * `synonyms` groups together.
+ *
+ * **Example** (Testing a search by meaning)
+ *
+ * ```ts
+ * import { Effect, Layer, Schema } from "effect"
+ * import { Memory } from "effect-stategraph"
+ * import { TestMemory } from "effect-stategraph/testing"
+ *
+ * const Embeddings = TestMemory.layerEmbeddings({ synonyms: [["cat", "kitten"]] })
+ *
+ * const program = Effect.gen(function* () {
+ *   const notes = yield* Memory.open(Memory.define("notes", Schema.String), "user-1")
+ *   yield* notes.put("drink", "Likes tea")
+ *   yield* notes.put("pet", "Has a cat")
+ *   const [best] = yield* notes.search("kitten", { by: "meaning" })
+ *   console.log(best.key) // => pet
+ * })
+ *
+ * const Live = Layer.provide(Memory.layerMemory({ embeddings: true }), Embeddings)
+ * await Effect.runPromise(Effect.provide(program, Live))
+ * ```
  */
 export const layerEmbeddings = (options?: EmbeddingsOptions): Layer.Layer<EmbeddingModel.EmbeddingModel> => {
   const { dimensions = 256, synonyms = [] } = options ?? {}

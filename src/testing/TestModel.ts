@@ -102,11 +102,19 @@ export interface Options {
  * the text word by word. An invalid history fails with `InvalidRequestError` and uses no turn. A call past the script's
  * end is a defect, so that no retry or error handler hides it.
  *
- * @example
+ * **Example** (Checking what an agent sends to its model)
+ *
  * ```ts
+ * import { Effect } from "effect"
+ * import { Agent, Messages } from "effect-stategraph"
  * import { TestModel } from "effect-stategraph/testing"
  *
- * export const StandIn = TestModel.layer([{ toolCalls: [{ name: "stock" }] }, "Three are left."], { strict: true })
+ * const program = Effect.gen(function* () {
+ *   yield* Agent.make({ system: "Be brief." }).invoke({ messages: "Hello" })
+ *   const [prompt] = yield* TestModel.prompts
+ *   console.log(prompt.content.map(Messages.text)) // => [ 'Be brief.', 'Hello' ]
+ * })
+ * await Effect.runPromise(Effect.provide(program, TestModel.layer(["Hi!"], { strict: true })))
  * ```
  */
 export const layer = (
@@ -168,6 +176,25 @@ const inFile = (file: string) =>
 /**
  * Wraps the real `LanguageModel` beneath it, and saves each finished reply to `file`: its text, calls, usage and finish
  * reason, with a fingerprint of the prompt. Prompts, headers and the provider's metadata are left out.
+ *
+ * **Example** (Recording a reply, and replaying it offline)
+ *
+ * ```ts
+ * import { NodeFileSystem } from "@effect/platform-node"
+ * import { Effect, Layer } from "effect"
+ * import { Agent, Messages } from "effect-stategraph"
+ * import { TestModel } from "effect-stategraph/testing"
+ *
+ * const ask = Agent.make().invoke({ messages: "Hello" })
+ * const Model = TestModel.layer(["Hi!"]) // Put a real model here.
+ *
+ * const program = Effect.gen(function* () {
+ *   yield* Effect.provide(ask, Layer.provide(TestModel.layerRecord("hello.json"), Model))
+ *   const { messages } = yield* Effect.provide(ask, TestModel.layerReplay("hello.json"))
+ *   console.log(Messages.answer(messages)) // => Hi!
+ * })
+ * await Effect.runPromise(Effect.provide(program, NodeFileSystem.layer))
+ * ```
  */
 export const layerRecord = (
   file: string,

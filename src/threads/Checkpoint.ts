@@ -22,7 +22,8 @@ export * from "../graph/Checkpoint.ts"
  * Makes a Schema that encodes a checkpoint of `graph` as versioned JSON and decodes it again, so that you can keep it
  * in a table or a queue of your own. Later releases can read what it writes. `migrations` work as in `Thread.define`.
  *
- * @example
+ * **Example** (Saving a paused run as text)
+ *
  * ```ts
  * import { Effect, Schema } from "effect"
  * import { Checkpoint, START, State, StateGraph } from "effect-stategraph"

@@ -3,6 +3,17 @@ import type * as Schema from "effect/Schema"
 /**
  * Upgrades stored threads after one change to a graph's nodes or state. Its functions take and return JSON, as the
  * Schemas encode it.
+ *
+ * **Example** (Renaming a node and a field, and later adding a field)
+ *
+ * ```ts
+ * import type { Thread } from "effect-stategraph"
+ *
+ * export const migrations: ReadonlyArray<Thread.Migration> = [
+ *   { nodes: { check: "review" }, fields: { body: "draft" } },
+ *   { state: (state) => ({ ...state, language: "en" }) }
+ * ]
+ * ```
  */
 export interface Migration {
   /** Renames nodes, from the old name to the new one. */

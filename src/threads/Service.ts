@@ -343,6 +343,32 @@ export interface Service<
   /**
    * Answers some or all of the open questions, by their ids, and continues the thread. A `context` given here only
    * records who answered. The work continues under the context that it started with.
+   *
+   * **Example** (Answering a paused thread)
+   *
+   * ```ts
+   * import { Effect, Layer, Schema } from "effect"
+   * import { Checkpointer, START, State, StateGraph, Task, Thread } from "effect-stategraph"
+   *
+   * const graph = StateGraph.make(State.make({ approved: Schema.Boolean }))
+   *   .addNode("review", () =>
+   *     Effect.map(Task.ask("Refund?", Schema.Boolean), (approved) => ({ approved }))
+   *   )
+   *   .addEdge(START, "review")
+   *   .compile()
+   * const Refunds = Thread.define("refunds", graph)
+   *
+   * const program = Effect.gen(function* () {
+   *   const refunds = yield* Refunds
+   *   yield* refunds.start("refund-1", { approved: false })
+   *   const { questions } = yield* refunds.state("refund-1")
+   *   const { checkpoint } = yield* refunds.answer("refund-1", { [questions[0].id]: true })
+   *   console.log(checkpoint.state) // => { approved: true }
+   * })
+   *
+   * const Live = Layer.provide(Thread.layer(Refunds), Checkpointer.layerMemory)
+   * await Effect.runPromise(Effect.provide(program, Live))
+   * ```
    */
   readonly answer: (
     id: string,
@@ -360,6 +386,28 @@ export interface Service<
   /**
    * Starts a turn in the background, and returns as soon as the request is stored. Pass the result to `attach` as
    * `after` to see the whole turn.
+   *
+   * **Example** (Starting a turn, and following it separately)
+   *
+   * ```ts
+   * import { Effect, Layer, Stream } from "effect"
+   * import { Agent, Checkpointer, Thread } from "effect-stategraph"
+   * import { TestModel } from "effect-stategraph/testing"
+   *
+   * const Chats = Thread.define("chats", Agent.make())
+   *
+   * const program = Effect.gen(function* () {
+   *   const chats = yield* Chats
+   *   const after = yield* chats.submit("chat-1", { input: { messages: "Hello" } })
+   *   const events = yield* Stream.runCollect(chats.attach("chat-1", { after }))
+   *   console.log(events.at(-1)?._tag) // => Done
+   * })
+   *
+   * const Live = Thread.layer(Chats).pipe(
+   *   Layer.provide([Checkpointer.layerMemory, TestModel.layer(["Hi!"])])
+   * )
+   * await Effect.runPromise(Effect.provide(program, Live))
+   * ```
    */
   readonly submit: (
     id: string,
@@ -395,6 +443,30 @@ export interface Service<
   /**
    * Puts input in the thread's inbox and returns the item's id, without waiting for a turn. Unlike `start`, it works
    * while the thread is busy, and `whenBusy` says what happens then. A new id creates a new thread.
+   *
+   * **Example** (Queueing a message behind an open question)
+   *
+   * ```ts
+   * import { Effect, Layer, Schema } from "effect"
+   * import { Checkpointer, START, State, StateGraph, Task, Thread } from "effect-stategraph"
+   *
+   * const graph = StateGraph.make(State.make({ topic: Schema.String }))
+   *   .addNode("confirm", () => Effect.asVoid(Task.ask("Go ahead?", Schema.Boolean)))
+   *   .addEdge(START, "confirm")
+   *   .compile()
+   * const Jobs = Thread.define("jobs", graph)
+   *
+   * const program = Effect.gen(function* () {
+   *   const jobs = yield* Jobs
+   *   yield* jobs.start("job-1", { topic: "cats" })
+   *   yield* jobs.send("job-1", { topic: "dogs" }, { whenBusy: "queue" })
+   *   const { blockedBy, items } = yield* jobs.inbox("job-1")
+   *   console.log(items.length, blockedBy) // => 1 paused
+   * })
+   *
+   * const Live = Layer.provide(Thread.layer(Jobs), Checkpointer.layerMemory)
+   * await Effect.runPromise(Effect.provide(program, Live))
+   * ```
    */
   readonly send: (
     id: string,
@@ -422,6 +494,22 @@ export interface Service<
    *
    * A bad cron expression or time zone is an `InvalidInputError` with that `field`. A schedule without `metadata` takes
    * the metadata of its `thread`.
+   *
+   * **Example** (A digest on every weekday morning)
+   *
+   * ```ts
+   * import { Agent, Thread } from "effect-stategraph"
+   *
+   * const Digests = Thread.define("digests", Agent.make())
+   *
+   * export const scheduleDigest = Digests.use((digests) =>
+   *   digests.setSchedule(
+   *     "morning",
+   *     { messages: "Summarise yesterday's tickets." },
+   *     { cron: "0 9 * * 1-5", timeZone: "Europe/Berlin" }
+   *   )
+   * )
+   * ```
    */
   readonly setSchedule: (
     id: string,
@@ -469,7 +557,32 @@ export interface Service<
     id: string,
     options?: HistoryOptions
   ) => Effect.Effect<ReadonlyArray<Step<D["state"]>>, ReadError | GraphError.InvalidLimitError>
-  /** Lists one page of threads. */
+  /**
+   * Lists one page of threads.
+   *
+   * **Example** (Listing one user's threads)
+   *
+   * ```ts
+   * import { Effect, Layer } from "effect"
+   * import { Agent, Checkpointer, Thread } from "effect-stategraph"
+   * import { TestModel } from "effect-stategraph/testing"
+   *
+   * const Chats = Thread.define("chats", Agent.make())
+   *
+   * const program = Effect.gen(function* () {
+   *   const chats = yield* Chats
+   *   yield* chats.start("a", { messages: "Hello" }, { metadata: { user: "user-1" } })
+   *   yield* chats.start("b", { messages: "Hello" }, { metadata: { user: "user-2" } })
+   *   const page = yield* chats.list({ where: { user: "user-2" }, order: "updated" })
+   *   console.log(page.map(({ id }) => id)) // => [ 'b' ]
+   * })
+   *
+   * const Live = Thread.layer(Chats).pipe(
+   *   Layer.provide([Checkpointer.layerMemory, TestModel.layer(() => "Hi!")])
+   * )
+   * await Effect.runPromise(Effect.provide(program, Live))
+   * ```
+   */
   readonly list: (
     options?: ListOptions
   ) => Effect.Effect<ReadonlyArray<Summary>, StoreError | GraphError.InvalidInputError | GraphError.InvalidLimitError>
@@ -498,6 +611,30 @@ export interface Service<
   /**
    * Rewinds the thread: it copies an earlier checkpoint or inner step, and makes the copy the newest. `continue` then
    * runs everything after that point again. The abandoned branch stays in the history.
+   *
+   * **Example** (Asking the model for another reply)
+   *
+   * ```ts
+   * import { Effect, Layer } from "effect"
+   * import { Agent, Checkpointer, Messages, Thread } from "effect-stategraph"
+   * import { TestModel } from "effect-stategraph/testing"
+   *
+   * const Chats = Thread.define("chats", Agent.make())
+   *
+   * const program = Effect.gen(function* () {
+   *   const chats = yield* Chats
+   *   yield* chats.start("chat-1", { messages: "Name a colour." })
+   *   const [, beforeReply] = yield* chats.history("chat-1")
+   *   yield* chats.fork("chat-1", beforeReply.checkpointId)
+   *   const { checkpoint } = yield* chats.continue("chat-1")
+   *   console.log(checkpoint.state.messages.map(Messages.text)) // => [ 'Name a colour.', 'Blue.' ]
+   * })
+   *
+   * const Live = Thread.layer(Chats).pipe(
+   *   Layer.provide([Checkpointer.layerMemory, TestModel.layer(["Red.", "Blue."])])
+   * )
+   * await Effect.runPromise(Effect.provide(program, Live))
+   * ```
    */
   readonly fork: (
     id: string,

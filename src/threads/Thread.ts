@@ -57,6 +57,29 @@ export interface Definition<
 /**
  * Defines the threads of a graph, as a service that `Thread.layer` provides. They are stored under `name`, so do not
  * change it once you have stored any.
+ *
+ * **Example** (A conversation that remembers its earlier turns)
+ *
+ * ```ts
+ * import { Effect, Layer } from "effect"
+ * import { Agent, Checkpointer, Messages, Thread } from "effect-stategraph"
+ * import { TestModel } from "effect-stategraph/testing"
+ *
+ * const Chats = Thread.define("chats", Agent.make(), { errors: Agent.Errors })
+ *
+ * const program = Effect.gen(function* () {
+ *   const chats = yield* Chats
+ *   yield* chats.start("chat-1", { messages: "Hello" })
+ *   yield* chats.start("chat-1", { messages: "Goodbye" })
+ *   const { state } = yield* chats.state("chat-1")
+ *   console.log(state.messages.map(Messages.text)) // => [ 'Hello', 'Hi!', 'Goodbye', 'Bye!' ]
+ * })
+ *
+ * const Live = Thread.layer(Chats).pipe(
+ *   Layer.provide([Checkpointer.layerMemory, TestModel.layer(["Hi!", "Bye!"])])
+ * )
+ * await Effect.runPromise(Effect.provide(program, Live))
+ * ```
  */
 export const define = <const Name extends string, D extends Shape, N extends string, E, R, T, C = undefined>(
   name: Name,
@@ -96,6 +119,30 @@ export const define = <const Name extends string, D extends Shape, N extends str
  *
  * When the Layer closes, running turns are interrupted, after `drain` if that is set. `recover` or a scheduler
  * continues them.
+ *
+ * **Example** (A budget for each thread, and a daily one for each user)
+ *
+ * ```ts
+ * import { Effect, Layer, Schema } from "effect"
+ * import { Agent, Checkpointer, Thread } from "effect-stategraph"
+ * import { TestModel } from "effect-stategraph/testing"
+ *
+ * const Chats = Thread.define("chats", Agent.make(), {
+ *   context: Schema.Struct({ user: Schema.String })
+ * })
+ *
+ * const Live = Thread.layer(Chats, {
+ *   budget: { modelCalls: 50 },
+ *   account: ({ context }) => ({ key: context.user, limits: { modelCalls: 200 }, period: "day" })
+ * }).pipe(Layer.provide([Checkpointer.layerMemory, TestModel.layer(["Hi!"])]))
+ *
+ * const program = Effect.gen(function* () {
+ *   const chats = yield* Chats
+ *   yield* chats.start("chat-1", { messages: "Hello" }, { context: { user: "user-1" } })
+ *   console.log((yield* chats.account("user-1")).spent.modelCalls) // => 1
+ * })
+ * await Effect.runPromise(Effect.provide(program, Live))
+ * ```
  */
 export const layer = <
   Name extends string,
@@ -130,13 +177,17 @@ export interface SchedulerOptions {
  * the messages in the inboxes, fires schedules, and recovers turns whose process died. Any number of processes may run
  * it. On a cluster, give it to the runners.
  *
- * @example
+ * **Example** (Threads with a scheduler that deletes them after 30 days)
+ *
  * ```ts
  * import { Layer } from "effect"
  * import { Agent, Thread } from "effect-stategraph"
  *
  * const Chats = Thread.define("chats", Agent.make())
- * export const Live = Thread.layerScheduler(Chats).pipe(Layer.provideMerge(Thread.layer(Chats)))
+ *
+ * export const Live = Thread.layerScheduler(Chats, { retention: { age: "30 days" } }).pipe(
+ *   Layer.provideMerge(Thread.layer(Chats))
+ * )
  * ```
  */
 export const layerScheduler = <Name extends string, D extends Shape, N extends string, E, R, C>(
