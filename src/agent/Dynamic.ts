@@ -26,8 +26,10 @@ export type Dynamic<F extends State.Fields, A, E = unknown, R = unknown> =
   | Effect.Effect<A, E, R>
   | ((state: StateWith<F>) => A | Effect.Effect<A, E, R>)
 
+/** A list of names of the tools in `K`. */
 export type ToolNames<K> = ReadonlyArray<ToolsOf<K>["name"]>
 
+/** A list of middleware that may read the fields `F`. */
 export type Middlewares<F extends State.Fields> = ReadonlyArray<Middleware<unknown, unknown, StateWith<F>>>
 
 type RuleContext<F extends State.Fields> = Tool.NeedsApprovalContext & { readonly state: StateWith<F> }
