@@ -164,6 +164,11 @@ export const make = <
     readonly middleware?: (M & NoInfer<Middlewares<F>>) | undefined
     /** Keeps every prompt within this many tokens, by shortening tool results and summarising old rounds. */
     readonly window?: W
+    /**
+     * Set this if your node gives the model the state's `messages` and stores the reply elsewhere. The reply's events are
+     * then marked `aside`, so `ThreadApi` keeps them from clients, and a stop adds no text to `messages`.
+     */
+    readonly aside?: boolean | undefined
   } = {}
 ): ((
   state: StateWith<F>

@@ -30,6 +30,11 @@ export interface Access {
     | "fork"
   /** The open questions that an `answer` would settle. Empty for other operations. */
   readonly questions: ReadonlyArray<Question>
+  /**
+   * The caller has not asked to answer, and nothing will be done. The `"useChat"` routes ask like this to tell a client
+   * whether it may answer. Decide as you would otherwise, but leave it out of an audit log or a rate limit.
+   */
+  readonly probe?: true | undefined
 }
 
 /**

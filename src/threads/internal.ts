@@ -25,6 +25,7 @@ export type { Moment, Stored } from "./internal/log/replay.ts"
 export { spentIn } from "./internal/log/spend.ts"
 export { makeMemory } from "./internal/memory.ts"
 export {
+  asValue as asMetadataValue,
   changed as changedMetadata,
   checkMetadata,
   matches as matchesMetadata,

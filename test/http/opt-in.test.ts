@@ -1,5 +1,5 @@
 import { assert, describe, it } from "@effect/vitest"
-import { Cause, Context, Effect, Layer, Schedule } from "effect"
+import { Cause, Context, Effect, Layer, Schedule, Schema, Stream } from "effect"
 import { Agent, Checkpointer, Messages, Thread } from "effect-stategraph"
 import { TestModel } from "effect-stategraph/testing"
 import { hasPostgres } from "../support/stores.ts"
@@ -238,6 +238,11 @@ for (const [name, backend] of Object.entries(backends))
         )
       })
 
+      test("a body over the limit is a 413, with or without its length", function* ({ ada }) {
+        const body = JSON.stringify(say("x".repeat(1_100_000)))
+        for (const sent of [body, new Blob([body]).stream()]) assert.equal((yield* ada("/big/start", sent)).status, 413)
+      })
+
       test("a model's refusal has a reason that a user can be shown, also later", function* ({ ada, as }) {
         const kinds = {
           filter: "content-filter",
@@ -262,6 +267,10 @@ for (const [name, backend] of Object.entries(backends))
       })
     })
   )
+
+/** Allows threads that have no owner. What `meanwhile` holds happens once, right after a check. */
+const meanwhile = []
+const ownerless = (metadata) => Effect.as(meanwhile.pop() ?? Effect.void, metadata?.user === undefined)
 
 const locally = (title, changes, body) =>
   it.live(title, () => Effect.flatMap(openShop(backends.local, changes), (shop) => Effect.gen(() => body(shop))))
@@ -289,6 +298,66 @@ locally(
   function* ({ ada }) {
     yield* ada("/t/start", say("hi"))
     assert.equal((yield* ada("/t/metadata", { user: "bob" })).status, 400)
+  }
+)
+
+locally(
+  "nothing reaches a thread without an owner that gets one between the check and the act",
+  {
+    authorization: {
+      allows: ({ metadata }) => ownerless(metadata),
+      allowsOptIn: ({ metadata }) => ownerless(metadata)
+    }
+  },
+  function* ({ ada, threads }) {
+    const look = Effect.all([threads.state("x"), threads.inbox("x")])
+    const requests = [["/x"], ["/x/attach"], ["/x/start", say("mine")], ["/x/fork", { checkpointId: 1 }], ...optIn("x")]
+    for (const [path, body] of requests) {
+      yield* threads.start("x", { messages: "hi" }, { context: { user: "nobody" } })
+      let before
+      const remade = threads.start("x", { messages: [Messages.withId(Messages.user("hi"), "m")] }, madeBy("bob"))
+      meanwhile.push(Effect.all([threads.delete("x"), remade, Effect.map(look, (now) => (before = now))]))
+      assert.deepEqual([path, (yield* ada(path, body)).status], [path, 403])
+      assert.deepEqual(yield* look, before)
+      yield* threads.delete("x")
+    }
+  }
+)
+
+for (const { changes, ending, title } of [
+  { title: "goes on when the server retitles the thread", changes: { title: "Tea" }, ending: "TurnStoppedError" },
+  { title: "is shut out when the thread is given to somebody else", changes: { user: "bob" }, ending: "Forbidden" }
+])
+  locally(
+    `a reader of a running turn ${title}`,
+    {
+      make: { metadata: { show: ["title"] } },
+      layer: { context: () => Effect.succeed({ user: "ada" }) },
+      authorization: { allows: ({ metadata }) => Effect.succeed(metadata.user === "ada") }
+    },
+    function* ({ client, threads }) {
+      const metadata = { user: "ada", title: "New" }
+      yield* threads.submit("t", { ...say("hang"), ...madeBy("ada"), metadata })
+      const events = yield* client.attach({ params: { id: "t" }, query: { after: 0 }, headers: {} })
+      const change = yield* Effect.cached(Effect.andThen(threads.setMetadata("t", changes), threads.cancel("t")))
+      assert.equal((yield* Effect.flip(Stream.runForEach(events, () => change)))._tag, ending)
+    }
+  )
+
+locally("no message is refused for the title that is made of it", {}, function* ({ ada, threads }) {
+  assert.equal((yield* ada("/t/start", say(`\0${"a".repeat(254)}😀 and so on`))).status, 200)
+  assert.equal((yield* threads.metadata("t")).title, "a".repeat(254))
+})
+
+locally(
+  "an edited message must fit the input Schema",
+  { make: { ...everything, input: Schema.Struct({ messages: Schema.String.check(Schema.isMaxLength(5)) }) } },
+  function* ({ ada, texts, threads }) {
+    yield* ada("/t/start", say("hi"))
+    const messageId = Messages.idOf((yield* threads.state("t")).state.messages[0])
+    assert.include((yield* ada("/t/edit", { messageId, text: "too long" })).text, "does not take this message")
+    yield* ada("/t/edit", { messageId, text: "short" })
+    assert.deepEqual(yield* texts("t"), ["short", "re short"])
   }
 )
 

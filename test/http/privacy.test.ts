@@ -34,6 +34,8 @@ const hiding = StateGraph.make(State.make({ messages: Messages.field }), { outpu
   .addEdge(START, "agent")
   .compile()
 const toNotes = (messages) => Effect.map(model({ messages }), (write) => ({ notes: write.messages }))
+const judge = (state) =>
+  Effect.map(ModelNode.make({ stream: true, aside: true })(state), (write) => ({ notes: write.messages }))
 const delegating = (toolkit) => Agent.make({ toolkit, stream: true })
 const ASK = { toolCalls: [{ name: "helper", params: { task: "Look" } }] }
 const helper = { name: "helper", description: "Helps" }
@@ -67,6 +69,7 @@ const cases = {
     chat((graph) => graph.addNode("work", ({ messages }) => toNotes([...messages, Messages.user("Judge it")]))),
     ["secret answer"]
   ],
+  "a model node that is set aside": [chat((graph) => graph.addNode("work", judge)), ["secret answer"]],
   "a call, whose key is private too": [
     chat((graph) => graph.addNode("work", () => Effect.as(Task.call("secret key", inner, { messages: "Look" }), {}))),
     INNER
@@ -83,6 +86,35 @@ for (const [name, [graph, script]] of Object.entries(cases))
       assert.equal(textOf(events), "Hello there")
     })
   )
+
+it.live("a stop keeps no text of a model node that is set aside", () =>
+  Effect.gen(function* () {
+    const Threads = Thread.define(
+      "chat",
+      chat((graph) => graph.addNode("work", judge))
+    )
+    const StandIn = TestModel.layer([{ text: "secret", breaks: "hangs" }])
+    const backend = Layer.provide(Thread.layer(Threads), [Checkpointer.layerMemory, StandIn])
+    const { client, threads } = yield* serve(Threads, { backend })
+    yield* threads.stream("t", { input: { messages: "Hi" } }).pipe(
+      Stream.filter(({ value }) => value?._tag === "TextDelta"),
+      Stream.runHead
+    )
+    const { state, status } = yield* client.cancel({ params: { id: "t" }, payload: {} })
+    assert.deepEqual([status, state.messages.length], ["stopped", 1])
+  })
+)
+
+it.live("an approval shows a private agent's call, and nothing else of its history", () =>
+  Effect.gen(function* () {
+    const guarded = Agent.make({ toolkit: kit, stream: true, approval: { secret_tool: true } })
+    const events = yield* eventsOf(delegating(Agent.subagent(guarded, helper)), [ASK, INNER[0]])
+    const { questions, ...paused } = events.pop()
+    assert.equal(questions[0].question.tool, "secret_tool")
+    assert.notInclude(JSON.stringify([events, paused]), "secret")
+    assert.notInclude(JSON.stringify(questions), "secret plan")
+  })
+)
 
 it.live("a subgraph that shares the conversation streams", () =>
   Effect.gen(function* () {

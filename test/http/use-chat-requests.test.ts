@@ -135,8 +135,8 @@ it.live("a conversation past the body's limit gets an error that says what to do
 
 it.live("pages hold whole exchanges, are bounded in size, and together are the conversation", () =>
   scenario(echo, function* () {
-    const { load, send, threads } = yield* connect(agent)
-    for (const text of ["a", "b", "c", "d".repeat(600_000), "e".repeat(600_000)])
+    const { load, send, threads } = yield* connect(agent, { layer: { maxPageBytes: 10_000 } })
+    for (const text of ["a", "b", "c", "d".repeat(6000), "e".repeat(6000)])
       yield* threads.start("t", { messages: text })
     const pages = [yield* load("?limit=2")]
     while (pages[0].before) pages.unshift(yield* load(`?limit=2&before=${pages[0].before}`))

@@ -139,7 +139,11 @@ describe("approvals", () => {
 
   it.live("one that somebody else must give is marked, refused, waited behind, and seen once given", () =>
     scenario(script, function* (ran) {
-      const allows = ({ operation }) => Effect.succeed(operation !== "answer")
+      const probes = []
+      const allows = ({ operation, probe }) => {
+        if (operation === "answer") probes.push(probe)
+        return Effect.succeed(operation !== "answer")
+      }
       const { agrees, open, reload, threads } = yield* connect(approving(), { allows })
       const chat = open()
       yield* say(chat, "Refund me")
@@ -147,6 +151,7 @@ describe("approvals", () => {
       assert.isFalse(descriptor.mayAnswer)
       yield* decide(chat, { approved: true })
       assert.deepEqual([chat.error.statusCode, ran], [403, []])
+      assert.deepEqual(probes, [true, undefined])
       yield* act(() => chat.resumeStream())
       yield* agrees(chat)
 
@@ -349,7 +354,7 @@ it.live(
     })
 )
 
-it.live("an agent in a subgraph asks for approval, and its reply is whole afterwards", () =>
+it.live("an agent in a subgraph shows its reply so far when it asks for approval, and all of it afterwards", () =>
   scenario([{ text: "Sure.", toolCalls: [call("refund", 9)] }, "Done."], function* () {
     const graph = StateGraph.make(State.make({ messages: Messages.field }))
       .addSubgraph("agent", approving())
@@ -358,6 +363,7 @@ it.live("an agent in a subgraph asks for approval, and its reply is whole afterw
     const { agrees, open } = yield* connect(graph)
     const chat = open()
     yield* say(chat, "Refund me")
+    assert.equal(lines(chat)[1], "assistant: Sure. | tool-refund approval-requested")
     yield* agrees(chat)
     yield* decide(chat, { approved: true })
     assert.equal(lines(chat)[1], "assistant: Sure. | tool-refund output-available | Done.")

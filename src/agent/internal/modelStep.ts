@@ -41,6 +41,7 @@ const MAX_REMINDERS = 2
 export interface ModelStepOptions extends Options<Kits, unknown, unknown, unknown, unknown, Dynamic<{}, string>> {
   readonly activeTools?: Dynamic<{}, ReadonlyArray<string>> | undefined
   readonly middleware?: Middlewares<{}> | undefined
+  readonly aside?: boolean | undefined
   readonly client?: boolean | undefined
   readonly forceAnswer?: boolean | undefined
   readonly window?: Window | undefined
@@ -171,7 +172,7 @@ export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "an
     if (options.stream) yield* keepIfStopped(begun)
     while (true) {
       const closing = isClosing(replies)
-      const writing = yield* beginMessage("assistant", messages, write.length)
+      const writing = yield* beginMessage("assistant", messages, write.length, options.aside)
       begun.push(writing)
       const asking = nextReply(window?.send ?? send, prompt, tools, closing)
       const { message, paused } = yield* Effect.provideService(asking, CurrentWriting, writing)

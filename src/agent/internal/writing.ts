@@ -34,14 +34,15 @@ const digest = (text: string): string => (Hash.string(text) >>> 0).toString(36)
 export const beginMessage = (
   role: "assistant" | "tool",
   history: History,
-  nth = 0
+  nth = 0,
+  aside = false
 ): Effect.Effect<Writing, never, Task.Task> =>
   Effect.zipWith(Task.Task, snapshotGiven, ({ id: taskId }, state) => {
     const { positions } = indexOf(history)
     const previous = history.length === 0 ? "" : idOf(history.at(-1)!)
     const base = `${role}-${digest(`${taskId} ${nth}`)}-${digest(`${previous} ${history.length}`)}`
     const messageId = freeId(base, (id) => positions.has(id))
-    return { label: isAside(history, state) ? { messageId, aside: true } : { messageId }, shown: "" }
+    return { label: aside || isAside(history, state) ? { messageId, aside: true } : { messageId }, shown: "" }
   })
 
 /** The finished message, which is appended under the id that its events had. */

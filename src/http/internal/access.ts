@@ -4,13 +4,14 @@
  */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
+import * as Equal from "effect/Equal"
 import { Forbidden, type Unauthorized } from "effect/http-api/HttpApiError"
 import type { HttpServerRequest } from "effect/http/HttpServerRequest"
 import * as Option from "effect/Option"
 import * as Record from "effect/Record"
 import * as Checkpoint from "../../graph/Checkpoint.ts"
 import { InvalidInputError } from "../../graph/GraphError.ts"
-import { matchesMetadata, otherMetadata } from "../../threads/internal.ts"
+import { otherMetadata } from "../../threads/internal.ts"
 import type { Metadata, ReadError } from "../../threads/Thread.ts"
 import { ThreadConflictError, ThreadNotFoundError } from "../../threads/ThreadError.ts"
 import { hostOf, type Server } from "./server.ts"
@@ -46,6 +47,10 @@ export const pick = (metadata: Metadata | undefined, keeps: (key: string) => boo
   return Record.isEmptyRecord(kept) ? undefined : kept
 }
 
+/** A key that a thread has gained counts too, since it may give the thread an owner. */
+export const isSame = (before: Seen, now: Seen): boolean =>
+  (before.metadata === undefined) === (now.metadata === undefined) && Equal.equals(before.ifMetadata, now.ifMetadata)
+
 export const makeAccess = ({ offered, threads }: Server) => {
   const hasMetadata = hostOf(threads)?.store.catalog !== undefined
 
@@ -59,16 +64,21 @@ export const makeAccess = ({ offered, threads }: Server) => {
         )
       : Effect.succeed({})
 
+  const look = (id: string): Effect.Effect<Seen, ReadError> =>
+    Effect.map(metadataOf(id), (metadata) => ({
+      id,
+      metadata,
+      ifMetadata: pick(metadata, (key) => !offered.writableKeys.includes(key))
+    }))
+
   /** Runs `act`, which authorizes and then acts on condition. If the thread has changed hands, all of it starts again. */
   const onThread = <A, E, R>(
     id: string,
     act: (seen: Seen) => Effect.Effect<A, E, R>,
     attempt = 1
   ): Effect.Effect<A, E | ReadError | ThreadConflictError, R> =>
-    metadataOf(id).pipe(
-      Effect.flatMap((metadata) =>
-        act({ id, metadata, ifMetadata: pick(metadata, (key) => !offered.writableKeys.includes(key)) })
-      ),
+    look(id).pipe(
+      Effect.flatMap(act),
       Effect.catchCauseIf(isAnotherThread, (): Effect.Effect<A, E | ReadError | ThreadConflictError, R> =>
         attempt < ATTEMPTS
           ? onThread(id, act, attempt + 1)
@@ -80,13 +90,12 @@ export const makeAccess = ({ offered, threads }: Server) => {
   const mustExist = ({ id, metadata }: Seen): Effect.Effect<void, ReadError> =>
     metadata === undefined ? Effect.andThen(threads.metadata(id), Effect.fail(otherMetadata(id))) : Effect.void
 
-  /** Fails unless the thread is still the same. It goes after a read, before anything is shown. */
-  const confirm = ({ id, ifMetadata }: Pick<Seen, "id" | "ifMetadata">): Effect.Effect<void, ReadError> =>
-    ifMetadata === undefined
-      ? Effect.void
-      : Effect.flatMap(threads.metadata(id), (now) =>
-          matchesMetadata(now, ifMetadata) ? Effect.void : Effect.fail(otherMetadata(id))
-        )
+  /**
+   * Fails unless the thread is still the same. It goes after a read, before anything is shown. It also goes before a
+   * write, because `ifMetadata` cannot demand that a thread has no owner.
+   */
+  const confirm = (seen: Seen): Effect.Effect<void, ReadError> =>
+    Effect.flatMap(look(seen.id), (now) => (isSame(seen, now) ? Effect.void : Effect.fail(otherMetadata(seen.id))))
 
-  return { onThread, mustExist, confirm }
+  return { look, onThread, mustExist, confirm }
 }

@@ -15,6 +15,7 @@ import { clientResultsOf, isClientCall } from "./agUiClient.ts"
 import { makeEncoder } from "./agUiEvents.ts"
 import { type Intent, intentOf } from "./agUiRun.ts"
 import { toChatEvents } from "./chatEvents.ts"
+import { isBusy } from "./errors.ts"
 import type { Exposed, PublicEvent } from "./exposure.ts"
 import type { Events, Gate } from "./gate.ts"
 import { type Standing, standingOf } from "./standing.ts"
@@ -86,8 +87,6 @@ const conversationFor = (stored: Messages.History, intent: Intent): Messages.His
   const at = stored.findIndex((one) => Messages.idOf(one) === Messages.idOf(intent.message))
   return [...stored.slice(0, at), intent.message]
 }
-
-const isBusy = (error: unknown): boolean => error instanceof ThreadConflictError && error.reason === "busy"
 
 export const serveAgUi = Effect.fnUntraced(function* (
   exposed: Exposed,

@@ -12,6 +12,7 @@ import { ClientCall } from "../../agent/ToolNode.ts"
 import { InvalidInputError } from "../../graph/GraphError.ts"
 import type { Values } from "../../graph/internal.ts"
 import type { AgUiOptions } from "../Wire.ts"
+import { jsonBytes } from "./pages.ts"
 import type { Standing } from "./standing.ts"
 
 /** These hold for the tools, and again for the context. Both are stored with the message and sent in each prompt. */
@@ -23,7 +24,7 @@ const NO_PARAMETERS = { type: "object", properties: {} }
 export const isClientCall = Schema.is(ClientCall)
 
 const sizeProblem = (items: ReadonlyArray<unknown>): string | undefined =>
-  items.length > MOST_ITEMS || new TextEncoder().encode(JSON.stringify(items)).length > MOST_BYTES
+  items.length > MOST_ITEMS || jsonBytes(items) > MOST_BYTES
     ? `at most ${MOST_ITEMS} items and ${MOST_BYTES} bytes of JSON are taken`
     : undefined
 

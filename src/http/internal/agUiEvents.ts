@@ -13,7 +13,8 @@ import { isClientCall, waitingReplyOf } from "./agUiClient.ts"
 import { makeConversation, reasoningId, resultText } from "./agUiMessages.ts"
 import { breakpointIdsOf } from "./agUiRun.ts"
 import { makeSubagents, type Subagent } from "./agUiSubagents.ts"
-import { type ChatEvent, isApproval, isCalled } from "./chatEvents.ts"
+import { type ChatEvent, isApproval, OUT_OF_STEPS } from "./chatEvents.ts"
+import { isCalled } from "./conversation.ts"
 import type { Exposed } from "./exposure.ts"
 
 type Out = Generator<AgUiSchema.Event>
@@ -138,8 +139,7 @@ export const makeEncoder = (
         })
     }
     for (const id of breakpointIdsOf(breakpoints, options.position())) interrupts.push({ id, reason: "breakpoint" })
-    if (outcome === "Suspended")
-      yield { type: "RUN_ERROR", code: "Suspended", message: "The turn has used its supersteps" }
+    if (outcome === "Suspended") yield { type: "RUN_ERROR", code: "Suspended", message: OUT_OF_STEPS }
     else if (Arr.isArrayNonEmpty(interrupts))
       yield { type: "RUN_FINISHED", threadId, runId, outcome: { type: "interrupt", interrupts } }
     else if (pendingToolCallIds.length > 0)

@@ -35,17 +35,15 @@ export const filesOf = ({ content }: UserMessage) =>
 const refuse = (message: string) => new InvalidInputError({ field: "messages", message })
 
 export const userMessageOf = Effect.fnUntraced(function* (
-  { input }: Exposed,
+  { fitsMessages }: Exposed,
   gate: Gate,
   run: AgUiSchema.RunAgentInput,
   sent: UserMessage
 ): Effect.fn.Return<Prompt.UserMessage, InvalidInputError> {
-  const takes = Schema.is(input.fields.messages ?? Schema.Never)
   const whole = Messages.withId(AgUi.toPrompt({ ...run, messages: [sent] }).content[0] as Prompt.UserMessage, sent.id)
-  if (takes([whole])) return whole
-  const text = textOf(sent)
-  if (!takes(text)) return yield* refuse("The graph's input does not take this message")
+  if (fitsMessages([whole])) return whole
   const attachments = filesOf(sent).map(({ mimeType = "", value }) => ({ mediaType: mimeType, data: value }))
-  if (attachments.length === 0) return whole
-  return yield* Effect.mapError(gate.message({ id: sent.id, text, attachments }), ({ message }) => refuse(message))
+  const draft = { id: sent.id, text: textOf(sent), attachments }
+  const checked = yield* Effect.mapError(gate.message(draft), ({ message }) => refuse(message))
+  return attachments.length === 0 ? whole : checked
 })

@@ -4,30 +4,15 @@
 import * as Schema from "effect/Schema"
 import { Event as AgentEvent } from "../../agent/Events.ts"
 import type { Definition } from "../../graph/internal.ts"
-
-type Path = ReadonlyArray<string>
+import { handsBackMessages, isCalled, subgraphsAlong } from "./conversation.ts"
 
 /** A node, in the graph that `path` leads to. */
 export interface Place {
-  readonly path: Path
+  readonly path: ReadonlyArray<string>
   readonly node: string
 }
 
-/** The subgraphs along a path, or nothing if it leads into a called graph. */
-const subgraphsAlong = (top: Definition, path: Path): ReadonlyArray<Definition> | undefined => {
-  const found: Array<Definition> = []
-  for (const name of path) {
-    const subgraph = (found.at(-1) ?? top).nodes.get(name)?.subgraph
-    if (subgraph === undefined) return undefined
-    found.push(subgraph)
-  }
-  return found
-}
-
-const handsBackMessages = ({ channels, output }: Definition): boolean =>
-  channels.has("messages") && (output === undefined || Object.hasOwn(output.fields, "messages"))
-
-const isAgentEvent = Schema.is(AgentEvent)
+export const isAgentEvent = Schema.is(AgentEvent)
 
 export interface AudienceOptions {
   readonly definition: Definition
@@ -48,7 +33,7 @@ export const makeAudience = ({ definition, showProgress, showsAgent }: AudienceO
 
   return {
     /** A subgraph's names are the program's own. The key of a call may be made from private data. */
-    seesNode: (place: Place): boolean => subgraphsAlong(definition, place.path) !== undefined || isChosen(place),
+    seesNode: (place: Place): boolean => !isCalled(definition, place.path) || isChosen(place),
 
     /** An emitted value as a client gets it, if it does. */
     valuesFor: (place: Place, value: unknown): ReadonlyArray<unknown> => {

@@ -2,14 +2,13 @@
  * The opt-in routes whose replies do not grow with a thread.
  */
 import * as Prompt from "effect/ai/Prompt"
-import * as HttpApi from "effect/http-api/HttpApi"
 import * as HttpApiEndpoint from "effect/http-api/HttpApiEndpoint"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import type * as Messages from "../../agent/Messages.ts"
 import type { Struct } from "../../graph/internal.ts"
 import type * as Wire from "../Wire.ts"
-import { liveEventsOf, partsOf, requestOf, type Schemas, sseOf, waitingOf } from "./endpoints.ts"
+import { exact, liveEventsOf, partsOf, requestOf, type Schemas, sseOf, waitingOf } from "./endpoints.ts"
 import { requestErrors } from "./errors.ts"
 
 type Codec<A> = Schema.Codec<A, unknown>
@@ -40,11 +39,13 @@ export const changeEndpoints = <Input, S, Output, Emitted, E>(schemas: Schemas<I
   const stream = { params: { id: Text }, query: { after: optional(Int) }, success: sseOf(Event, error) }
 
   return [
-    HttpApiEndpoint.post("streamChanges", "/threads/:id/changes", {
-      ...stream,
-      payload: requestOf(schemas.input),
-      error
-    }).annotate(HttpApi.PayloadParseOptions, { onExcessProperty: "error" }),
+    exact(
+      HttpApiEndpoint.post("streamChanges", "/threads/:id/changes", {
+        ...stream,
+        payload: requestOf(schemas.input),
+        error
+      })
+    ),
     HttpApiEndpoint.get("attachChanges", "/threads/:id/changes", {
       ...stream,
       headers: { "last-event-id": optional(Int) },

@@ -4,6 +4,7 @@
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { type Commit, makeChanges } from "./changes.ts"
+import { toSse } from "./endpoints.ts"
 import { makeSanitizer } from "./errors.ts"
 import type { Exposed } from "./exposure.ts"
 import type { Events, Gate, Request } from "./gate.ts"
@@ -25,11 +26,7 @@ export const makeChangeHandlers = (exposed: Exposed, gate: Gate): Readonly<Recor
   const sse = (events: Events, head: Commit | undefined, after: number | undefined, hasInput = false) =>
     changes(events, head, after, hasInput).pipe(
       Stream.catchCause((cause) => Stream.fromEffect(sanitize(cause))),
-      Stream.map((data) => ({
-        id: data._tag === "Changed" ? String(data.checkpointId) : undefined,
-        event: "message",
-        data
-      }))
+      Stream.map(toSse)
     )
 
   return {

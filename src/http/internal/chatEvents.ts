@@ -7,11 +7,13 @@ import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
-import { Event as AgentEvent } from "../../agent/Events.ts"
+import type { Event as AgentEvent } from "../../agent/Events.ts"
 import * as Messages from "../../agent/Messages.ts"
 import { ApprovalRequest } from "../../agent/ToolNode.ts"
 import type { Breakpoint, Question } from "../../graph/Checkpoint.ts"
-import type { Definition, Values } from "../../graph/internal.ts"
+import type { Values } from "../../graph/internal.ts"
+import { isAgentEvent } from "./audience.ts"
+import { historyIn, isCalled } from "./conversation.ts"
 import type { Exposed, PublicEvent } from "./exposure.ts"
 
 interface InMessage {
@@ -65,16 +67,10 @@ type Out = Generator<ChatEvent>
 
 export const isApproval = Schema.is(ApprovalRequest)
 
-const isAgentEvent = Schema.is(AgentEvent)
-
 export const breakpointId = ({ node, path, when }: Breakpoint): string => `${when}:${[...path, node].join("/")}`
 
-/** Whether a path leads into a called graph, such as a sub-agent. Its history is not the thread's conversation. */
-export const isCalled = ({ nodes }: Definition, [first, ...rest]: ReadonlyArray<string>): boolean => {
-  if (first === undefined) return false
-  const subgraph = nodes.get(first)?.subgraph
-  return subgraph === undefined || isCalled(subgraph, rest)
-}
+/** What a chat says of a turn that ends as `Suspended`. */
+export const OUT_OF_STEPS = "The turn has used its supersteps"
 
 /** Gives the JSON of a public state, without its conversation. */
 export const makeStateEncoder = ({ showsMessages, state }: Exposed): ((state: Values) => unknown) => {
@@ -216,7 +212,7 @@ const makeTranslator = (exposed: Exposed, { before, idPrefix }: ChatOptions) => 
   }
 
   function* reach(values: Values): Out {
-    const messages = showsMessages ? ((values.messages ?? []) as Messages.History) : []
+    const messages = showsMessages ? historyIn(values) : []
     for (const message of messages) {
       if (seen.has(Messages.idOf(message))) continue
       seen.add(Messages.idOf(message))

@@ -10,6 +10,7 @@ import { InvalidInputError } from "../../graph/GraphError.ts"
 import type { Values } from "../../graph/internal.ts"
 import { findArrival, type Host } from "../../threads/internal.ts"
 import type * as Thread from "../../threads/Thread.ts"
+import { historyIn } from "./conversation.ts"
 import type { Exposed } from "./exposure.ts"
 
 export interface Edit {
@@ -23,13 +24,11 @@ export interface Edit {
 
 const refuse = (message: string) => new InvalidInputError({ field: "messageId", message })
 
-const historyOf = (state: unknown): Messages.History => (state as Partial<Messages.WithHistory>).messages ?? []
-
 /** A message seldom moves, so it is looked for first where it last was. Its id is the same when it is stored. */
 const holding = (id: string) => {
   let at = -1
   return (state: unknown): boolean => {
-    const messages = historyOf(state)
+    const messages = historyIn(state)
     if (messages[at] !== undefined && Messages.idOf(messages[at]) === id) return true
     at = messages.findLastIndex((one) => one.options !== undefined && Messages.idOf(one) === id)
     return at >= 0
@@ -44,7 +43,7 @@ export const planEdit = Effect.fnUntraced(function* (
   edit: Edit
 ): Effect.fn.Return<{ readonly from: number; readonly input: Values }, unknown> {
   if (!showsMessages || !takesMessages) return yield* refuse("These threads have no conversation that clients write to")
-  const messages = historyOf(thread.state)
+  const messages = historyIn(thread.state)
   const named =
     edit.messageId === undefined
       ? messages.length - 1
@@ -58,7 +57,7 @@ export const planEdit = Effect.fnUntraced(function* (
   const arrival = yield* findArrival(host, thread.id, holding(oldId))
   if (arrival === undefined) return yield* refuse("The message belongs to a step that has not finished")
   const { checkpointId, source, state } = arrival.step
-  const then = historyOf(state)
+  const then = historyIn(state)
   const later = then.slice(then.findLastIndex((one) => Messages.idOf(one) === oldId) + 1)
   // Such a state may hold what the message led to, which an edit has to undo.
   if (source === "migration" || (arrival.isOldest && source !== "input"))

@@ -17,9 +17,18 @@ type Codec<A> = Schema.Codec<A, unknown>
 
 const { Int, optional, String: Text } = Schema
 const Names = Schema.Array(Text)
-const Status = Schema.Literals(STATUSES)
+export const Status = Schema.Literals(STATUSES)
 
 export const Metadata = Schema.Record(Text, Text)
+
+export const WhenBusy = Schema.Literals(["queue", "steer", "interrupt"])
+
+/** An unknown key, such as a context or a limit, is refused and not dropped. */
+export const exact = <
+  E extends { annotate(key: typeof HttpApi.PayloadParseOptions, value: { onExcessProperty: "error" }): unknown }
+>(
+  endpoint: E
+): E => endpoint.annotate(HttpApi.PayloadParseOptions, { onExcessProperty: "error" }) as E
 
 export const attachments = optional(
   Schema.Array(Schema.Struct({ mediaType: Text, data: Text, fileName: optional(Text) }))
@@ -94,6 +103,13 @@ export const sseOf = <Event, E>(Event: Codec<Event>, error: ReadonlyArray<Codec<
     error: Schema.Union(error),
     keepAlive: "15 seconds"
   })
+
+/** An event as `sseOf` takes it. One with a checkpoint has that as its id, from which a client resumes. */
+export const toSse = <Event extends { readonly _tag: string; readonly checkpointId?: number }>(data: Event) => ({
+  id: data.checkpointId?.toString(),
+  event: "message",
+  data
+})
 
 const responsesOf = <S, Output, Emitted>({
   emitted,

@@ -33,6 +33,8 @@ export const writeErrors = [...requestErrors, ThreadConflictError.pipe(status(40
 
 export const turnErrors = [...writeErrors, InvalidAnswerError.pipe(status(400)), TurnStoppedError] as const
 
+export const isBusy = (error: unknown): boolean => error instanceof ThreadConflictError && error.reason === "busy"
+
 const isRefusal: (error: unknown) => boolean = Schema.is(Schema.Union([...writeErrors, InboxFullError]))
 
 /** A provider's own message may name the organization, its limits or the prompt. */

@@ -23,6 +23,8 @@ export interface Exposed extends AudienceOptions {
   readonly showsMessages: boolean
   /** Clients add to a conversation in `messages`. */
   readonly takesMessages: boolean
+  /** Whether the input Schema takes this as `messages`. */
+  readonly fitsMessages: (update: unknown) => boolean
 }
 
 /** The annotation by which the handlers find what their group exposes. */
@@ -61,7 +63,8 @@ export const expose = (
     showProgress: options.showProgress,
     errors: options.errors ? membersOf(options.errors) : [],
     showsMessages,
-    takesMessages: chats && "messages" in input.fields
+    takesMessages: chats && "messages" in input.fields,
+    fitsMessages: Schema.is(input.fields.messages ?? Schema.Never)
   }
 }
 

@@ -5,17 +5,17 @@
 import type * as Prompt from "effect/ai/Prompt"
 import type * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
-import { Forbidden } from "effect/http-api/HttpApiError"
 import type { HttpServerRequest } from "effect/http/HttpServerRequest"
 import * as Queue from "effect/Queue"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import type { Question } from "../../graph/Checkpoint.ts"
 import { InvalidAnswerError, InvalidInputError } from "../../graph/GraphError.ts"
-import { From, IfAt, latestTurn, LIVE_BUFFER, readThread, RepeatOnly } from "../../threads/internal.ts"
+import { From, IfAt, latestTurn, LIVE_BUFFER, matchesMetadata, readThread, RepeatOnly } from "../../threads/internal.ts"
+import { ThreadNotFoundError } from "../../threads/ThreadError.ts"
 import * as Unsafe from "../../unsafe.ts"
 import type { Access, OptInAccess } from "../Authorization.ts"
-import { demand, makeAccess, pick, type Seen } from "./access.ts"
+import { demand, isSame, makeAccess, pick, type Seen } from "./access.ts"
 import { type Draft, userMessage } from "./attachments.ts"
 import { type Edit, planEdit } from "./editing.ts"
 import { contextFor, type Given, newInput } from "./input.ts"
@@ -42,23 +42,30 @@ const refuse = (field: string, message: string) => Effect.fail(new InvalidInputE
 
 export const makeGate = (server: Server) => {
   const { authorization, exposed, graph, limits, offered, threads } = server
-  const { confirm, mustExist, onThread } = makeAccess(server)
+  const { confirm, look, mustExist, onThread } = makeAccess(server)
 
-  const permit = (operation: Access["operation"], { id, metadata }: Seen, questions: ReadonlyArray<Question> = []) =>
-    demand(authorization.allows({ graph, thread: id, operation, questions, ...(metadata && { metadata }) }))
+  const permit = (
+    operation: Access["operation"],
+    { id, metadata }: Seen,
+    more?: Partial<Pick<Access, "questions" | "probe">>
+  ) =>
+    demand(
+      authorization.allows({ graph, thread: id, operation, questions: [], ...more, ...(metadata && { metadata }) })
+    )
 
-  /** Authorizes an operation on a thread that exists, and does it. */
-  const allowed = <A, E, R>(operation: Access["operation"], id: string, act: (seen: Seen) => Effect.Effect<A, E, R>) =>
+  /** Authorizes an operation on a thread that exists, and does it. Its result is given only if the thread is still the same. */
+  const read = <A, E, R>(operation: Access["operation"], id: string, act: (seen: Seen) => Effect.Effect<A, E, R>) =>
     onThread(id, (seen) =>
       permit(operation, seen).pipe(
         Effect.andThen(mustExist(seen)),
-        Effect.andThen(() => act(seen))
+        Effect.andThen(() => act(seen)),
+        Effect.tap(confirm(seen))
       )
     )
 
-  /** As `allowed`, for an operation that shows what it reads. */
-  const read = <A, E>(operation: Access["operation"], id: string, reading: (seen: Seen) => Effect.Effect<A, E>) =>
-    allowed(operation, id, (seen) => Effect.tap(reading(seen), confirm(seen)))
+  /** As `read`, for an operation that also changes the thread. */
+  const change = <A, E>(operation: Access["operation"], id: string, act: (seen: Seen) => Effect.Effect<A, E>) =>
+    read(operation, id, (seen) => Effect.andThen(confirm(seen), act(seen)))
 
   /** The protocols come here from routes of their own, so the group's options are checked as well. */
   const optIn = <A, E, R>(route: Route, access: OptIn, id: string, act: (seen: Seen) => Effect.Effect<A, E, R>) =>
@@ -70,6 +77,7 @@ export const makeGate = (server: Server) => {
         const asked = { ...access, graph, thread: id, metadata: seen.metadata }
         yield* demand(authorization.allowsOptIn?.(asked) ?? Effect.succeed(false))
         if (access.operation !== "send") yield* mustExist(seen)
+        yield* confirm(seen)
         return yield* act(seen)
       })
     )
@@ -90,6 +98,7 @@ export const makeGate = (server: Server) => {
         if (answers === undefined) {
           yield* permit("input" in request ? "start" : "continue", seen)
           if (abandon) yield* permit("abandon", seen)
+          yield* confirm(seen)
           if ("input" in request)
             return yield* take({ ...bounded, abandon, ...(yield* newInput(server, seen, request)) })
           return yield* Effect.andThen(mustExist(seen), take(bounded))
@@ -100,8 +109,9 @@ export const makeGate = (server: Server) => {
         const state = yield* Effect.exit(threads.state(id))
         const questions =
           state._tag === "Success" ? state.value.questions.filter((one) => Object.hasOwn(answers, one.id)) : []
-        yield* permit("answer", seen, questions)
+        yield* permit("answer", seen, { questions })
         yield* mustExist(seen)
+        yield* confirm(seen)
         const before = yield* state
         const answering = { ...bounded, answers, ...(yield* contextFor(server, id)) }
         const closed = Object.keys(answers).find((key) => !questions.some((one) => one.id === key))
@@ -127,17 +137,29 @@ export const makeGate = (server: Server) => {
     )
   }
 
-  /** It reads the store by the thread's id, which may change hands between two turns. */
-  const follow = (seen: Pick<Seen, "id" | "ifMetadata">, after: number | undefined): Events => {
-    const stillTheirs = Effect.catchIf(
-      confirm(seen),
-      (error) => error instanceof InvalidInputError,
-      () => Effect.fail(new Forbidden())
-    )
-    return Stream.mapArrayEffect(threads.attach(seen.id, { after }), (events) =>
-      events.every(({ _tag }) => _tag === "Emitted") ? Effect.succeed(events) : Effect.as(stillTheirs, events)
-    )
-  }
+  /**
+   * Gives a way to follow a thread. That reads the store by the thread's id, which may change hands meanwhile, so the
+   * caller is authorized again whenever the thread is not as `isAuthorized` expects it.
+   */
+  const follower = (id: string, isAuthorized: (now: Seen) => boolean) =>
+    Effect.map(Effect.context<HttpServerRequest>(), (request) => {
+      let expects = isAuthorized
+      const check = Effect.gen(function* () {
+        const now = yield* look(id)
+        if (expects(now)) return
+        yield* permit("attach", now)
+        if (now.metadata === undefined) return yield* new ThreadNotFoundError({ thread: id })
+        expects = (later) => isSame(now, later)
+      }).pipe(Effect.provideContext(request))
+      return (after: number | undefined): Events =>
+        threads.attach(id, { after }).pipe(
+          // An error holds a checkpoint too.
+          Stream.tapError(() => check),
+          Stream.mapArrayEffect((events) =>
+            events.every(({ _tag }) => _tag === "Emitted") ? Effect.succeed(events) : Effect.as(check, events)
+          )
+        )
+    })
 
   /** Fails if the turn is refused. A reader who falls behind goes on from the store, so that it cannot hold the turn up. */
   const open = Effect.fnUntraced(function* (id: string, request: Thread.Request, before?: Thread.Snapshot) {
@@ -159,7 +181,8 @@ export const makeGate = (server: Server) => {
       Effect.forkScoped
     )
     const first = yield* Queue.takeAll(queue)
-    const rest = Stream.suspend(() => (behind ? follow({ id, ifMetadata: request.ifMetadata }, after) : Stream.empty))
+    const follow = yield* follower(id, ({ metadata }) => matchesMetadata(metadata, request.ifMetadata))
+    const rest = Stream.suspend(() => (behind ? follow(after) : Stream.empty))
     return Stream.fromQueue(queue).pipe(Stream.prepend(first), Stream.concat(rest)) as Events
   })
 
@@ -210,17 +233,26 @@ export const makeGate = (server: Server) => {
       if (host === undefined) return Effect.succeed(false)
       return Effect.map(latestTurn(host, id, { _tag: "Continue", requestId }), (turn) => turn === "this request")
     },
-    /** A user message for `input.messages` or `edit`, with its files checked against the group's limits. */
-    message: (draft: Draft) => userMessage(offered.attachments, draft),
+    /** A user message for `input.messages` or `edit`, checked against the input Schema and the limits on files. */
+    message: (draft: Draft) =>
+      Effect.tap(userMessage(offered.attachments, draft), (message) =>
+        exposed.fitsMessages(draft.text) || exposed.fitsMessages([message])
+          ? Effect.void
+          : refuse("messages", "The graph's input does not take this message")
+      ),
 
     list: (query: Parameters<typeof list>[0]) =>
       Effect.map(list(query), (page) => page.map(({ metadata, ...rest }) => ({ ...rest, ...shown({ metadata }) }))),
     state: (id: string) => read("state", id, () => threads.state(id)),
     /** Whether the caller could answer each of these open questions. */
     mayAnswer: (id: string, questions: ReadonlyArray<Question>) =>
-      Effect.forEach(questions, (question) =>
-        onThread(id, (seen) => Effect.isSuccess(permit("answer", seen, [question])))
-      ),
+      questions.length === 0
+        ? Effect.succeed([])
+        : onThread(id, (seen) =>
+            Effect.forEach(questions, (one) =>
+              Effect.isSuccess(permit("answer", seen, { questions: [one], probe: true }))
+            )
+          ),
     history: (id: string, options: Thread.HistoryOptions) =>
       read("history", id, () => pages.history((part) => threads.history(id, part), options)),
     pages,
@@ -232,9 +264,9 @@ export const makeGate = (server: Server) => {
           state: runState.frame.state
         }))
       ),
-    cancel: (id: string) => read("cancel", id, ({ ifMetadata }) => threads.cancel(id, { ifMetadata })),
+    cancel: (id: string) => change("cancel", id, ({ ifMetadata }) => threads.cancel(id, { ifMetadata })),
     fork: (id: string, checkpointId: number) =>
-      read("fork", id, ({ ifMetadata }) => threads.fork(id, checkpointId, { ifMetadata })),
+      change("fork", id, ({ ifMetadata }) => threads.fork(id, checkpointId, { ifMetadata })),
     run: (id: string, request: Request) =>
       turn(id, request, (given) => {
         if ("input" in given) return threads.start(id, given.input, given)
@@ -245,8 +277,10 @@ export const makeGate = (server: Server) => {
     // The state is read first, so that a missing thread is a status and not an event.
     attach: (id: string, after: number | undefined) =>
       read("attach", id, (seen) =>
-        Effect.map(threads.state(id), ({ checkpointId }) =>
-          pages.replay((from) => follow(seen, from), after ?? checkpointId, checkpointId)
+        Effect.zipWith(
+          threads.state(id),
+          follower(id, (now) => isSame(seen, now)),
+          ({ checkpointId }, follow) => pages.replay(follow, after ?? checkpointId, checkpointId)
         )
       ),
 

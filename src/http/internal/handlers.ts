@@ -9,6 +9,7 @@ import type * as Thread from "../../threads/Thread.ts"
 import { serveAgUi } from "./agUi.ts"
 import type { Draft } from "./attachments.ts"
 import { makeChangeHandlers } from "./changeHandlers.ts"
+import { toSse } from "./endpoints.ts"
 import { makeSanitizer } from "./errors.ts"
 import { type Exposed, makeView } from "./exposure.ts"
 import { makeOptInHandlers } from "./optInHandlers.ts"
@@ -32,12 +33,7 @@ export const makeHandlers = (exposed: Exposed, gate: Gate): Readonly<Record<stri
     Stream.catchCause(Stream.flattenIterable(Stream.map(events, view.event)), (cause) =>
       Stream.fromEffect(sanitize(cause))
     )
-  const sse = (events: Events) =>
-    Stream.map(publicly(events), (data) => ({
-      id: data._tag === "Committed" ? String(data.checkpointId) : undefined,
-      event: "message",
-      data
-    }))
+  const sse = (events: Events) => Stream.map(publicly(events), toSse)
   const snapshot = (thread: Thread.Snapshot) => ({
     ...view.snapshot(thread),
     ...gate.shown(thread),

@@ -2,9 +2,11 @@
  * Makes a turn's input and options of what a client sent, and of what only the server sets.
  */
 import * as Effect from "effect/Effect"
+import * as Record from "effect/Record"
 import * as Messages from "../../agent/Messages.ts"
 import { InvalidInputError } from "../../graph/GraphError.ts"
 import type { Values } from "../../graph/internal.ts"
+import { asMetadataValue } from "../../threads/internal.ts"
 import type { Attachment } from "../Wire.ts"
 import { pick, type Seen } from "./access.ts"
 import { userMessage } from "./attachments.ts"
@@ -39,7 +41,9 @@ export const newInput = Effect.fnUntraced(function* (server: Server, seen: Seen,
   const owner = server.owner && (yield* server.owner({ thread }))
   const text = server.exposed.takesMessages ? typedIn((input as Partial<Messages.WithHistory>).messages ?? "") : ""
   const more = server.metadata && seen.metadata === undefined ? yield* server.metadata({ thread, text }) : undefined
-  const metadata = (owner ?? more) && { ...more, ...owner }
+  // These are made from what a user typed, and no message should be refused for its title.
+  const fitted = Record.map(more ?? {}, (value) => (typeof value === "string" ? asMetadataValue(value) : value))
+  const metadata = (owner ?? more) && { ...fitted, ...owner }
   // A repeat must name the same values, so other keys, which may have been set since, are left out where that is safe.
   const ifMetadata = pick(seen.metadata ?? metadata, (key) =>
     owner ? Object.hasOwn(owner, key) : !server.offered.writableKeys.includes(key)

@@ -2,26 +2,17 @@
  * The routes that a group has only if `ThreadApi.make` asks for them, under the names that it asks by. To add one, give
  * it an entry here and a handler in handlers.ts.
  */
-import * as HttpApi from "effect/http-api/HttpApi"
 import * as HttpApiEndpoint from "effect/http-api/HttpApiEndpoint"
 import * as HttpApiSchema from "effect/http-api/HttpApiSchema"
 import * as Schema from "effect/Schema"
 import { InboxFullError } from "../../threads/ThreadError.ts"
 import type * as Wire from "../Wire.ts"
 import { changeEndpoints } from "./changeEndpoints.ts"
-import { attachments, Metadata, partsOf, type Schemas } from "./endpoints.ts"
+import { attachments, exact, Metadata, partsOf, type Schemas, WhenBusy } from "./endpoints.ts"
 import { requestErrors, writeErrors } from "./errors.ts"
 import { useChatEndpoints } from "./uiEndpoints.ts"
 
 const { Int, optional, String: Text } = Schema
-const WhenBusy = Schema.Literals(["queue", "steer", "interrupt"])
-
-/** An unknown key, such as a context or a limit, is refused and not dropped. */
-const exact = <
-  E extends { annotate(key: typeof HttpApi.PayloadParseOptions, value: { onExcessProperty: "error" }): unknown }
->(
-  endpoint: E
-): E => endpoint.annotate(HttpApi.PayloadParseOptions, { onExcessProperty: "error" }) as E
 
 export const optInEndpoints = <Input, S, Output, Emitted, E>(schemas: Schemas<Input, S, Output, Emitted, E>) => {
   const { error, events } = partsOf(schemas)

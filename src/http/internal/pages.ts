@@ -21,9 +21,11 @@ const MESSAGES_PER_PAGE = 50
 
 const utf8 = new TextEncoder()
 
+export const jsonBytes = (json: unknown): number => utf8.encode(JSON.stringify(json)).length
+
 const measure = (schema: Codec): ((value: unknown) => number) => {
   const encode = Schema.encodeUnknownSync(Schema.toCodecJson(schema))
-  return (value) => utf8.encode(JSON.stringify(encode(value))).length
+  return (value) => jsonBytes(encode(value))
 }
 
 type Event = Thread.Event | Thread.Outcome
@@ -103,7 +105,7 @@ export const makePages = (exposed: Exposed, maxBytes: number) => {
     return { from, messages: all.slice(from, end) }
   })
 
-  return { history, replay, pageStart, messages }
+  return { maxBytes, history, replay, pageStart, messages }
 }
 
 export type Pages = ReturnType<typeof makePages>

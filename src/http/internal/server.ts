@@ -34,6 +34,10 @@ export const checkServer = Effect.fnUntraced(function* (server: Server) {
   if (store && (owner || metadata || shownKeys.length > 0)) yield* abilityOf(store, "catalog", "Metadata in ThreadApi")
   if (store && (routes.has("send") || routes.has("signal")))
     yield* abilityOf(store, "inbox", "The routes of ThreadApi for messages and signals")
+  if (!store && (routes.has("edit") || routes.has("changes")))
+    return yield* Effect.die(
+      new Error('The routes "edit" and "changes" of ThreadApi need the threads of Thread.layer or ClusterThreads')
+    )
   const refused = (["send", "edit", "delete", "signal", "metadata"] as const).filter((route) => routes.has(route))
   if (refused.length > 0 && authorization.allowsOptIn === undefined)
     yield* Effect.logWarning(

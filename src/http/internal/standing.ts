@@ -5,6 +5,7 @@ import * as Messages from "../../agent/Messages.ts"
 import { type Definition, type Frame, project, runStateOf, SUBGRAPH, type Values } from "../../graph/internal.ts"
 import { checkpointsOfSnapshots, positionOf } from "../../threads/internal.ts"
 import type * as Thread from "../../threads/Thread.ts"
+import { handsBackMessages, historyIn } from "./conversation.ts"
 
 export interface Standing extends Thread.Snapshot<Values> {
   /** The stored conversation, followed by what unfinished subgraphs have added to it. */
@@ -16,17 +17,13 @@ export interface Standing extends Thread.Snapshot<Values> {
   readonly outcome: Thread.Outcome | undefined
 }
 
-const historyIn = (state: unknown): Messages.History => (state as Partial<Messages.WithHistory>).messages ?? []
-
-const handsMessagesBack = (parent: Definition, { channels, output }: Definition): boolean =>
-  channels.get("messages") === parent.channels.get("messages") && (output === undefined || "messages" in output.fields)
-
 const withSubgraphs = (definition: Definition, frame: Frame): Messages.History => {
   const own = historyIn(frame.partialState ?? frame.state)
   const added = frame.tasks.flatMap(({ children, finished, node, send }) => {
     const subgraph = definition.nodes.get(node)?.subgraph
     const inner = children?.get(SUBGRAPH)?.frame
-    if (finished || !inner || !subgraph || !handsMessagesBack(definition, subgraph)) return []
+    if (finished || !inner || !subgraph || !handsBackMessages(subgraph)) return []
+    if (subgraph.channels.get("messages") !== definition.channels.get("messages")) return []
     // A Send's payload is not part of the conversation.
     const sent = (send?.payload as { readonly messages?: Messages.Update } | undefined)?.messages ?? []
     return withSubgraphs(subgraph, inner).slice(typeof sent === "string" ? 1 : sent.length)

@@ -4,7 +4,7 @@
 import * as HttpApiEndpoint from "effect/http-api/HttpApiEndpoint"
 import * as HttpApiSchema from "effect/http-api/HttpApiSchema"
 import * as Schema from "effect/Schema"
-import { STATUSES } from "../../threads/internal.ts"
+import { Status, WhenBusy } from "./endpoints.ts"
 import { requestErrors } from "./errors.ts"
 
 const { Int, optional, String: Text } = Schema
@@ -17,7 +17,7 @@ const ChatRequest = Schema.Struct({
   messages: Schema.Array(Schema.Struct(message)),
   trigger: optional(Schema.Literals(["submit-message", "regenerate-message"])),
   messageId: optional(Text),
-  whenBusy: optional(Schema.Literals(["queue", "steer", "interrupt"])),
+  whenBusy: optional(WhenBusy),
   answers: optional(Schema.Record(Text, Schema.Json)),
   input: optional(Schema.Record(Text, Schema.Json))
 })
@@ -27,7 +27,7 @@ export type ChatRequest = typeof ChatRequest.Type
 const Page = Schema.Struct({
   messages: Schema.Array(Schema.Struct({ ...message, metadata: optional(Schema.Json) })),
   before: optional(Text),
-  status: optional(Schema.Literals(STATUSES)),
+  status: optional(Status),
   state: optional(Schema.Unknown)
 })
 

@@ -5,12 +5,10 @@ import * as Effect from "effect/Effect"
 import * as Messages from "../../agent/Messages.ts"
 import { InvalidInputError } from "../../graph/GraphError.ts"
 import { pageSize } from "../../threads/internal.ts"
+import { jsonBytes } from "./pages.ts"
 import { isUser, type Pending, toExchange, type UiMessage } from "./uiMessages.ts"
 
 const EXCHANGES = 50
-
-/** A page ends before the exchange that would take it past this many characters of JSON, unless that is its first. */
-const MOST_CHARACTERS = 2 ** 20
 
 export interface PageQuery {
   /** The id of the first message of the page after. */
@@ -18,7 +16,13 @@ export interface PageQuery {
   readonly limit?: number | undefined
 }
 
-export const pageOf = Effect.fnUntraced(function* (history: Messages.History, pending: Pending, query: PageQuery) {
+/** A page ends before the exchange that would take it past `maxBytes`, unless that is its first. */
+export const pageOf = Effect.fnUntraced(function* (
+  history: Messages.History,
+  pending: Pending,
+  query: PageQuery,
+  maxBytes: number
+) {
   const limit = yield* pageSize(query.limit ?? EXCHANGES)
   let end =
     query.before === undefined
@@ -28,13 +32,13 @@ export const pageOf = Effect.fnUntraced(function* (history: Messages.History, pe
     return yield* new InvalidInputError({ field: "before", message: "The conversation has no such user's message" })
 
   const exchanges: Array<ReadonlyArray<UiMessage>> = []
-  let characters = 0
+  let bytes = 0
   do {
     let start = Math.max(end - 1, 0)
     while (start > 0 && !isUser(history[start])) start--
     const exchange = toExchange(history.slice(start, end), end === history.length ? pending : undefined)
-    characters += JSON.stringify(exchange).length
-    if (exchanges.length > 0 && characters > MOST_CHARACTERS) break
+    bytes += jsonBytes(exchange)
+    if (exchanges.length > 0 && bytes > maxBytes) break
     exchanges.push(exchange)
     end = start
   } while (end > 0 && exchanges.length < limit)

@@ -3,14 +3,17 @@
  */
 import * as Effect from "effect/Effect"
 import type { HttpServerRequest } from "effect/http/HttpServerRequest"
+import * as Option from "effect/Option"
 import * as Schedule from "effect/Schedule"
 import * as Stream from "effect/Stream"
 import * as Messages from "../../agent/Messages.ts"
 import type * as Thread from "../../threads/Thread.ts"
 import { TurnStoppedError } from "../Wire.ts"
-import { type ChatEvent, failed, isCalled, toChatEvents } from "./chatEvents.ts"
+import { type ChatEvent, failed, OUT_OF_STEPS, toChatEvents } from "./chatEvents.ts"
+import { historyIn, isCalled } from "./conversation.ts"
 import type { Exposed, PublicEvent } from "./exposure.ts"
 import type { Events, Gate } from "./gate.ts"
+import { standingOf } from "./standing.ts"
 import type { Chunk } from "./uiChunks.ts"
 import type { Pending } from "./uiMessages.ts"
 import { makeReply } from "./uiReply.ts"
@@ -31,8 +34,9 @@ const PAUSE = "100 millis"
 /** How a thread that is not running is watched for the turn of a sent message, which a scheduler may have to start. */
 const BETWEEN_TURNS = { schedule: Schedule.spaced(PAUSE), times: 30 }
 
-export const historyOf = (thread: Pick<Thread.Snapshot, "state"> | undefined): Messages.History =>
-  (thread?.state as Partial<Messages.WithHistory> | undefined)?.messages ?? []
+/** The conversation that a client is shown. At a pause, it includes what unfinished subgraphs have added. */
+export const shownOf = ({ exposed }: Chat, thread: Thread.Snapshot | undefined): Messages.History =>
+  thread ? standingOf(exposed.definition, true, thread).messages : []
 
 export const pendingOf = (
   { exposed, gate }: Chat,
@@ -55,7 +59,7 @@ const lastChunk = (end: Extract<ChatEvent, { readonly _tag: "End" | "Failed" }>)
     return end.error instanceof TurnStoppedError && end.error.reason === "RunAbortedError"
       ? { type: "finish", finishReason: "interrupted" }
       : { type: "error", errorText: errorText(end) }
-  if (end.outcome === "Suspended") return { type: "error", errorText: "The turn has used its supersteps" }
+  if (end.outcome === "Suspended") return { type: "error", errorText: OUT_OF_STEPS }
   return { type: "finish", finishReason: end.outcome === "Done" ? "stop" : "other" }
 }
 
@@ -92,10 +96,11 @@ export const replyChunks = (chat: Chat, { askedId, before, continues, events, id
   }
 
   const atEnd = Effect.fnUntraced(function* (end: Extract<ChatEvent, { readonly _tag: "End" | "Failed" }>) {
-    // A turn that fails reports no state, though it may have stored the text of a stopped reply.
-    const thread = end._tag === "Failed" ? yield* Effect.option(chat.gate.state(id)) : undefined
-    if (thread?._tag === "Some") reply.reach(historyOf(thread.value))
-    const waiting = end._tag === "End" ? end : thread?._tag === "Some" ? thread.value : undefined
+    // A failed turn may have stored the text of a stopped reply, and a paused subgraph its messages. No event has either.
+    const isUnfinished = end._tag === "Failed" || end.outcome === "Paused"
+    const thread = isUnfinished ? Option.getOrUndefined(yield* Effect.option(chat.gate.state(id))) : undefined
+    if (thread && (end._tag === "Failed" || thread.status === "paused")) reply.reach(shownOf(chat, thread))
+    const waiting = end._tag === "End" ? end : thread
     const settled = [...reply.settle(waiting && (yield* pendingOf(chat, id, waiting)))]
     return [...settled, end._tag === "End" && reply.isOver() ? { type: "finish" } : lastChunk(end)]
   })
@@ -115,14 +120,15 @@ export const replyChunks = (chat: Chat, { askedId, before, continues, events, id
 /** The reply to a stored message, from its start. This only looks. */
 export const joinReply = (chat: Chat, thread: Thread.Snapshot, askedId: string | undefined) =>
   Effect.map(chat.gate.attach(thread.id, thread.checkpointId), (events) =>
-    replyChunks(chat, { id: thread.id, askedId, before: historyOf(thread), continues: true, events })
+    replyChunks(chat, { id: thread.id, askedId, before: shownOf(chat, thread), continues: true, events })
   )
 
 /** The reply to a message in the inbox, once the turns before it have ended. */
 export const awaitReply = (chat: Chat, id: string, messageId: string): Chunks => {
   const { gate } = chat
   const holdsIt = (step: Pick<Thread.Snapshot, "state">) =>
-    historyOf(step).findLast((message) => message.role === "user" && Messages.idOf(message) === messageId) !== undefined
+    historyIn(step.state).findLast((message) => message.role === "user" && Messages.idOf(message) === messageId) !==
+    undefined
   const look = Effect.repeat(
     Effect.catchTag(gate.state(id), "ThreadNotFoundError", () => Effect.undefined),
     {

@@ -12,8 +12,8 @@ import * as Messages from "../../agent/Messages.ts"
 import { InvalidInputError } from "../../graph/GraphError.ts"
 import type { Values } from "../../graph/internal.ts"
 import type * as Thread from "../../threads/Thread.ts"
-import { ThreadConflictError } from "../../threads/ThreadError.ts"
 import { makeStateEncoder } from "./chatEvents.ts"
+import { isBusy } from "./errors.ts"
 import { makeView } from "./exposure.ts"
 import type { Events } from "./gate.ts"
 import type { ChatRequest } from "./uiEndpoints.ts"
@@ -21,7 +21,7 @@ import { isUser } from "./uiMessages.ts"
 import { type PageQuery, pageOf } from "./uiPage.ts"
 import { intentOf } from "./uiRequest.ts"
 import { streamed } from "./uiResponse.ts"
-import { awaitReply, type Chat, type Chunks, historyOf, joinReply, pendingOf, replyChunks } from "./uiStream.ts"
+import { awaitReply, type Chat, type Chunks, joinReply, pendingOf, replyChunks, shownOf } from "./uiStream.ts"
 
 type Operation<A> = Effect.Effect<A, unknown, HttpServerRequest | Scope>
 
@@ -40,7 +40,6 @@ export const makeUseChatHandlers = (chat: Chat) => {
   const view = makeView(exposed)
   const encodeState = makeStateEncoder(exposed)
   const fields = Record.remove(exposed.input.fields, "messages")
-  const takes = Schema.is(exposed.input.fields.messages ?? Schema.Never)
   const decodeInput = Schema.decodeUnknownEffect(Schema.toCodecJson(Schema.Struct(fields)))
 
   const inputOf = ({ input = {} }: ChatRequest): Operation<Values> => {
@@ -57,11 +56,7 @@ export const makeUseChatHandlers = (chat: Chat) => {
 
   /** A running turn is cancelled only for a request that has been refused for no other reason. */
   const interrupting = (id: string, begin: (cancelled?: Thread.Snapshot) => Operation<Events>): Operation<Events> =>
-    Effect.catchIf(
-      begin(),
-      (error) => error instanceof ThreadConflictError && error.reason === "busy",
-      () => Effect.flatMap(gate.cancel(id), begin)
-    )
+    Effect.catchIf(begin(), isBusy, () => Effect.flatMap(gate.cancel(id), begin))
 
   /** A new message must not drop what the thread awaits from somebody else. */
   const awaitsOthers = (thread: Thread.Snapshot | undefined): Operation<boolean> =>
@@ -77,7 +72,7 @@ export const makeUseChatHandlers = (chat: Chat) => {
   ): Effect.fn.Return<Chunks, unknown, HttpServerRequest | Scope> {
     const { id } = request
     const thread = yield* threadOf(id)
-    const before = historyOf(thread)
+    const before = shownOf(chat, thread)
     const intent = yield* intentOf(request, before)
     const reply = (askedId: string | undefined, events: Events) =>
       replyChunks(chat, { id, askedId, before, continues: intent._tag === "Answer", events })
@@ -87,11 +82,6 @@ export const makeUseChatHandlers = (chat: Chat) => {
       return reply(intent.messageId, yield* interrupting(id, () => gate.regenerate(id, intent)))
     const messageId = intent.draft.id
     const message = yield* gate.message(intent.draft)
-    if (!takes(intent.draft.text) && !takes([message]))
-      return yield* new InvalidInputError({
-        field: "messages",
-        message: "The graph's input does not take this message"
-      })
     if (intent._tag === "Edit") {
       const edit = { messageId, message, input: request.input && (yield* inputOf(request)) }
       return reply(messageId, yield* interrupting(id, () => gate.edit(id, edit)))
@@ -119,13 +109,18 @@ export const makeUseChatHandlers = (chat: Chat) => {
     resumeChat: Effect.fnUntraced(function* ({ params }: OfThread) {
       const thread = yield* threadOf(params.id)
       if (thread === undefined) return HttpServerResponse.empty()
-      return yield* streamed(yield* joinReply(chat, thread, lastAskedIn(historyOf(thread))))
+      return yield* streamed(yield* joinReply(chat, thread, lastAskedIn(shownOf(chat, thread))))
     }),
 
     loadChat: Effect.fnUntraced(function* ({ params, query }: OfThread) {
       const thread = yield* threadOf(params.id)
       if (thread === undefined) return { messages: [] }
-      const page = yield* pageOf(historyOf(thread), yield* pendingOf(chat, thread.id, thread), query)
+      const page = yield* pageOf(
+        shownOf(chat, thread),
+        yield* pendingOf(chat, thread.id, thread),
+        query,
+        gate.pages.maxBytes
+      )
       return { ...page, status: thread.status, state: encodeState(view.snapshot(thread).state) }
     })
   }

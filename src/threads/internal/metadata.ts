@@ -31,6 +31,13 @@ export const changed = (metadata: Metadata | undefined, changes?: Changes): Meta
 const isValue = (value: unknown): boolean =>
   typeof value === "string" && value.length <= LONGEST_VALUE && value.isWellFormed() && !value.includes("\0")
 
+/** The nearest text that can be a value. */
+export const asValue = (text: string): string =>
+  text
+    .replaceAll("\0", "")
+    .slice(0, LONGEST_VALUE)
+    .replace(/\p{Surrogate}/gu, "")
+
 /** A Map or a class would pass for an empty filter, which every thread matches. */
 const isPlain = (given: unknown): given is Record<string, unknown> =>
   Predicate.isObject(given) && [Object.prototype, null].includes(Object.getPrototypeOf(given))
