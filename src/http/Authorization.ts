@@ -53,7 +53,36 @@ export type OptInAccess = {
   | { readonly operation: "inbox" | "withdraw" | "edit" | "regenerate" | "delete" }
 )
 
-/** Decides each access: `false` is a 403, and `Unauthorized` a 401. It runs inside the group's middleware. */
+/**
+ * Decides each access: `false` is a 403, and `Unauthorized` a 401. It runs inside the group's middleware.
+ *
+ * **Example** (Keeping users to their own threads)
+ *
+ * ```ts
+ * import { Effect, Layer } from "effect"
+ * import type { Thread } from "effect-stategraph"
+ * import { ThreadApi } from "effect-stategraph/http"
+ * import { HttpServerRequest } from "effect/http"
+ * import { HttpApiError } from "effect/http-api"
+ *
+ * const sessions = new Map([["Bearer a", "ada"]])
+ *
+ * const caller = HttpServerRequest.HttpServerRequest.use(({ headers }) => {
+ *   const user = sessions.get(headers.authorization)
+ *   return user === undefined ? Effect.fail(new HttpApiError.Unauthorized()) : Effect.succeed(user)
+ * })
+ *
+ * // The `owner` option of `ThreadApi.layer` stores `user`. A free id has no metadata.
+ * const owns = (metadata: Thread.Metadata | undefined) =>
+ *   Effect.map(caller, (user) => metadata === undefined || metadata.user === user)
+ *
+ * export const Owners = Layer.succeed(ThreadApi.Authorization, {
+ *   allows: ({ metadata }) => owns(metadata),
+ *   allowsOptIn: ({ metadata, operation }) => (operation === "delete" ? owns(metadata) : Effect.succeed(false)),
+ *   scope: () => Effect.map(caller, (user) => ({ user }))
+ * })
+ * ```
+ */
 export class Authorization extends Context.Service<
   Authorization,
   {

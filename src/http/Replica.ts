@@ -6,19 +6,18 @@ import * as Record from "effect/Record"
 import { InvalidInputError } from "../graph/GraphError.ts"
 import type { Changed, MessagePage } from "./Wire.ts"
 
-/** A state in which each list may lack its beginning. */
-export interface PartOfState<out S> {
+/** What a client knows of a thread. Show `state`, and send `checkpointId` as `after`. */
+export interface Replica<out S> {
+  readonly checkpointId: number
+  /** The public state, in which each list may lack its beginning. */
   readonly state: S
   /** For each list, how many items come before those in `state`. */
   readonly offsets: Readonly<Record<string, number>>
+  /** The checkpoint's own state, to which changes apply. It lacks what is uncommitted, such as a stopped reply. */
+  readonly committed: { readonly state: S; readonly offsets: Readonly<Record<string, number>> }
 }
 
-/** What a client knows of a thread. Show `state`, and send `checkpointId` as `after`. */
-export interface Replica<out S> extends PartOfState<S> {
-  readonly checkpointId: number
-  /** The checkpoint's own state, to which changes apply. It lacks what is uncommitted, such as a stopped reply. */
-  readonly committed: PartOfState<S>
-}
+type PartOfState<S> = Replica<S>["committed"]
 
 type Values = Readonly<Record<string, unknown>>
 
@@ -40,14 +39,22 @@ const changed = (before: PartOfState<Values>, { from, removed, values }: Changed
  * Applies a `Changed` event. It fails if the event builds on another checkpoint than the replica's, which means that
  * `after` was wrong or an event was missed.
  *
- * @example
+ * **Example** (Following a list as it grows)
+ *
  * ```ts
  * import { Effect } from "effect"
  * import { ThreadApi } from "effect-stategraph/http"
  *
- * const event = { _tag: "Changed", checkpointId: 7, values: { log: ["c"] }, from: { log: 2 }, removed: [] } as const
- * const { offsets, state } = Effect.runSync(ThreadApi.applyChanges(undefined, event))
- * console.log(offsets.log, state.log.join()) // => 2 c
+ * type Changed = ThreadApi.Changed<{ readonly log: ReadonlyArray<string> }>
+ *
+ * const first: Changed = { _tag: "Changed", checkpointId: 1, values: { log: ["a"] }, from: { log: 0 }, removed: [] }
+ * const second: Changed = { ...first, checkpointId: 2, base: 1, values: { log: ["b"] }, from: { log: 1 } }
+ *
+ * const replica = ThreadApi.applyChanges(undefined, first).pipe(
+ *   Effect.flatMap((replica) => ThreadApi.applyChanges(replica, second)),
+ *   Effect.runSync
+ * )
+ * console.log(replica.state.log) // => [ 'a', 'b' ]
  * ```
  */
 export const applyChanges = <S>(
@@ -64,7 +71,31 @@ export const applyChanges = <S>(
   return Effect.succeed({ ...shown, checkpointId, committed: uncommitted ? before : shown } as Replica<S>)
 }
 
-/** Puts the page before the replica's messages. If it does not end where they begin, the replica stays as it is. */
+/**
+ * Puts the page before the replica's messages. If it does not end where they begin, the replica stays as it is.
+ *
+ * **Example** (Loading older messages)
+ *
+ * ```ts
+ * import { Effect } from "effect"
+ * import { Messages } from "effect-stategraph"
+ * import { ThreadApi } from "effect-stategraph/http"
+ *
+ * const latest = Effect.runSync(
+ *   ThreadApi.applyChanges<Messages.WithHistory>(undefined, {
+ *     _tag: "Changed",
+ *     checkpointId: 4,
+ *     values: { messages: [Messages.user("Second")] },
+ *     from: { messages: 1 },
+ *     removed: []
+ *   })
+ * )
+ *
+ * // The route `messages` gives such a page.
+ * const whole = ThreadApi.prependMessages(latest, { from: 0, messages: [Messages.user("First")] })
+ * console.log(whole.state.messages.map(Messages.text)) // => [ 'First', 'Second' ]
+ * ```
+ */
 export const prependMessages = <S extends Partial<Pick<MessagePage, "messages">>>(
   replica: Replica<S>,
   { from, messages }: MessagePage

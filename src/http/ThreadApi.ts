@@ -1,5 +1,6 @@
 /**
- * A graph's threads as an `HttpApi` group, with SSE and an AG-UI endpoint. It serves local and cluster threads alike.
+ * A graph's threads as an `HttpApi` group, with SSE, an AG-UI endpoint and routes for the AI SDK's `useChat`. It serves
+ * local and cluster threads alike.
  */
 import * as Effect from "effect/Effect"
 import type * as HttpApi from "effect/http-api/HttpApi"
@@ -26,7 +27,7 @@ import { expose, Exposure } from "./internal/exposure.ts"
 import { makeGate } from "./internal/gate.ts"
 import { makeHandlers } from "./internal/handlers.ts"
 import { Offer, offerOf } from "./internal/offer.ts"
-import { optInEndpoints, type Route } from "./internal/optIn.ts"
+import { optInEndpoints } from "./internal/optIn.ts"
 import { MAX_PAGE_BYTES } from "./internal/pages.ts"
 import { checkServer, type Server } from "./internal/server.ts"
 import type { AgUiOptions, AttachmentOptions } from "./Wire.ts"
@@ -38,14 +39,14 @@ export * from "./Wire.ts"
 
 type Shown<D extends Shape> = D["state"] extends D["output"] ? D["output"] : Partial<D["output"]>
 
-/** The group of a graph's threads. `On` names its opt-in routes. */
+/** The group of a graph's threads. `On` names its opt-in routes, with those that `signals` and `metadata.write` add. */
 export interface Group<
   Name extends string,
   D extends Shape,
   Input,
   Emitted,
   E,
-  On extends Route = never
+  On extends OptInRoute | "signal" | "metadata" = never
 > extends HttpApiGroup.HttpApiGroup<
   Name,
   | HttpApiGroup.Endpoints<ReturnType<typeof makeGroup<Name, Input, Shown<D>, D["output"], Emitted, E>>>
@@ -53,7 +54,7 @@ export interface Group<
 > {}
 
 /** The names that the option `routes` takes. */
-export type OptInRoute = Exclude<Route, "signal" | "metadata">
+export type OptInRoute = "send" | "edit" | "delete" | "changes" | "useChat"
 
 /** A graph's input as a client sends it: a conversation takes only the text of one user message. */
 export type ClientInput<Input> = {
@@ -63,6 +64,21 @@ export type ClientInput<Input> = {
 /**
  * Declares the routes, as a group with the threads' name. Clients write the fields of the graph's input Schema and see
  * those of its output Schema. A graph without these Schemas exposes its whole state.
+ *
+ * **Example** (Declaring a chat API with two opt-in routes)
+ *
+ * ```ts
+ * import { Agent, Thread } from "effect-stategraph"
+ * import { ThreadApi } from "effect-stategraph/http"
+ * import { HttpApi } from "effect/http-api"
+ *
+ * const Chats = Thread.define("chats", Agent.make({ stream: true }))
+ * const group = ThreadApi.make(Chats, { routes: ["useChat", "delete"] }).prefix("/api")
+ *
+ * export const Api = HttpApi.make("app").add(group)
+ *
+ * console.log(group.endpoints.chat.path) // => /api/chat
+ * ```
  */
 export const make = <
   Name extends string,
@@ -142,7 +158,7 @@ export interface LayerOptions extends Limits {
   readonly maxBodyBytes?: number | undefined
   /** JSON that is nested deeper is a 400. 64 by default. */
   readonly maxBodyDepth?: number | undefined
-  /** The most bytes of state in a page of history or of messages, or in a replay. 8 MiB by default. */
+  /** The most bytes in a page of history, of messages or of a chat, or in a replay. 8 MiB by default. */
   readonly maxPageBytes?: number | undefined
 }
 
@@ -151,17 +167,54 @@ export interface LayerOptions extends Limits {
  * use the `HttpServerRequest` and the services of the group's middleware.
  */
 export interface RequestOptions<C, RC = never, RO = never, RM = never> {
-  /** The context of new input, and of an answer, with which it records who gave it. A repeat must get the same one. */
+  /** The context of a turn with new input. For an answer it is stored as who gave it. A repeat must get the same one. */
   readonly context?: ((request: { readonly thread: string }) => Effect.Effect<C, unknown, RC>) | undefined
   /** The metadata that says whose a new thread is. Of two callers who race for an id, only one gets it. */
   readonly owner?: ((request: { readonly thread: string }) => Effect.Effect<Metadata, unknown, RO>) | undefined
-  /** A new thread's other metadata, such as a title. `text` is that of its first message, or empty. */
+  /**
+   * A new thread's other metadata, such as a title. `text` is that of its first message, or empty. Each value is cut to
+   * 255 characters, and loses those that cannot be stored.
+   */
   readonly metadata?:
     | ((request: { readonly thread: string; readonly text: string }) => Effect.Effect<Metadata, unknown, RM>)
     | undefined
 }
 
-/** Implements the group that `make` gave, in the `HttpApi` that it was added to. */
+/**
+ * Implements the group that `make` gave, in the `HttpApi` that it was added to.
+ *
+ * **Example** (Serving an agent, with a scripted stand-in as its model)
+ *
+ * ```ts
+ * import { NodeHttpServer } from "@effect/platform-node"
+ * import { Effect, Layer } from "effect"
+ * import { Agent, Checkpointer, Messages, Thread } from "effect-stategraph"
+ * import { ThreadApi } from "effect-stategraph/http"
+ * import { TestModel } from "effect-stategraph/testing"
+ * import { HttpRouter } from "effect/http"
+ * import { HttpApi, HttpApiBuilder, HttpApiClient } from "effect/http-api"
+ *
+ * const Chats = Thread.define("chats", Agent.make())
+ * const Api = HttpApi.make("app").add(ThreadApi.make(Chats))
+ * const OnlyDemo = Layer.succeed(ThreadApi.Authorization, { allows: ({ thread }) => Effect.succeed(thread === "demo") })
+ *
+ * const Server = HttpApiBuilder.layer(Api).pipe(
+ *   Layer.provide(ThreadApi.layer(Api, Chats, { recursionLimit: 50 })),
+ *   Layer.provide([OnlyDemo, Thread.layer(Chats)]),
+ *   (routes) => HttpRouter.serve(routes, { disableLogger: true }),
+ *   Layer.provide([Checkpointer.layerMemory, TestModel.layer(["Hello."])]),
+ *   Layer.provideMerge(NodeHttpServer.layerTest)
+ * )
+ *
+ * const program = Effect.gen(function* () {
+ *   const { chats } = yield* HttpApiClient.make(Api)
+ *   const outcome = yield* chats.start({ params: { id: "demo" }, payload: { input: { messages: "Hi" } } })
+ *   if (outcome._tag === "Done") console.log(Messages.answer(outcome.output.messages)) // => Hello.
+ * })
+ *
+ * await Effect.runPromise(Effect.provide(program, Server))
+ * ```
+ */
 export const layer = <
   ApiId extends string,
   Groups extends HttpApiGroup.Constraint,

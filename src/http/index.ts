@@ -1,4 +1,4 @@
 /**
- * Threads over HTTP and AG-UI.
+ * Threads over HTTP, AG-UI and `useChat`.
  */
 export * as ThreadApi from "./ThreadApi.ts"
