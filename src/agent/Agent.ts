@@ -10,12 +10,19 @@ import * as Schema from "effect/Schema"
 import type * as Command from "../graph/Command.ts"
 import { END, START } from "../graph/Endpoints.ts"
 import type { InvalidOutputError, InvalidRouteError } from "../graph/GraphError.ts"
-import { definitionOf, markAsAgent, overwritingParent, withEachInput, writesForParent } from "../graph/internal.ts"
+import {
+  definitionOf,
+  markAsAgent,
+  overwritingParent,
+  withEachInput,
+  withOwnVisitLimit,
+  writesForParent
+} from "../graph/internal.ts"
 import { makeAgentState } from "./internal/agentState.ts"
 import { annotationsOf } from "./internal/annotations.ts"
 import { answerOf } from "./internal/answer.ts"
 import { makeExits } from "./internal/exits.ts"
-import { makeModelStep, type ModelStepOptions } from "./internal/modelStep.ts"
+import { makeModelStep, type ModelStepOptions, mostVisits } from "./internal/modelStep.ts"
 import { recordRun } from "./internal/spanContent.ts"
 import { makeToolStep, type ToolStepOptions } from "./internal/toolStep.ts"
 import type { Kits } from "./Kits.ts"
@@ -279,7 +286,7 @@ export const make = <
     .addConditionalEdges("tools", exits.route, answer ? ["model", END] : ["model"])
     .compile({ name: options.name, steerBefore: ["model"] })
   markAsAgent(definitionOf(agent), ({ messages }, finished) => recordRun(messages as Messages.History, finished))
-  return withEachInput(agent, {
+  return withEachInput(withOwnVisitLimit(agent, "model", mostVisits(options as ModelStepOptions)), {
     ...(answer && { answer: undefined }),
     ...(options.onTurnLimit === "answer" && { endedByLimit: false })
   }) as never

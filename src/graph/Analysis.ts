@@ -42,7 +42,7 @@ export interface Analysis {
   readonly cycles: ReadonlyArray<Cycle>
   /** The cycles with no way out: a run that enters one never ends, whatever its routers choose. */
   readonly endless: ReadonlyArray<Cycle>
-  /** The cycles that no `maxVisits` bounds: a run may go round them for ever. */
+  /** The cycles that neither `maxVisits` nor an agent's `maxTurns` bounds: a run may go round them for ever. */
   readonly unbounded: ReadonlyArray<Cycle>
   /** The fewest supersteps from the start to the end, or `Infinity` if no run ends. */
   readonly minSupersteps: number

@@ -38,7 +38,7 @@ export {
   unfinished
 } from "./internal/frame.ts"
 export { freeze } from "./internal/freeze.ts"
-export { attach, checkLimits, fromDefinition, streamOf } from "./internal/graph.ts"
+export { attach, checkLimits, fromDefinition, streamOf, withOwnVisitLimit } from "./internal/graph.ts"
 export { callName, childPath, childPrefix, GraphTypeId, randomId, renameInJoinKey, SUBGRAPH } from "./internal/ids.ts"
 export type { Inbox } from "./internal/inbox.ts"
 export {
@@ -50,11 +50,13 @@ export {
   jsonSchemaFor,
   progressOf,
   type Savings,
+  wasPaused,
   withFirstName,
   withNewKeys
 } from "./internal/journal.ts"
 export { type Emit, type Level, setSlot } from "./internal/live.ts"
 export { toMermaid } from "./internal/mermaid.ts"
+export { isPausing } from "./internal/pause.ts"
 export { reduceAll } from "./internal/reduceAll.ts"
 export type { Attachment, Progress, Seam } from "./internal/seam.ts"
 export { begin, checkAnswers, checkLimit, edit, resume } from "./internal/start.ts"

@@ -10,7 +10,7 @@ import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as Scope from "effect/Scope"
 import * as Budget from "../../control/Budget.ts"
-import { onceAtEnd, onceSaving, type Savings } from "../../graph/internal.ts"
+import { isPausing, onceAtEnd, onceSaving, type Savings, wasPaused } from "../../graph/internal.ts"
 import * as Task from "../../graph/Task.ts"
 import type * as Messages from "../Messages.ts"
 import { Call } from "../Call.ts"
@@ -155,13 +155,19 @@ const runOnce = Effect.fnUntraced(function* (
     )
   }
   const options = { repeatable, unknownWhen: () => handler.status === "may-have-happened" }
-  if (Option.isNone(budget)) return yield* onceSaving(CALL_KEY, Recorded, work, options, savings)
+  // A call that goes on after a pause was paid for when it started.
+  if (Option.isNone(budget) || (Option.isSome(known) && (yield* wasPaused(CALL_KEY))))
+    return yield* onceSaving(CALL_KEY, Recorded, work, options, savings)
   return yield* Effect.scopedWith((scope) =>
     Effect.flatMap(Scope.provide(Budget.reserve({ toolCalls: 1 }), scope), ({ settle, start }) =>
       onceSaving(
         CALL_KEY,
         Recorded,
-        (key) => Effect.tap(Effect.andThen(start, work(key)), () => settle()),
+        (key) =>
+          Effect.andThen(start, work(key)).pipe(
+            Effect.tap(() => settle()),
+            Effect.onInterrupt(() => Effect.when(settle(), isPausing))
+          ),
         options,
         savings
       )

@@ -55,6 +55,12 @@ const evaluate = <A>(option: Dynamic<{}, A>, state: Messages.WithHistory) => {
 const systemMessages = (content: string | undefined): Messages.History =>
   content ? [Prompt.makeMessage("system", { content })] : []
 
+const maxRepliesOf = ({ maxTurns }: ModelStepOptions): number => checkedLimit("maxTurns", maxTurns ?? 25)
+
+/** How often the node can run for one message: for each reply, for a closing one, and once more to fail. */
+export const mostVisits = (options: ModelStepOptions): number =>
+  maxRepliesOf(options) + (options.onTurnLimit === "answer" ? 2 : 1)
+
 /**
  * The tools of `exits` are always on offer. With an answer tool, every reply must call a tool, and the one past the
  * limit that tool.
@@ -62,7 +68,7 @@ const systemMessages = (content: string | undefined): Messages.History =>
 export const makeModelStep = (options: ModelStepOptions, exits?: Pick<Exits, "answerTool" | "kit">) => {
   const { activeTools, system } = options
   const answerTool = exits?.answerTool
-  const maxReplies = checkedLimit("maxTurns", options.maxTurns ?? 25)
+  const maxReplies = maxRepliesOf(options)
   const maxRepeats = checkedLimit("maxRepeats", options.maxRepeats ?? 3, 2)
   const maxBadCalls = checkedLimit("maxBadCalls", options.maxBadCalls ?? 3)
   const ask = makeAsk(options)

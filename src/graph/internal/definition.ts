@@ -65,6 +65,8 @@ export interface Definition {
   readonly decodeInput: (input: unknown, options?: { readonly withoutDefaults: boolean }) => Values | string
   /** The write that every input makes too, which resets the fields that belong to one turn. */
   readonly eachInput?: Values | undefined
+  /** The most visits to nodes that end the run by a limit of their own. Only the analysis reads it. */
+  readonly ownVisitLimits?: ReadonlyMap<string, number> | undefined
   /** The fields that a caller gets back, where they are not the whole state. */
   readonly output: Struct | undefined
   /** `START` is a node too: its write is the input. */

@@ -107,3 +107,7 @@ export const attach = <G>(graph: Any, attachment: Attachment): G => {
   const definition = definitionOf(graph)
   return fromDefinition({ ...definition, attachments: [...definition.attachments, attachment] })
 }
+
+/** A copy of the graph whose analysis knows that a node ends the run within so many visits. `Infinity` is no limit. */
+export const withOwnVisitLimit = (graph: Any, node: string, visits: number): Any =>
+  visits === Infinity ? graph : fromDefinition({ ...definitionOf(graph), ownVisitLimits: new Map([[node, visits]]) })

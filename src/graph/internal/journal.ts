@@ -21,8 +21,13 @@ import { encodeAnswer } from "./value/answer.ts"
 import { exactCodec, messageOf } from "./value/exact.ts"
 import { cloneJson, isTooDeep, TOO_DEEP } from "./value/parts.ts"
 
-/** A side effect that has started `starts` times, and is `open` while nobody knows how the last start went. `id` is its idempotency key. */
-type Once = { readonly id: string; readonly starts: number; readonly open: boolean } | { readonly result: Schema.Json }
+/**
+ * A side effect that has started `starts` times, and is `open` while nobody knows how the last start went. `id` is its
+ * idempotency key, and `paused` says that the last start ended in a pause.
+ */
+type Once =
+  | { readonly id: string; readonly starts: number; readonly open: boolean; readonly paused?: true }
+  | { readonly result: Schema.Json }
 
 const refuse = (scope: PauseScope, problem: string): Effect.Effect<never> =>
   scope.fail(
@@ -109,7 +114,7 @@ export const withNewKeys = ({ journal }: TaskState, runId: string): TaskState["j
   const renewed = (key: string, entry: Schema.Json): Schema.Json => {
     const known = /(?:^|\/)once=[^/:]*$/.test(key) ? (entry as Once) : undefined
     if (known === undefined || "result" in known || known.open) return entry
-    return { ...known, id: runId + known.id.slice(known.id.indexOf("/")) }
+    return { id: runId + known.id.slice(known.id.indexOf("/")), starts: known.starts, open: false }
   }
   // A fork does not show the draft, so abandoning it must not bring that back.
   return journal && new Map([...journal].flatMap(([key, entry]) => (key === DRAFT ? [] : [[key, renewed(key, entry)]])))
@@ -196,9 +201,13 @@ export const once = Effect.fnUntraced(function* <E, R>(
   )
   const end = (exit: Exit.Exit<unknown, E>): Effect.Effect<unknown, E> => {
     if (Exit.isSuccess(exit) && exit.value !== PAUSED) return keep(exit.value)
-    const open = Exit.isFailure(exit) && !exit.cause.reasons.every(didNotHappen)
+    if (Exit.isSuccess(exit))
+      return Effect.flatMap(scope.write(key, { ...started, open: false, paused: true }), () =>
+        scope.pause(inner.waits!)
+      )
+    const open = !exit.cause.reasons.every(didNotHappen)
     const written = open && storesStart ? Effect.void : scope.write(key, { ...started, open })
-    return Effect.flatMap(written, () => (Exit.isSuccess(exit) ? scope.pause(inner.waits!) : exit))
+    return Effect.andThen(written, exit)
   }
   return yield* Effect.uninterruptibleMask((restore) =>
     Effect.flatMap(Effect.andThen(begin(), Effect.exit(restore(work))), end)
@@ -232,6 +241,10 @@ export const recorded = (
   if (!("result" in entry)) return Effect.succeedSome(entry.open ? "unknown" : "incomplete")
   return Effect.map(decode(scope, name, schema, entry.result), (result) => Option.some({ result }))
 }
+
+/** Whether a side effect's last start ended in a pause, so that its next start goes on with the same work. */
+export const wasPaused = (name: string): Effect.Effect<boolean> =>
+  withScope((scope) => Effect.succeed(Predicate.hasProperty(scope.task.journal?.get(keyOf(scope, name)), "paused")))
 
 /** A value that the library keeps with the running task, and may set many times. */
 export const memo = (

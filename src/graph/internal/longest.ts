@@ -1,5 +1,5 @@
 /**
- * Whether `maxVisits` bounds a graph's cycles, and how many supersteps a run can then take.
+ * Whether visit limits bound a graph's cycles, and how many supersteps a run can then take.
  */
 import type { Edge } from "../Analysis.ts"
 import { END, START } from "../Endpoints.ts"
@@ -7,18 +7,26 @@ import { findCycles, heaviestWalks } from "./cycles.ts"
 import type { Definition } from "./definition.ts"
 import { otherwiseChain } from "./visits.ts"
 
+const limitsOf = ({ nodes, ownVisitLimits = new Map() }: Definition): ReadonlyMap<string, number> =>
+  new Map([
+    ...ownVisitLimits,
+    ...[...nodes.values()].flatMap(({ maxVisits, name }) => (maxVisits ? [[name, maxVisits] as const] : []))
+  ])
+
 /**
  * The cycles that a run can go round for ever. A node without visits left still passes the run on to its `otherwise`,
  * so that edge is the only one out of it that stays open.
  */
 export const unboundedCycles = (
-  { nodes }: Definition,
+  definition: Definition,
   edges: ReadonlyArray<Edge>
-): ReadonlyArray<ReadonlyArray<string>> =>
-  findCycles(
-    [...nodes.keys()],
-    edges.filter(({ from, otherwise }) => otherwise || nodes.get(from)!.maxVisits === undefined)
+): ReadonlyArray<ReadonlyArray<string>> => {
+  const limits = limitsOf(definition)
+  return findCycles(
+    [...definition.nodes.keys()],
+    edges.filter(({ from, otherwise }) => otherwise || !limits.has(from))
   )
+}
 
 /** Each node that can run because `from` has run, and whether it can do so in the next superstep or after a wait. */
 const triggersOf = ({ nodes }: Definition, { from, kind, to }: Edge) => {
@@ -44,9 +52,7 @@ const triggersOf = ({ nodes }: Definition, { from, kind, to }: Edge) => {
  */
 export const mostSupersteps = (definition: Definition, edges: ReadonlyArray<Edge>): number => {
   const names = [...definition.nodes.keys()]
-  const limits = new Map(
-    [...definition.nodes.values()].flatMap(({ maxVisits, name }) => (maxVisits ? [[name, maxVisits] as const] : []))
-  )
+  const limits = limitsOf(definition)
   const triggers = edges.filter(({ otherwise }) => !otherwise).flatMap((edge) => triggersOf(definition, edge))
   const prompt = triggers.filter((trigger) => trigger.prompt)
   const phaseFrom = heaviestWalks(names, prompt, limits, (name) => (name === START ? 0 : 1))

@@ -63,6 +63,9 @@ export const withScope = <A, E, R>(
     return scope === undefined ? otherwise() : use(scope)
   })
 
+/** Tells the cleanup of interrupted code whether a pause is the reason. */
+export const isPausing: Effect.Effect<boolean> = withScope(({ waits }) => Effect.succeed(waits !== undefined))
+
 /** What `supervise` gives for work that paused. */
 export const PAUSED: unique symbol = Symbol("paused")
 
