@@ -11,6 +11,9 @@ const prefix = join(TOOLS, "pgvector")
 // Written last, so that an interrupted installation is not taken for a whole one.
 const record = join(prefix, `installed-${VERSION}`)
 
+/** The folder of that server's programs. */
+export const pgvectorBin = join(prefix, "bin")
+
 export const hasPgvector = (): boolean => existsSync(record)
 
 export const installPgvector = (): Promise<void> =>

@@ -3,13 +3,10 @@ import { assert, describe, expect, it } from "@effect/vitest"
 import { Effect, Layer, Schedule, Stream } from "effect"
 import { Checkpointer } from "effect-stategraph"
 import { SqlClient } from "effect/sql"
-import { execFileSync } from "node:child_process"
-import { copyFileSync, readFileSync } from "node:fs"
-import { join } from "node:path"
-import { postgresBin } from "../../scripts/postgres.ts"
+import { readFileSync } from "node:fs"
 import { decodeReply, endAs } from "../../src/cluster/internal/wire.ts"
 import { specOf } from "../../src/threads/internal.ts"
-import { freshFile, freshPostgres, hasPostgres } from "../support/stores.ts"
+import { copyOf, freshPostgres, hasPostgres, withDump } from "../support/stores.ts"
 import { answering, Orders, OutOfStock, world } from "./graphs.ts"
 import { day, Diaries, localAt, order, readAll, runnerAt } from "./histories.ts"
 
@@ -17,14 +14,8 @@ const files = `${import.meta.dirname}/0.1.0-histories`
 const asReleased = JSON.parse(readFileSync(`${files}.json`, "utf8"))
 
 const databases = {
-  SQLite: Effect.tap(freshFile, (file) => Effect.sync(() => copyFileSync(`${files}.db`, file))),
-  PostgreSQL: Effect.sync(() => {
-    const url = freshPostgres()
-    // Only a recent psql knows these two commands.
-    const input = readFileSync(`${files}.sql`, "utf8").replace(/^\\(un)?restrict .*$/gm, "")
-    execFileSync(join(postgresBin!, "psql"), [url, "-Xq", "-v", "ON_ERROR_STOP=1"], { input })
-    return url
-  })
+  SQLite: copyOf(`${files}.db`),
+  PostgreSQL: Effect.sync(() => withDump(freshPostgres(), `${files}.sql`))
 }
 
 const upTo = (count: number) => Array.from({ length: count }, (_, page) => page)

@@ -46,7 +46,7 @@ export const localAt = (database: string) =>
   Layer.provideMerge(Layer.merge(Thread.layer(Orders), Thread.layer(Diaries)), storeAt(database))
 
 /** On SQLite, a cluster is one process. */
-const shardingAt = (database: string, port?: number) =>
+export const shardingAt = (database: string, port?: number) =>
   database.startsWith("postgres:")
     ? clusterAt(database, port)
     : SingleRunner.layer({ runnerStorage: "memory", shardingConfig: ClusterThreads.shardingConfig }).pipe(

@@ -2,7 +2,7 @@ import { Effect, Layer } from "effect"
 import { Checkpointer } from "effect-stategraph"
 import { SqlCheckpointer } from "effect-stategraph/sql"
 import { execFileSync } from "node:child_process"
-import { mkdtempSync, rmSync } from "node:fs"
+import { copyFileSync, mkdtempSync, readFileSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { createDatabase, postgresBin } from "../../scripts/postgres.ts"
@@ -35,6 +35,17 @@ export const freshFile = Effect.map(
   ),
   (folder) => join(folder, "threads.db")
 )
+
+/** The path of a copy of a SQLite file, which goes with the Scope. */
+export const copyOf = (source: string) => Effect.tap(freshFile, (file) => Effect.sync(() => copyFileSync(source, file)))
+
+/** Loads a dump into an empty database, and gives its URL back. */
+export const withDump = (url: string, dump: string) => {
+  // Only a recent psql knows these two commands.
+  const input = readFileSync(dump, "utf8").replace(/^\\(un)?restrict .*$/gm, "")
+  execFileSync(join(postgresBin!, "psql"), [url, "-Xq", "-v", "ON_ERROR_STOP=1"], { input })
+  return url
+}
 
 /** Each Layer gives an empty store. Use `describe.skipIf(skip)`. */
 export const stores = [
