@@ -101,35 +101,35 @@ for (const [name, backend] of Object.entries(backends))
         afterCheck,
         threads
       }) {
-        const make = (user) =>
+        const make = (id, user) =>
           Effect.andThen(
-            threads.start("x", { messages: [Messages.withId(Messages.user("refund"), "m")] }, madeBy(user)),
-            threads.send("x", { messages: "queued" }, madeBy(user))
+            threads.start(id, { messages: [Messages.withId(Messages.user("refund"), "m")] }, madeBy(user)),
+            threads.send(id, { messages: "queued" }, madeBy(user))
           )
-        const remove = Effect.retry(threads.delete("x"), { times: 50, schedule: Schedule.spaced(10) })
-        const look = Effect.all([threads.state("x"), threads.inbox("x")])
-        const answers = {}
         const requests = [
           ["/x"],
           ["/x/history"],
           ["/x/attach"],
           ["/x/start", say("mine", { abandon: true })],
           ["/x/continue", {}],
-          ["/x/answer", { answers }],
+          ["/x/answer", { answers: {} }],
           ["/x/cancel", {}],
           ["/x/fork", { checkpointId: 1 }],
           ...optIn("x")
         ]
-        for (const [path, body] of requests) {
-          yield* make("ada")
-          if (body?.answers) answers[(yield* threads.state("x")).questions[0].id] = { decision: "approve" }
+        const attempt = Effect.fnUntraced(function* ([path, body], index) {
+          const id = `remade-${index}`
+          const remove = Effect.retry(threads.delete(id), { times: 500, schedule: Schedule.spaced(10) })
+          const look = Effect.all([threads.state(id), threads.inbox(id)])
+          yield* make(id, "ada")
+          if (body?.answers) body.answers[(yield* threads.state(id)).questions[0].id] = { decision: "approve" }
           let before
-          afterCheck.set("x", Effect.all([remove, make("bob"), Effect.map(look, (now) => (before = now))]))
-          const { json, status } = yield* ada(path, body)
+          afterCheck.set(id, Effect.all([remove, make(id, "bob"), Effect.map(look, (now) => (before = now))]))
+          const { json, status } = yield* ada(path.replace("/x", `/${id}`), body)
           assert.deepEqual([path, json.withdrawn === false ? 403 : status], [path, 403])
           assert.deepEqual(yield* look, before)
-          yield* remove
-        }
+        })
+        yield* Effect.forEach(requests, attempt, { concurrency: 8 })
       })
 
       test("messages wait for a busy thread, and can be listed and withdrawn", function* ({ ada, texts, threads }) {

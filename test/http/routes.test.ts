@@ -58,141 +58,163 @@ const onCluster = Layer.unwrap(
   )
 )
 
-for (const [name, backend] of Object.entries({ local: undefined, cluster: onCluster }))
-  describe.skipIf(backend && !hasPostgres)(`on ${name} threads`, () => {
-    const test = (title, body, layer?) =>
-      it.live(title, () =>
-        Effect.flatMap(serve(Jobs, { make, backend, layer }), (server) => Effect.gen(() => body(server)))
+const locally = Layer.provide(Thread.layer(Jobs), Checkpointer.layerMemory)
+const shared = { excludeTestServices: true, timeout: "60 seconds" }
+
+/** A cluster is slow to start, so the tests share one, and each leaves it without threads. */
+const serveShared = Effect.fnUntraced(function* (layer) {
+  const threads = yield* Jobs
+  yield* Effect.addFinalizer(() =>
+    Effect.orDie(
+      Effect.flatMap(
+        threads.list(),
+        Effect.forEach(({ id }) => threads.delete(id))
       )
-
-    test("the typed client starts, answers, reads, forks and lists", function* ({ client }) {
-      const paused = yield* client.start({ params, payload: { input: job(ask) } })
-      assert.deepEqual([paused._tag, paused.state], ["Paused", { log: [], owner: { since: new Date(5) } }])
-      const [{ id }] = paused.questions
-      assert.equal(
-        (yield* Effect.flip(client.answer({ params, payload: { answers: { [id]: "x" } } })))._tag,
-        "InvalidAnswerError"
-      )
-      const answer = client.answer({ params, payload: { answers: { [id]: 7 }, requestId: "r" } })
-      assert.deepEqual((yield* answer).output.log, [7])
-      assert.deepEqual((yield* answer).output.log, [7])
-      const late = yield* Effect.flip(client.answer({ params, payload: { answers: { [id]: 8 }, requestId: "other" } }))
-      assert.deepEqual([late._tag, late.id], ["InvalidAnswerError", id])
-
-      const history = yield* client.history({ params, query: {} })
-      assert.deepEqual(
-        history.map(({ state }) => state.log),
-        [[7], []]
-      )
-      assert.deepEqual((yield* client.fork({ params, payload: { checkpointId: history[1].checkpointId } })).next, [
-        "work"
-      ])
-      assert.equal((yield* client.continue({ params, payload: {} }))._tag, "Paused")
-      assert.deepEqual(
-        (yield* client.list({ query: { status: "paused" } })).map((one) => one.id),
-        [params.id]
-      )
-    })
-
-    test("a stream has the exposed events, and nothing private shows anywhere", function* ({ client, send }) {
-      const chatty = job(() => Effect.andThen(Task.emit("SECRET"), Task.emit({ at: new Date(3), more: "SECRET" })))
-      const events = yield* collect(client.stream({ params, payload: { input: chatty } }))
-      assert.deepEqual(
-        events.map(({ data }) => data._tag),
-        ["Committed", "NodeStart", "Emitted", "NodeEnd", "Committed", "Done"]
-      )
-      assert.deepEqual(events[2].data.value, { at: new Date(3) })
-      const streamed = yield* send("/threads/t/stream", { input: chatty })
-      const reads = yield* Effect.forEach(["", "/history", "/attach?after=0"], (path) => send(`/threads/t${path}`))
-      for (const { status, text } of [streamed, ...reads])
-        assert.deepEqual([status, text.includes("since"), text.includes("SECRET")], [200, true, false])
-    })
-
-    test("a reader who leaves does not stop the turn, and resumes from Last-Event-ID", function* ({ client }) {
-      const gate = yield* Deferred.make()
-      const slow = job((lap) => (lap === 2 ? Deferred.await(gate) : Effect.void), 5)
-      const opened = yield* client.stream({ params, payload: { input: slow } })
-      const first = yield* Stream.runCollect(
-        Stream.takeUntil(opened, ({ data }) => data._tag === "Committed" && data.step === 1)
-      )
-      const headers = { "last-event-id": Number(first.at(-1).id) }
-      const reader = yield* Effect.forkChild(collect(client.attach({ params, query: { after: 0 }, headers })))
-      yield* Deferred.succeed(gate, null)
-      const rest = yield* Fiber.join(reader)
-      assert.deepEqual([commits([...first, ...rest]), rest.at(-1).data._tag], [upTo(5), "Done"])
-    })
-
-    test("a submitted turn is refused twice, and cancelled", function* ({ client, send }) {
-      const endless = job(() => Effect.never)
-      const { after } = yield* client.submit({ params: { id: "t" }, payload: { input: endless } })
-      for (const route of ["start", "stream", "submit"]) {
-        const { json, status } = yield* send(`/threads/t/${route}`, { input: endless })
-        assert.deepEqual([status, json.reason], [409, "busy"])
-      }
-      const { status, stoppedBy } = yield* client.cancel({ params: { id: "t" }, payload: {} })
-      assert.deepEqual([status, stoppedBy.reason], ["stopped", "RunAbortedError"])
-      const ended = yield* Effect.flip(collect(client.attach({ params: { id: "t" }, query: { after }, headers: {} })))
-      assert.equal(ended.reason, "RunAbortedError")
-    })
-
-    test("errors get their status, and others leak nothing", function* ({ client, send }) {
-      const declined = yield* Effect.flip(
-        client.start({ params, payload: { input: job(() => new Declined({ at: new Date(1) })) } })
-      )
-      assert.deepEqual([declined instanceof Declined, declined.at], [true, new Date(1)])
-      assert.equal((yield* send("/threads/gone/start", { input: job(() => new Gone()) })).status, 410)
-      for (const path of ["", "/history", "/attach"]) assert.equal((yield* send(`/threads/none${path}`)).status, 404)
-
-      const faults = [
-        () => new Private({ message: "SECRET" }),
-        () => Effect.die(new Error("SECRET")),
-        () => Effect.die(new Gone()),
-        () => new Thread.ThreadNotFoundError({ thread: "SECRET" }),
-        () => Effect.succeed(Symbol("SECRET"))
-      ]
-      for (const [id, fault] of faults.entries()) {
-        const waited = yield* send(`/threads/${id}/start`, { input: job(fault) })
-        assert.deepEqual([waited.status, waited.json], [500, { _tag: "InternalServerError" }])
-        for (const { text } of [yield* send(`/threads/${id}/stream`, {}), yield* send(`/threads/${id}/attach`)]) {
-          assert.include(text, "InternalServerError")
-          assert.notMatch(text, /SECRET|Private|\.ts/)
-        }
-        const { json, text } = yield* send(`/threads/${id}`)
-        assert.deepEqual([json.status, /SECRET|Private/.test(text)], ["failed", false])
-      }
-    })
-
-    test(
-      "no request gets past the server's limits or budget",
-      function* ({ client, send }) {
-        const paid = job(() => Budget.spend({ calls: 1 }, Effect.void), 99)
-        for (const extra of [
-          { recursionLimit: 99 },
-          { budget: { calls: 99 } },
-          { input: { ...paid, secret: "mine" } }
-        ]) {
-          const { json, status } = yield* send("/threads/t/start", { input: paid, ...extra })
-          assert.deepEqual([status, json._tag], [400, "InvalidInputError"])
-          assert.match(json.message, /recursionLimit|budget|secret/)
-        }
-        const limit = yield* send("/threads/t/start", { input: paid })
-        assert.deepEqual([limit.status, limit.json.reason], [422, "GraphRecursionError"])
-        assert.equal((yield* send("/threads/t/continue", {})).json.reason, "BudgetExceededError")
-        assert.equal((yield* send("/threads/t")).json.stoppedBy.message, "The budget is spent")
-        assert.notMatch(Object.keys((yield* send("/threads/t")).json).join(), /spent/)
-        const [first] = (yield* client.history({ params: { id: "t" }, query: {} })).slice(-1)
-        yield* send("/threads/t/fork", { checkpointId: first.checkpointId })
-        assert.equal((yield* send("/threads/t/continue", {})).json.reason, "BudgetExceededError")
-        assert.deepEqual((yield* send("/threads/t")).json.state.log, [])
-      },
-      { recursionLimit: 2, budget: { calls: 3 } }
     )
-  })
+  )
+  return yield* serve(Jobs, { make, backend: Layer.succeed(Jobs, threads), layer })
+})
+
+for (const [name, backend] of Object.entries({ local: locally, cluster: onCluster }))
+  describe.skipIf(name === "cluster" && !hasPostgres)(`on ${name} threads`, () =>
+    it.layer(
+      backend,
+      shared
+    )((it) => {
+      const test = (title, body, layer?) =>
+        it.effect(title, () => Effect.flatMap(serveShared(layer), (server) => Effect.gen(() => body(server))))
+
+      test("the typed client starts, answers, reads, forks and lists", function* ({ client }) {
+        const paused = yield* client.start({ params, payload: { input: job(ask) } })
+        assert.deepEqual([paused._tag, paused.state], ["Paused", { log: [], owner: { since: new Date(5) } }])
+        const [{ id }] = paused.questions
+        assert.equal(
+          (yield* Effect.flip(client.answer({ params, payload: { answers: { [id]: "x" } } })))._tag,
+          "InvalidAnswerError"
+        )
+        const answer = client.answer({ params, payload: { answers: { [id]: 7 }, requestId: "r" } })
+        assert.deepEqual((yield* answer).output.log, [7])
+        assert.deepEqual((yield* answer).output.log, [7])
+        const late = yield* Effect.flip(
+          client.answer({ params, payload: { answers: { [id]: 8 }, requestId: "other" } })
+        )
+        assert.deepEqual([late._tag, late.id], ["InvalidAnswerError", id])
+
+        const history = yield* client.history({ params, query: {} })
+        assert.deepEqual(
+          history.map(({ state }) => state.log),
+          [[7], []]
+        )
+        assert.deepEqual((yield* client.fork({ params, payload: { checkpointId: history[1].checkpointId } })).next, [
+          "work"
+        ])
+        assert.equal((yield* client.continue({ params, payload: {} }))._tag, "Paused")
+        assert.deepEqual(
+          (yield* client.list({ query: { status: "paused" } })).map((one) => one.id),
+          [params.id]
+        )
+      })
+
+      test("a stream has the exposed events, and nothing private shows anywhere", function* ({ client, send }) {
+        const chatty = job(() => Effect.andThen(Task.emit("SECRET"), Task.emit({ at: new Date(3), more: "SECRET" })))
+        const events = yield* collect(client.stream({ params, payload: { input: chatty } }))
+        assert.deepEqual(
+          events.map(({ data }) => data._tag),
+          ["Committed", "NodeStart", "Emitted", "NodeEnd", "Committed", "Done"]
+        )
+        assert.deepEqual(events[2].data.value, { at: new Date(3) })
+        const streamed = yield* send("/threads/t/stream", { input: chatty })
+        const reads = yield* Effect.forEach(["", "/history", "/attach?after=0"], (path) => send(`/threads/t${path}`))
+        for (const { status, text } of [streamed, ...reads])
+          assert.deepEqual([status, text.includes("since"), text.includes("SECRET")], [200, true, false])
+      })
+
+      test("a reader who leaves does not stop the turn, and resumes from Last-Event-ID", function* ({ client }) {
+        const gate = yield* Deferred.make()
+        const slow = job((lap) => (lap === 2 ? Deferred.await(gate) : Effect.void), 5)
+        const opened = yield* client.stream({ params, payload: { input: slow } })
+        const first = yield* Stream.runCollect(
+          Stream.takeUntil(opened, ({ data }) => data._tag === "Committed" && data.step === 1)
+        )
+        const headers = { "last-event-id": Number(first.at(-1).id) }
+        const reader = yield* Effect.forkChild(collect(client.attach({ params, query: { after: 0 }, headers })))
+        yield* Deferred.succeed(gate, null)
+        const rest = yield* Fiber.join(reader)
+        assert.deepEqual([commits([...first, ...rest]), rest.at(-1).data._tag], [upTo(5), "Done"])
+      })
+
+      test("a submitted turn is refused twice, and cancelled", function* ({ client, send }) {
+        const endless = job(() => Effect.never)
+        const { after } = yield* client.submit({ params: { id: "t" }, payload: { input: endless } })
+        for (const route of ["start", "stream", "submit"]) {
+          const { json, status } = yield* send(`/threads/t/${route}`, { input: endless })
+          assert.deepEqual([status, json.reason], [409, "busy"])
+        }
+        const { status, stoppedBy } = yield* client.cancel({ params: { id: "t" }, payload: {} })
+        assert.deepEqual([status, stoppedBy.reason], ["stopped", "RunAbortedError"])
+        const ended = yield* Effect.flip(collect(client.attach({ params: { id: "t" }, query: { after }, headers: {} })))
+        assert.equal(ended.reason, "RunAbortedError")
+      })
+
+      test("errors get their status, and others leak nothing", function* ({ client, send }) {
+        const declined = yield* Effect.flip(
+          client.start({ params, payload: { input: job(() => new Declined({ at: new Date(1) })) } })
+        )
+        assert.deepEqual([declined instanceof Declined, declined.at], [true, new Date(1)])
+        assert.equal((yield* send("/threads/gone/start", { input: job(() => new Gone()) })).status, 410)
+        for (const path of ["", "/history", "/attach"]) assert.equal((yield* send(`/threads/none${path}`)).status, 404)
+
+        const faults = [
+          () => new Private({ message: "SECRET" }),
+          () => Effect.die(new Error("SECRET")),
+          () => Effect.die(new Gone()),
+          () => new Thread.ThreadNotFoundError({ thread: "SECRET" }),
+          () => Effect.succeed(Symbol("SECRET"))
+        ]
+        for (const [id, fault] of faults.entries()) {
+          const waited = yield* send(`/threads/${id}/start`, { input: job(fault) })
+          assert.deepEqual([waited.status, waited.json], [500, { _tag: "InternalServerError" }])
+          for (const { text } of [yield* send(`/threads/${id}/stream`, {}), yield* send(`/threads/${id}/attach`)]) {
+            assert.include(text, "InternalServerError")
+            assert.notMatch(text, /SECRET|Private|\.ts/)
+          }
+          const { json, text } = yield* send(`/threads/${id}`)
+          assert.deepEqual([json.status, /SECRET|Private/.test(text)], ["failed", false])
+        }
+      })
+
+      test(
+        "no request gets past the server's limits or budget",
+        function* ({ client, send }) {
+          const paid = job(() => Budget.spend({ calls: 1 }, Effect.void), 99)
+          for (const extra of [
+            { recursionLimit: 99 },
+            { budget: { calls: 99 } },
+            { input: { ...paid, secret: "mine" } }
+          ]) {
+            const { json, status } = yield* send("/threads/t/start", { input: paid, ...extra })
+            assert.deepEqual([status, json._tag], [400, "InvalidInputError"])
+            assert.match(json.message, /recursionLimit|budget|secret/)
+          }
+          const limit = yield* send("/threads/t/start", { input: paid })
+          assert.deepEqual([limit.status, limit.json.reason], [422, "GraphRecursionError"])
+          assert.equal((yield* send("/threads/t/continue", {})).json.reason, "BudgetExceededError")
+          assert.equal((yield* send("/threads/t")).json.stoppedBy.message, "The budget is spent")
+          assert.notMatch(Object.keys((yield* send("/threads/t")).json).join(), /spent/)
+          const [first] = (yield* client.history({ params: { id: "t" }, query: {} })).slice(-1)
+          yield* send("/threads/t/fork", { checkpointId: first.checkpointId })
+          assert.equal((yield* send("/threads/t/continue", {})).json.reason, "BudgetExceededError")
+          assert.deepEqual((yield* send("/threads/t")).json.state.log, [])
+        },
+        { recursionLimit: 2, budget: { calls: 3 } }
+      )
+    })
+  )
 
 it.live("a reader who stalls does not hold the turn up, and still gets every step", () =>
   Effect.gen(function* () {
     const { threads, url } = yield* serve(Jobs, { make: { emitted: Schema.String } })
-    const flood = job(() => Effect.forEach(upTo(999), () => Task.emit("x".repeat(4000)), { discard: true }), 20)
+    const flood = job(() => Effect.forEach(upTo(999), () => Task.emit("x".repeat(4000)), { discard: true }), 8)
     const request = {
       method: "POST",
       headers: { "content-type": "application/json" },
@@ -205,7 +227,9 @@ it.live("a reader who stalls does not hold the turn up, and still gets every ste
     })
     const lines = (yield* Effect.promise(() => response.text())).split("\n").filter((line) => line.startsWith("data: "))
     const events = lines.map((line) => ({ data: JSON.parse(line.slice(6)) }))
-    assert.deepEqual([commits(events), events.at(-1).data._tag], [upTo(20), "Done"])
+    assert.deepEqual([commits(events), events.at(-1).data._tag], [upTo(8), "Done"])
+    // Otherwise the reader never fell behind.
+    assert.isBelow(events.length, 8000)
   })
 )
 
@@ -279,7 +303,7 @@ it.live("every route asks the authorization first", () =>
     assert.deepEqual(yield* threads.state("1ann"), before)
 
     const done = job(idle)
-    for (const other of [...upTo(600).map((n) => `2-${n}bob`), "3ann", "4ann"]) yield* threads.start(other, done)
+    for (const other of [...upTo(510).map((n) => `2-${n}bob`), "3ann", "4ann"]) yield* threads.start(other, done)
     const ids = (query) =>
       Effect.map(send(`/threads?${query}`, undefined, as("ann")), ({ json }) => json.map((one) => one.id))
     assert.deepEqual([yield* ids("limit=2"), yield* ids("after=3ann")], [["1ann", "3ann"], ["4ann"]])

@@ -18,16 +18,19 @@ export const serve = Effect.fnUntraced(function* (Threads, options: any = {}) {
     HttpApiBuilder.layer(api, { openapiPath: "/openapi.json" }),
     ThreadApi.layer(api, Threads, options.layer)
   )
+  const server = createServer()
   const context = yield* Layer.build(
     HttpRouter.serve(routes, { disableLogger: true, disableListenLog: true }).pipe(
       Layer.provideMerge([
         backend,
         Layer.succeed(ThreadApi.Authorization, { allows, allowsOptIn: options.allowsOptIn, ...options.authorization }),
-        NodeHttpServer.layer(createServer, { host: "127.0.0.1", port: 0 })
+        NodeHttpServer.layer(() => server, { host: "127.0.0.1", port: 0 })
       ]),
       Layer.provide(Layer.succeed(References.MinimumLogLevel, "Fatal"))
     )
   )
+  // After an abort, `fetch` keeps a spare connection, for which closing the server would wait four seconds.
+  yield* Effect.addFinalizer(() => Effect.sync(() => server.closeAllConnections()))
   const url = HttpServer.formatAddress(Context.get(context, HttpServer.HttpServer).address)
   const client = yield* Effect.provide(HttpApiClient.make(api, { baseUrl: url }), FetchHttpClient.layer)
   /** A plain request: a POST if it has a body. */
