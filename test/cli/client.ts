@@ -2,12 +2,12 @@
 import { NodeClusterHttp } from "@effect/platform-node"
 import { Layer, Option } from "effect"
 import { ClusterThreads } from "effect-stategraph/cluster"
-import { Hangs, Releases } from "./desk.ts"
+import { Hangs, Invoices, Paid, Releases, Trips } from "./desk.ts"
 
-export { Hangs, Releases }
+export { Hangs, Invoices, Paid, Releases, Trips }
 
 export const layer = Layer.provide(
-  Layer.merge(ClusterThreads.layerClient(Releases), ClusterThreads.layerClient(Hangs)),
+  Layer.mergeAll(...[Releases, Hangs, Trips, Invoices].map((threads) => ClusterThreads.layerClient(threads))),
   NodeClusterHttp.layer({
     transport: "websocket",
     clientOnly: true,

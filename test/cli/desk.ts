@@ -1,6 +1,6 @@
 // The module on whose threads the tests act.
 import { Effect, Layer, Schema } from "effect"
-import { Agent, Budget, START, State, StateGraph, Task, Thread } from "effect-stategraph"
+import { Agent, Budget, Send, START, State, StateGraph, Task, Thread } from "effect-stategraph"
 import { TestModel } from "effect-stategraph/testing"
 import { Tool, Toolkit } from "effect/ai"
 
@@ -13,6 +13,10 @@ const toolkit = Toolkit.make(
 )
 
 export const Payments = Thread.define("payments", Agent.make({ toolkit }))
+
+const clerk = Agent.subagent(Agent.make({ toolkit }), { name: "clerk", description: "Pays" })
+
+export const Managers = Thread.define("managers", Agent.make({ toolkit: clerk }))
 
 export const Trip = Schema.Struct({
   city: Schema.NonEmptyString.check(Schema.makeFilter((city) => city !== "Atlantis" || "Nothing flies there")),
@@ -33,6 +37,47 @@ export const Trips = Thread.define(
     .addEdge(START, "plan")
     .addEdge(START, "sign")
     .compile()
+)
+
+const Person = Schema.Struct({
+  name: Schema.String,
+  boss: Schema.optionalKey(Schema.suspend(() => Person))
+}).annotate({ identifier: "Person" })
+
+const Hire = Schema.Struct({
+  person: Person,
+  day: Schema.Literals(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]),
+  rates: Schema.Record(Schema.String, Schema.Int),
+  remote: Schema.NullOr(Schema.Boolean),
+  desk: Schema.Tuple([Schema.String, Schema.Int])
+})
+
+export const Hires = Thread.define(
+  "hires",
+  StateGraph.make(Log)
+    .addNode("hire", asking({ role: "Cook", pitch: "Two lines\nof text" }, Hire))
+    .addEdge(START, "hire")
+    .compile()
+)
+
+const Stars = Schema.Number.check(Schema.isBetween({ minimum: 1, maximum: 5 }))
+
+const rating = StateGraph.make(Log)
+  .addNode(
+    "rate",
+    (book) =>
+      Effect.gen(function* () {
+        const stars = yield* Task.ask("How many stars?", Stars)
+        return { log: [[book, stars, yield* Task.ask("Publish it?", Schema.Boolean)]] }
+      }),
+    { input: Schema.String }
+  )
+  .addConditionalEdges(START, () => ["Emma", "Ulysses"].map((book) => Send.make("rate", book)), ["rate"])
+  .compile()
+
+export const Ratings = Thread.define(
+  "ratings",
+  StateGraph.make(Log).addSubgraph("shelf", rating).addEdge(START, "shelf").compile()
 )
 
 const note = (text) => () => Effect.succeed({ log: [text] })
@@ -81,7 +126,9 @@ const wires = [
 ]
 
 export const layer = Layer.mergeAll(
-  ...[Payments, Trips, Releases, Invoices, Hangs].map((threads) => Thread.layer(threads, { lease: "1 second" })),
+  ...[Payments, Managers, Trips, Hires, Ratings, Releases, Invoices, Hangs].map((threads) =>
+    Thread.layer(threads, { lease: "1 second" })
+  ),
   Thread.layer(Costs, { budget: { money: 2 }, account: ({ context }) => ({ key: context.user, limits: { money: 3 } }) })
 ).pipe(
   Layer.provide([
@@ -91,8 +138,10 @@ export const layer = Layer.mergeAll(
     }),
     TestModel.layer(({ content }) => {
       if (content.at(-1).role === "tool") return "Done."
-      const isWire = JSON.stringify(content.at(-1)).includes("wire")
-      return { toolCalls: isWire ? wires : [{ name: "pay", params: { to: "Ada", cents: 4900 } }] }
+      const request = JSON.stringify(content.at(-1))
+      const task = /delegate (\w+)/.exec(request)?.[1]
+      if (task) return { toolCalls: [{ name: "clerk", params: { task } }] }
+      return { toolCalls: request.includes("wire") ? wires : [{ name: "pay", params: { to: "Ada", cents: 4900 } }] }
     })
   ])
 )

@@ -82,31 +82,29 @@ describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
     await page.emulateMedia({ colorScheme: "dark" })
     expect(await background()).not.toBe(light)
     await choose("customer-7")
-    await sees("#actions", '"cents":4900')
+    expect(await page.getByLabel("cents").inputValue()).toBe("4900")
     await shoot("dark")
-    await press("decision: approve")
+    await press("Approve")
     await sees("#step", "Order A-17 is refunded.")
     await texts("#standing .status").toEqual(["done"])
   })
 
-  it("answers, continues and forks, and tells of a refusal", async () => {
+  it("answers, continues and forks", async () => {
     const { choose, page, press, runtime, sees, shoot, texts } = await visit(populate, {
       args: ["--module", "test/cli/graphs.ts"],
       hash: "graph=counters&thread=asking"
     })
     const log = async (id) => (await runtime.runPromise(Counters.use((threads) => threads.state(id)))).state.log
-    await page.getByLabel("Answer").fill('"maybe"')
-    await press("Answer")
-    await sees("#refusal", "boolean")
-    await press("false")
+    await press("No")
     await texts("#standing .status").toEqual(["done"])
     expect(await log("asking")).toEqual(["line 1", "line 2", "line 3: false", "line 4"])
 
     await page.locator("#steps [role=option]").nth(2).click()
     await press("Fork from here")
+    await press("Drop the answers")
     await texts("#steps .left").toEqual(["count", "count"])
     await press("Continue")
-    await press("true")
+    await press("Yes")
     await texts("#standing .status").toEqual(["done"])
     expect(await log("asking")).toContain("line 3: true")
     await texts(".edge text").toEqual(["×1", "×3", "×1"])
@@ -114,7 +112,7 @@ describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
 
     await choose(/runaway counters/)
     await sees("#standing", "GraphRecursionError")
-    await page.locator("#actions:not([inert])").getByLabel("Run at most").fill("2")
+    await page.getByLabel("Run at most").fill("2")
     await press("Continue")
     await sees("#standing", "limit of 2")
     expect(await log("runaway")).toHaveLength(7)
@@ -126,19 +124,20 @@ describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
       { args: ["--module", "test/cli/graphs.ts"] }
     )
     await texts("#actions strong").toEqual(["left asks", "right asks"])
-    const { x, y } = await page.getByRole("button", { name: "true" }).first().boundingBox()
+    const yes = page.getByRole("button", { name: "Yes" }).first()
+    await yes.click({ trial: true })
+    const { x, y } = await yes.boundingBox()
     // A second click in the very moment that the next question has taken the place of the first.
     await page.evaluate(
       ([x, y]) =>
-        new MutationObserver(() => document.elementFromPoint(x, y).click()).observe(
-          document.getElementById("actions"),
-          { childList: true }
-        ),
+        new MutationObserver(() => document.elementFromPoint(x, y).click()).observe(document.querySelector(".cards"), {
+          childList: true
+        }),
       [x + 5, y + 5]
     )
     await page.mouse.click(x + 5, y + 5)
     await texts("#actions strong").toEqual(["right asks"])
-    await page.locator("#actions:not([inert])").waitFor()
+    await yes.click({ trial: true })
     expect((await runtime.runPromise(Votes.use((threads) => threads.state("vote")))).questions).toHaveLength(1)
   })
 

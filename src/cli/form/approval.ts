@@ -28,7 +28,7 @@ export const approvalOf = ({ answerSchema, question }: Question): Approval | und
   return field && { tool: question.tool, params: question.params, field }
 }
 
-const refusal = (message: string): Reading => ({ problems: [{ path: ["decision"], message }] })
+const refusal = (message: string, ...path: Array<string>): Reading => ({ problems: [{ path, message }] })
 
 /** `changes` is absent while the arguments are untouched. A decision that would lose something typed is refused. */
 export const decide = (
@@ -42,8 +42,8 @@ export const decide = (
     if (changes) return refusal("A rejection would lose your changes. Undo them, or approve the changed call")
     return { value: { decision: "reject", ...(hasReason && { reason }) } }
   }
-  if (hasReason) return refusal("Only a rejection carries a reason. Clear the reason, or reject the call")
+  if (hasReason) return refusal("Only a rejection carries a reason. Clear the reason, or reject the call", "reason")
   if (changes === undefined) return { value: { decision: "approve" } }
-  const params = read(field, changes)
+  const params = read(field, changes, ["params"])
   return "value" in params ? { value: { decision: "edit", params: params.value } } : params
 }

@@ -14,10 +14,21 @@ export interface Problem {
 
 const BOUNDS: ReadonlyArray<readonly [string, string, (value: number, bound: number) => boolean]> = [
   ["minimum", "at least", (value, bound) => value >= bound],
-  ["maximum", "at most", (value, bound) => value <= bound],
   ["exclusiveMinimum", "more than", (value, bound) => value > bound],
+  ["maximum", "at most", (value, bound) => value <= bound],
   ["exclusiveMaximum", "less than", (value, bound) => value < bound]
 ]
+
+/** A number's bounds in words, such as "at least 1". Those that every `Schema.Int` has are left out. */
+export const boundsOf = ({ bounds }: FieldOf<"number">): ReadonlyArray<string> =>
+  BOUNDS.flatMap(([keyword, words]) => {
+    const bound = bounds[keyword]
+    return typeof bound === "number" && Math.abs(bound) !== Number.MAX_SAFE_INTEGER ? `${words} ${bound}` : []
+  })
+
+/** The problems within one part of a value, with paths that start there. */
+export const under = (problems: ReadonlyArray<Problem>, key: string | number): ReadonlyArray<Problem> =>
+  problems.flatMap(({ message, path }) => (path[0] === key ? { message, path: path.slice(1) } : []))
 
 const EXPECTED = {
   text: "Give a text",

@@ -18,6 +18,8 @@ export interface Draft {
   readonly parts?: ReadonlyMap<string | number, Draft> | undefined
   /** A list's, or a record's. */
   readonly items?: ReadonlyArray<Draft> | undefined
+  /** Whether a field that may be left out, and has no empty form, is given. What it holds counts only then. */
+  readonly included?: boolean | undefined
   /** That of a record's item. */
   readonly name?: string | undefined
 }
@@ -30,6 +32,9 @@ export const edited = ({ given: _given, ...draft }: Draft, change: Draft): Draft
 
 export const withPart = (draft: Draft, key: string | number, part: Draft): Draft =>
   edited(draft, { parts: new Map(draft.parts).set(key, part) })
+
+export const withoutPart = (draft: Draft, key: string): Draft =>
+  edited(draft, { parts: new Map([...(draft.parts ?? [])].filter(([name]) => name !== key)) })
 
 /** A list starts with as many items as it must have. */
 export const itemsOf = (field: FieldOf<"list" | "record">, draft: Draft): ReadonlyArray<Draft> =>
@@ -52,18 +57,26 @@ const contentOf = (field: Field, value: Json): Draft => {
   return { text: typeof value === "string" && field.kind !== "json" ? value : JSON.stringify(value, null, 2) }
 }
 
+/** Says whether leaving the field's controls empty can mean that it is left out. */
+export const hasEmptyForm = (field: Field): boolean =>
+  field.kind === "list" ? field.least === 0 : field.kind !== "struct" && field.kind !== "constant"
+
 /** A form that is filled with `value`. */
 export const draftOf = (field: Field, value: Json): Draft => ({
   ...contentOf(field, value),
+  ...(value !== null && !hasEmptyForm(field) && { included: true }),
   ...(check(field, value).length === 0 && { given: value })
 })
 
 export const isBlank = (draft: Draft): boolean =>
   draft.given === undefined &&
-  !draft.text &&
-  draft.chosen === undefined &&
-  draft.items === undefined &&
-  [...(draft.parts?.values() ?? [])].every(isBlank)
+  !(
+    draft.included ??
+    (draft.text ||
+      draft.chosen !== undefined ||
+      draft.items !== undefined ||
+      [...(draft.parts?.values() ?? [])].some((part) => !isBlank(part)))
+  )
 
 /** What was typed for an option is kept, but counts only while that option is chosen. */
 const isEmpty = (field: Field, draft: Draft): boolean =>
@@ -71,7 +84,8 @@ const isEmpty = (field: Field, draft: Draft): boolean =>
 
 const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i
 
-export const read = (root: Field, rootDraft: Draft): Reading => {
+/** The paths of its problems start with `at`. */
+export const read = (root: Field, rootDraft: Draft, at: Path = []): Reading => {
   const problems: Array<Problem> = []
 
   const valueOf = (field: Field, draft: Draft, path: Path): Json => {
@@ -115,12 +129,12 @@ export const read = (root: Field, rootDraft: Draft): Reading => {
         const twice = names.find((name, index) => names.indexOf(name) < index)
         if (twice !== undefined) return refuse(`The name "${twice}" is used twice`)
         return Object.fromEntries(
-          items.map((item, at) => [names[at], valueOf(field.value(), item, [...path, names[at]])])
+          names.map((name, index) => [name, valueOf(field.value(), items[index], [...path, name])])
         )
       }
     }
   }
 
-  const value = valueOf(root, rootDraft, [])
+  const value = valueOf(root, rootDraft, at)
   return problems.length === 0 ? { value } : { problems }
 }

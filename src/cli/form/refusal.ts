@@ -13,8 +13,12 @@ const pathOf = (printed: string): Path =>
 
 const plainly = (message: string): string => message.replace(/^Expected (.+?)(?:, got .*)?$/s, "Give $1")
 
-export const problemsIn = (refusal: string): ReadonlyArray<Problem> =>
-  [...refusal.replace(/^Invalid answer to ".*?": /s, "").matchAll(ISSUE)].map(([, message, path = ""]) => ({
+/** Gives nothing for a refusal that is not about the value. */
+export const problemsIn = (refusal: string): ReadonlyArray<Problem> | undefined => {
+  const issues = /^Invalid (?:answer to|signal) ".*?": (.+)/s.exec(refusal)?.[1]
+  if (issues === undefined) return undefined
+  return [...issues.matchAll(ISSUE)].map(([, message, path = ""]) => ({
     path: pathOf(path),
     message: plainly(message)
   }))
+}

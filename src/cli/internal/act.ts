@@ -12,7 +12,6 @@ import {
   IfAt,
   Internals,
   metaOf,
-  movedOn,
   positionIn,
   readUnleased,
   whileAt,
@@ -54,6 +53,9 @@ export type ActionRequest = typeof ActionRequest.Type
 
 const misfitOf = (schema: Schema.Json, value: Schema.Json): string => sentenceOf(check(fieldOf(schema), value))
 
+const tooLate = (thread: string, why: string): ThreadConflictError =>
+  new ThreadConflictError({ thread, reason: "already-applied", detail: `${why}. Nothing was done` })
+
 /** It returns once the action is stored. A turn that it starts goes on for as long as the Operator lasts. */
 export const act = Effect.fnUntraced(function* (operator: Operator, { action, confirmed, graph, id }: ActionRequest) {
   const threads = yield* operator.threads(graph, confirmed.includes("upgrade"))
@@ -64,7 +66,8 @@ export const act = Effect.fnUntraced(function* (operator: Operator, { action, co
 
   // The threads check this again under the lease. Here it comes before any other refusal or confirmation.
   const position = "position" in action ? action.position : undefined
-  if (position !== undefined && position !== positionIn(stored)) return yield* movedOn(id)
+  if (position !== undefined && position !== positionIn(stored))
+    return yield* tooLate(id, "has moved on since you saw it")
   const atPosition = { [IfAt]: position, ifMetadata: undefined }
 
   switch (action._tag) {
@@ -90,7 +93,8 @@ export const act = Effect.fnUntraced(function* (operator: Operator, { action, co
     case "Signal": {
       const { name, value } = action
       const signal = yield* operator.signal(name)
-      const invalid = (why: string) => new InvalidInputError({ field: name, message: why })
+      const invalid = (why: string) =>
+        new InvalidInputError({ field: name, message: `Invalid signal "${name}": ${why}` })
       const misfit = misfitOf(jsonSchemaFor(signal.schema), value)
       if (misfit !== "") return yield* invalid(misfit)
       const decoded = yield* Effect.mapError(Effect.fromResult(exactCodec(signal.schema).decode(value)), (issue) =>
@@ -111,10 +115,8 @@ export const act = Effect.fnUntraced(function* (operator: Operator, { action, co
     }
     case "Cancel": {
       const isMeant = ({ turn = "" }: typeof meta) => turn === action.turn
-      if (head.status !== "running" || !isMeant(meta)) {
-        const detail = `${head.status === "running" ? "has begun another turn" : "is not running"}. Nothing was done`
-        return yield* new ThreadConflictError({ thread: id, reason: "already-applied", detail })
-      }
+      if (head.status !== "running") return yield* tooLate(id, "is not running")
+      if (!isMeant(meta)) return yield* tooLate(id, "has begun another turn")
       return yield* backend.cancel(id, Effect.map(Effect.flatMap(headOf(store, key), metaOf), isMeant))
     }
   }

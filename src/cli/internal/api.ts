@@ -110,7 +110,10 @@ export const routes = (operator: Operator) => {
     get("state", at, (query) => browse.stateAt(query, query.checkpointId)),
     get("waiting", Schema.Struct({ graph: optional(Text), after: optional(Text) }), waiting),
     get("signal", Schema.Struct({ name: Text }), ({ name }) =>
-      Effect.map(operator.signal(name), ({ schema }) => jsonSchemaFor(schema))
+      Effect.match(operator.signal(name), {
+        onSuccess: ({ schema }) => ({ schema: jsonSchemaFor(schema) }),
+        onFailure: ({ message }) => ({ problem: message })
+      })
     ),
     HttpRouter.route("POST", "/api/act", respond(acting(operator))),
     post(

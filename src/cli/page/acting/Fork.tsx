@@ -1,25 +1,32 @@
 /**
  * The control that forks a thread from the chosen step.
  */
-import { useState } from "preact/hooks"
 import type { Step } from "../../internal/views.ts"
 import { Problem } from "../Problem.tsx"
-import { messageOf, post } from "../server.ts"
 import type { ActionsProps } from "./Actions.tsx"
+import { Press, useSender } from "./sending.tsx"
 
 export interface ForkProps extends ActionsProps {
   /** The chosen checkpoint. Another one gets a new component. */
   readonly step: Step
 }
 
-export const Fork = ({ onActed, runnable, standing: { graph, id }, step: { checkpointId } }: ForkProps) => {
-  const [refusal, setRefusal] = useState<string>()
-  const fork = () =>
-    void post("fork", { graph, id, checkpointId }).then(onActed, (error) => setRefusal(messageOf(error)))
+export const Fork = ({ onActed, runnable, standing, step: { checkpointId } }: ForkProps) => {
+  const { orphaned, position, status } = standing
+  const { dialog, isReady, refusal, send } = useSender(standing, position, onActed)
+  if (!runnable) return null
   return (
     <>
-      {runnable && <button onClick={fork}>Fork from here</button>}
+      <div class="buttons">
+        <Press
+          enabled={isReady && (status !== "running" || orphaned)}
+          onPress={() => send({ _tag: "Fork", position, checkpointId })}
+        >
+          Fork from here
+        </Press>
+      </div>
       <Problem text={refusal} />
+      {dialog}
     </>
   )
 }

@@ -1,0 +1,42 @@
+/**
+ * The card of a limit that stopped a thread.
+ */
+import { isBlank, read } from "../../form/draft.ts"
+import { fieldOf } from "../../form/field.ts"
+import type { ActionFacts, Shortfall } from "../../internal/needs.ts"
+import * as words from "../words.ts"
+import { Card, type Slot } from "./Card.tsx"
+import { Form } from "./Input.tsx"
+
+interface Props {
+  readonly shortfall: Shortfall
+  readonly facts: ActionFacts
+  readonly slot: Slot
+}
+
+export const BudgetCard = ({ facts: { position, turn }, shortfall: { account, limit, needed, unit }, slot }: Props) => {
+  const field = fieldOf({ type: "number", minimum: needed })
+  const owner = account === undefined ? "The thread" : `The account "${account}"`
+  // The limit may have been raised elsewhere, or an account's period may have ended.
+  const isKept = isBlank(slot.draft ?? {})
+  return (
+    <Card
+      slot={slot}
+      target={`${position} ${turn}`}
+      title={`${owner} may spend ${words.number(limit)} ${unit}, and needs ${words.number(needed)}`}
+      form={(state) => <Form {...state} field={field} label="New limit" />}
+      verdicts={[
+        { caption: "Raise and continue", kind: "primary", read: (draft) => read(field, draft) },
+        ...(isKept ? [{ caption: "Continue without raising", read: () => ({ value: null }) }] : [])
+      ]}
+      actionFor={(amount, recursionLimit) => ({
+        _tag: "Continue",
+        position,
+        recursionLimit,
+        ...(typeof amount === "number" && { limits: { [unit]: amount }, account })
+      })}
+    >
+      {account !== undefined && <p class="label">A new limit holds for all threads of this account.</p>}
+    </Card>
+  )
+}

@@ -1,0 +1,42 @@
+/**
+ * The buttons that continue a thread and cancel its turn.
+ */
+import type { ComponentChildren } from "preact"
+import type { Key } from "../../../threads/Checkpointer.ts"
+import type { ActionFacts } from "../../internal/needs.ts"
+import { Problem } from "../Problem.tsx"
+import { Press, useSender } from "./sending.tsx"
+import { BAD_LIMIT, recursionLimit } from "./StepLimit.tsx"
+
+interface Props {
+  readonly thread: Key & ActionFacts
+  /** Without an offer it still shows its last refusal, which the thread's moving on must not hide. */
+  readonly offer: "Continue" | "Cancel" | undefined
+  readonly onActed: () => void
+  readonly children?: ComponentChildren
+}
+
+export const Turn = ({ children, offer, onActed, thread }: Props) => {
+  const { position, turn } = thread
+  const target = offer === "Cancel" ? turn : `${turn} ${position}`
+  const { dialog, isReady, refusal, refuse, send } = useSender(thread, target, onActed)
+  const press = (): void => {
+    if (offer === "Cancel") return send({ _tag: "Cancel", turn })
+    const limit = recursionLimit()
+    return limit === undefined ? refuse(BAD_LIMIT) : send({ _tag: "Continue", position, recursionLimit: limit })
+  }
+  return (
+    <>
+      <div class="buttons">
+        {offer && (
+          <Press kind={offer === "Cancel" ? "danger" : "primary"} enabled={isReady} onPress={press}>
+            {offer}
+          </Press>
+        )}
+        {children}
+      </div>
+      <Problem text={refusal} />
+      {dialog}
+    </>
+  )
+}
