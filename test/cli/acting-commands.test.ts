@@ -4,8 +4,9 @@ import { SqlCheckpointer } from "effect-stategraph/sql"
 import { copyFileSync, mkdtempSync, readFileSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
+import { IfAt } from "../../src/threads/internal.ts"
 import { cli } from "./command.ts"
-import { Costs, Hangs, Invoices, layer, populate, Releases, resultsOf, Trips } from "./desk.ts"
+import { Costs, Hangs, Invoices, layer, Paid, populate, Releases, resultsOf, Trips } from "./desk.ts"
 
 const folder = mkdtempSync(join(tmpdir(), "acting-"))
 afterAll(() => rmSync(folder, { recursive: true }))
@@ -65,6 +66,16 @@ describe("the command line", () => {
   it("sends a signal", async () => {
     expect(await act("signal", "invoice", "paid", `{"cents":12}`)).toMatchObject({ code: 0, status: "done" })
     expect(await logOf(Invoices, "invoice")).toEqual([{ cents: 12 }])
+  })
+
+  it("stores no signal for a position that the thread left after the command's own look", async () => {
+    const late = Effect.gen(function* () {
+      const threads = yield* Invoices
+      yield* threads.start("late", {})
+      const error = yield* Effect.flip(threads.signal("late", Paid, { cents: 1 }, { [IfAt]: "0.gone" }))
+      return [error.reason, (yield* threads.inbox("late")).items, (yield* threads.state("late")).status]
+    })
+    expect(await runtime.runPromise(late)).toEqual(["already-applied", [], "paused"])
   })
 
   it("cancels another process's turn", async () => {

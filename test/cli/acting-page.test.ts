@@ -40,6 +40,7 @@ describe.skipIf(chromiumPath === undefined)("acting in the page", () => {
     const call = (Threads, name, ...args) => runtime.runPromise(Threads.use((threads) => threads[name](...args)))
     return {
       call,
+      post: (route, body) => fetch(`${inspector.url}/api/${route}`, { method: "POST", body: JSON.stringify(body) }),
       run: (effect) => runtime.runPromise(effect),
       logOf: async (Threads, id) => (await call(Threads, "state", id)).state.log,
       open: (test, graph, thread) =>
@@ -113,7 +114,7 @@ describe.skipIf(chromiumPath === undefined)("acting in the page", () => {
 
   describe("on SQLite", () => {
     const desk = serving(() => join(folder, "desk.db"), SqlCheckpointer.layerSqlite)
-    const { call, logOf, open, run } = desk
+    const { call, logOf, open, post, run } = desk
     onEveryStore(desk)
 
     it("lifts one breakpoint when two tabs continue, and makes one fork of a double click", async (test) => {
@@ -281,6 +282,16 @@ describe.skipIf(chromiumPath === undefined)("acting in the page", () => {
       expect((await call(Managers, "wait", "asks"))._tag).toBe("Done")
       await tab.card(/tools\/clerk\/tools began wire.*Bob/).press("Run it again")
       await tab.entry("doubts").sees("failed since")
+    })
+
+    it("still serves the first release's routes", async () => {
+      const key = { graph: "trips", id: "by-route" }
+      const { questions } = await call(Trips, "start", key.id, {})
+      await post("turn", { ...key, answers: { [questions[1].id]: "Ada" }, recursionLimit: 5 })
+      await call(Trips, "wait", key.id)
+      expect(await logOf(Trips, key.id)).toEqual(["Ada"])
+      await post("fork", { ...key, checkpointId: 1 })
+      expect(await logOf(Trips, key.id)).toEqual([])
     })
 
     it("sends a signal, and cancels a turn", async (test) => {

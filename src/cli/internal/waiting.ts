@@ -3,6 +3,7 @@
  * number of threads, and may be empty without being the last.
  */
 import * as Effect from "effect/Effect"
+import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { openBreakpoints, openQuestions } from "../../graph/internal.ts"
 import { Checkpointer, type Head, type Service as Store } from "../../threads/Checkpointer.ts"
@@ -43,7 +44,9 @@ const waitingIn = (store: Store, listed: Head) =>
       if (head.status === "running" || (open.length + breakpoints.length === 0 && !facts.shortfall)) return []
       const questions = open.slice(0, MOST_QUESTIONS)
       const more = open.length - questions.length
-      return [{ graph: head.graph, ...summaryOf(head), ...facts, questions, breakpoints, more }]
+      const isListed = (_: unknown, id: string) => questions.some((one) => one.id === id)
+      const details = { calls: Record.filter(facts.calls, isListed), payloads: Record.filter(facts.payloads, isListed) }
+      return [{ graph: head.graph, ...summaryOf(head), ...facts, ...details, questions, breakpoints, more }]
     }),
     Effect.catchTag("ThreadNotFoundError", () => Effect.succeed([])),
     // One damaged thread must not hide the others.

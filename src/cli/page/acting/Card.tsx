@@ -102,7 +102,10 @@ export const Card = ({ actionFor, children, form, slot, target, title, verdicts 
       )}
       {isGone && !isPending ? (
         <div class="buttons">
-          <p role="status">The thread does not wait for this now. Nothing from this card was taken.</p>
+          <p role="status">
+            The thread does not wait for this now.{" "}
+            {sender.isInDoubt ? "What you sent may have been taken." : "Nothing from this card was taken."}
+          </p>
           <Press onPress={() => setDraft(thread, name, undefined)}>Dismiss</Press>
         </div>
       ) : (

@@ -193,7 +193,7 @@ export const Input = (props: InputProps): ComponentChildren => {
   const { draft, field, label, onEdit, problems } = props
   if (isFolded(props))
     return (
-      <Group {...props}>
+      <Group {...props} optional={false} field={{ ...field, nullable: false }}>
         <label class="option">
           <input
             type="checkbox"

@@ -6,7 +6,7 @@ import { useContext, useEffect, useLayoutEffect, useRef, useState } from "preact
 import type { Key } from "../../../threads/Checkpointer.ts"
 import type { Action } from "../../internal/act.ts"
 import type { Confirmation } from "../../internal/errors.ts"
-import { messageOf, post } from "../server.ts"
+import { messageOf, NO_ANSWER, post } from "../server.ts"
 
 /** Nobody reads this fast, so an earlier press was meant for whatever stood there before. */
 const SETTLE_MILLIS = 400
@@ -43,6 +43,8 @@ export interface Sender {
   readonly isPending: boolean
   /** An action for this target is stored, and the page has yet to see what came of it. */
   readonly isSent: boolean
+  /** The server did not say what became of an action. */
+  readonly isInDoubt: boolean
   /** Why the latest action was not taken. */
   readonly refusal: string | undefined
   /** The question that the action waits on, if any. */
@@ -56,6 +58,7 @@ export const useSender = ({ graph, id }: Key, target: string, onStored: () => vo
   const [settled, setSettled] = useState<string>()
   const [sent, setSent] = useState<string>()
   const [isPending, setPending] = useState(false)
+  const [isInDoubt, setInDoubt] = useState(false)
   const [refusal, refuse] = useState<string>()
   const [dialog, setDialog] = useState<ComponentChildren>()
   const shown = `${useContext(Above)} ${place} ${target}`
@@ -78,11 +81,15 @@ export const useSender = ({ graph, id }: Key, target: string, onStored: () => vo
     refuse(undefined)
     setPending(true)
     void deliver(action, [])
-      .catch((error) => refuse(messageOf(error)))
+      .catch((error) => {
+        if (messageOf(error) === NO_ANSWER) setInDoubt(true)
+        refuse(messageOf(error))
+      })
       .finally(() => setPending(false))
   }
   const isSent = sent === target
-  return { isReady: settled === shown && !isPending && !isSent, isPending, isSent, refusal, dialog, send, refuse }
+  const isReady = settled === shown && !isPending && !isSent
+  return { isReady, isPending, isSent, isInDoubt, refusal, dialog, send, refuse }
 }
 
 interface PressProps {
