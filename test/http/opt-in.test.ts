@@ -1,5 +1,5 @@
 import { assert, describe, it } from "@effect/vitest"
-import { Cause, Context, Effect, Layer, Schedule, Schema, Stream } from "effect"
+import { Cause, Context, Deferred, Effect, Layer, Schedule, Schema, Stream } from "effect"
 import { Agent, Checkpointer, Messages, Thread } from "effect-stategraph"
 import { TestModel } from "effect-stategraph/testing"
 import { hasPostgres } from "../support/stores.ts"
@@ -324,24 +324,29 @@ locally(
   }
 )
 
-for (const { changes, ending, title } of [
-  { title: "goes on when the server retitles the thread", changes: { title: "Tea" }, ending: "TurnStoppedError" },
-  { title: "is shut out when the thread is given to somebody else", changes: { user: "bob" }, ending: "Forbidden" }
+for (const { changes, ending, finish, title } of [
+  { title: "goes on when the server retitles the thread", changes: { title: "Tea" }, finish: true, ending: "Done" },
+  { title: "gets no commit once the thread is another's", changes: { user: "bob" }, finish: true, ending: "Forbidden" },
+  { title: "gets no error once the thread is another's", changes: { user: "bob" }, finish: false, ending: "Forbidden" }
 ])
-  locally(
-    `a reader of a running turn ${title}`,
-    {
-      make: { metadata: { show: ["title"] } },
-      layer: { context: () => Effect.succeed({ user: "ada" }) },
-      authorization: { allows: ({ metadata }) => Effect.succeed(metadata.user === "ada") }
-    },
-    function* ({ client, threads }) {
-      const metadata = { user: "ada", title: "New" }
-      yield* threads.submit("t", { ...say("hang"), ...madeBy("ada"), metadata })
+  it.live(`a reader of a running turn ${title}`, () =>
+    Effect.gen(function* () {
+      const reply = yield* Deferred.make()
+      const Chats = Thread.define("chats", Agent.make())
+      const StandIn = TestModel.layer([Deferred.await(reply)])
+      const { client, threads } = yield* serve(Chats, {
+        backend: Layer.provide(Thread.layer(Chats), [Checkpointer.layerMemory, StandIn]),
+        allows: ({ metadata }) => Effect.succeed(metadata.user === "ada")
+      })
+      yield* threads.submit("t", say("hi", { metadata: { user: "ada", title: "New" } }))
       const events = yield* client.attach({ params: { id: "t" }, query: { after: 0 }, headers: {} })
-      const change = yield* Effect.cached(Effect.andThen(threads.setMetadata("t", changes), threads.cancel("t")))
-      assert.equal((yield* Effect.flip(Stream.runForEach(events, () => change)))._tag, ending)
-    }
+      const end = finish ? Deferred.succeed(reply, "Hello") : threads.cancel("t")
+      const change = yield* Effect.cached(Effect.andThen(threads.setMetadata("t", changes), end))
+      const last = yield* Stream.runCollect(Stream.tap(events, () => change)).pipe(
+        Effect.match({ onSuccess: (all) => all.at(-1).data, onFailure: (error) => error })
+      )
+      assert.equal(last._tag, ending)
+    })
   )
 
 locally("no message is refused for the title that is made of it", {}, function* ({ ada, threads }) {
