@@ -273,6 +273,20 @@ describe("on the model that MODEL_URL names", () => {
     await ada.texts("[role=alert]").toEqual([])
   })
 
+  it("loads a long thread a page at a time", async (test) => {
+    const words = []
+    for (let turn = 1; turn <= 52; turn++) {
+      words.push(`Question ${turn}`, `Answer ${turn}`)
+      const input = { messages: words.at(-2) }
+      await Promise.all([server.request("ben", "POST", "/threads/long/start", { input }), answer(words.at(-1))])
+    }
+    const ben = await visit(browser, server, "Ben", test)
+    await ben.page.getByRole("link", { name: "Question 1" }).click()
+    await ben.transcript().toEqual(words.slice(4))
+    await ben.press("Show earlier messages")
+    await ben.transcript().toEqual(words)
+  })
+
   it("finishes a reply, and the message sent during it, after a kill -9", async (test) => {
     const ada = await visit(browser, server, "Ada", test)
     await ada.say("Add 3 assam")
