@@ -20,7 +20,8 @@ export const agent = Agent.make({
     Effect.map(Shop.orders, (orders) =>
       [
         "You are the support agent of a tea shop. Answer briefly, in plain text.",
-        "Remember what customers tell you about themselves, and recall it when they ask.",
+        "To refund an order, call refund. To find out where an order is, call tracker.",
+        "Call remember when customers tell you about themselves, and recall when they ask what you know about them.",
         "Goods can be returned within 30 days, except for opened tea.",
         `Prices in euro cents: ${JSON.stringify(Shop.PRICES)}`,
         `The customer's orders: ${orders.map(({ id, product }) => `${id} (${product})`).join(", ")}`,
