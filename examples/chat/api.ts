@@ -43,18 +43,10 @@ const allows = ({ metadata, operation }: Access) =>
 
 const theCaller = () => Effect.map(caller, ({ id }) => ({ user: id }))
 
-/** A value of metadata must be well-formed text without NUL. */
-const titleOf = (text: string) =>
-  text
-    .replace(/\p{Cc}+/gu, " ")
-    .trim()
-    .slice(0, 80)
-    .toWellFormed()
-
 const ChatsHandlers = ThreadApi.layer(Api, Chats, {
   context: theCaller,
   owner: theCaller,
-  metadata: ({ text }) => Effect.succeed({ title: titleOf(text) })
+  metadata: ({ text }) => Effect.succeed({ title: text.trim().slice(0, 80) })
 }).pipe(Layer.provide(Layer.succeed(ThreadApi.Authorization, { allows, allowsOptIn: allows, scope: theCaller })))
 
 const DeskHandlers = HttpApiBuilder.group(Api, "desk", (handlers) => handlers.handleAll(deskHandlers))
