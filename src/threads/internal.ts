@@ -21,8 +21,8 @@ export {
   WholeRun
 } from "./internal/log/format.ts"
 export { applyFrame, printFrame } from "./internal/log/frames.ts"
-export type { Moment, Stored } from "./internal/log/replay.ts"
-export { spentIn } from "./internal/log/spend.ts"
+export { type Moment, replay, type Stored } from "./internal/log/replay.ts"
+export { spentByPathIn, spentIn, spentUnder } from "./internal/log/spend.ts"
 export { makeMemory } from "./internal/memory.ts"
 export {
   asValue as asMetadataValue,
@@ -51,9 +51,10 @@ export {
   summaryOf
 } from "./internal/read/head.ts"
 export { between, checkpointAt, history } from "./internal/read/history.ts"
-export { reading } from "./internal/read/log.ts"
+export { readItems } from "./internal/read/inbox.ts"
+export { reading, readLog } from "./internal/read/log.ts"
 export { checkpointsOfSnapshots, movedOn, positionIn, positionOf } from "./internal/read/position.ts"
-export { renderStep } from "./internal/read/steps.ts"
+export { failureOf, renderStep } from "./internal/read/steps.ts"
 export { POLL } from "./internal/read/watch.ts"
 export { keyOf, type Spec, specOf, ThreadsTypeId } from "./internal/spec.ts"
 export { report } from "./internal/telemetry.ts"

@@ -85,6 +85,12 @@ for (const { layer, make, name, skip } of databases)
       expect(error).toMatchObject({ tag: "RepeatError", cycle: [["model"], ["tools"]] })
     })
 
+    it("says where a thread failed and what to do next, and lists by metadata", async () => {
+      expect((await cli("show", store, MARKUP + ESCAPES)).stdout).toMatch(/\nWhere +check\nWhat next +Mend the cause/)
+      const { threads } = await json("threads", store, "--where", "owner=ada")
+      expect(threads.map(({ id }) => id)).toEqual(["done"])
+    })
+
     it("names what is missing or ambiguous", async () => {
       await refused("with --graph: counters, tangles", "show", store, "runaway")
       await refused('"nobody"', "show", store, "nobody")

@@ -89,7 +89,7 @@ export const threadsOn = (store) =>
 
 export const populate = Effect.gen(function* () {
   const [counters, tangles, stuck] = yield* Effect.all([Counters, Tangles, Stuck])
-  yield* counters.start("done", { to: 3 })
+  yield* counters.start("done", { to: 3 }, { metadata: { owner: "ada" } })
   yield* counters.start("asking", { to: 4, gate: 2 })
   yield* Effect.flip(counters.start("runaway", { to: 12 }, { recursionLimit: 5 }))
   yield* Effect.flip(tangles.start("runaway", { text: "spin" }, { recursionLimit: 6 }))

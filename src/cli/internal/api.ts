@@ -10,15 +10,18 @@ import * as Schema from "effect/Schema"
 import { jsonSchemaFor } from "../../graph/internal.ts"
 import { checkBody, MAX_BODY_BYTES, MAX_BODY_DEPTH } from "../../http/internal.ts"
 import { originOf, overview } from "../../sql/internal.ts"
-import { STATUSES } from "../../threads/internal.ts"
+import { checkMetadata, STATUSES } from "../../threads/internal.ts"
 import { act, ActionRequest } from "./act.ts"
 import { ConfirmationError, failureOf } from "./errors.ts"
 import { draw } from "./layout.ts"
 import type { Operator } from "./operator.ts"
+import { rowsBetween } from "./rows.ts"
+import { sketch } from "./sketch.ts"
 import type { Followed, Graph } from "./views.ts"
 import type * as Thread from "../../threads/Thread.ts"
 import { waiting } from "./waiting.ts"
 import * as browse from "./browse.ts"
+import * as moment from "./moment.ts"
 
 const json = (value: unknown, status = 200) =>
   HttpServerResponse.text(JSON.stringify(value), { status, contentType: "application/json" })
@@ -56,13 +59,18 @@ const follow = Effect.fnUntraced(function* (query: {
   readonly id: string
   readonly after: number
   readonly version: string
+  readonly inner?: "true" | undefined
 }) {
   // Read first, so that a write during the rest is seen next time.
   const version = yield* browse.versionOf(query)
   if (version === query.version) return undefined
   const origin = yield* originOf(query)
-  const { standing, steps } = yield* browse.thread(query, query.after)
-  return { version, origin, standing, steps } satisfies Followed
+  if (query.inner === undefined) {
+    const { standing, steps } = yield* browse.thread(query, query.after)
+    return { version, origin, standing, steps } satisfies Followed
+  }
+  const { last, standing } = yield* browse.standingOf(query)
+  return { version, origin, standing, steps: yield* rowsBetween(query, query.after, last) } satisfies Followed
 })
 
 /** It gives nothing once the action is stored, or else what the person must confirm first. */
@@ -93,21 +101,40 @@ export const routes = (operator: Operator) => {
     get("graphs", Schema.Struct({}), () =>
       Effect.map(browse.graphs, (names) => names.map((name): Graph => ({ name, runnable: operator.has(name) })))
     ),
-    get("drawing", Schema.Struct({ graph: Text }), ({ graph }) => Effect.map(browse.describe(graph), draw)),
+    get("drawing", Schema.Struct({ graph: Text, shape: optional(Text) }), ({ graph, shape = "" }) =>
+      Effect.map(browse.describe(graph), ({ earlier = {}, ...latest }) =>
+        draw(Object.hasOwn(earlier, shape) ? earlier[shape] : latest)
+      )
+    ),
+    get("sketch", Schema.Struct({ ...key, path: Schema.fromJsonString(Schema.Array(Text)) }), (query) =>
+      Effect.map(rowsBetween(query, 0, undefined), (rows) => draw(sketch(rows, query.path)))
+    ),
     get(
       "threads",
       Schema.Struct({
         graph: optional(Text),
         status: optional(Schema.Literals(STATUSES)),
         search: Text,
+        where: optional(Schema.fromJsonString(Schema.Record(Text, Text))),
         offset: Count,
         limit: Count
       }),
-      overview
+      (filter) => Effect.andThen(checkMetadata("where", filter.where), overview(filter))
     ),
-    get("thread", Schema.Struct({ ...key, after: Count, version: Text }), follow),
-    get("changes", at, (query) => browse.changesAt(query, query.checkpointId)),
-    get("state", at, (query) => browse.stateAt(query, query.checkpointId)),
+    get(
+      "thread",
+      Schema.Struct({ ...key, after: Count, version: Text, inner: optional(Schema.Literal("true")) }),
+      follow
+    ),
+    get("changes", Schema.Struct({ ...at.fields, since: optional(Count) }), (query) =>
+      moment.changesAt(query, query.checkpointId, query.since)
+    ),
+    get("state", at, (query) => moment.stateAt(query, query.checkpointId)),
+    get("incident", at, (query) => moment.incidentAt(query, query.checkpointId)),
+    get("tasks", Schema.Struct({ ...key, checkpointId: optional(Count), offset: Count }), (query) =>
+      moment.tasksAt(query, query.checkpointId, query.offset)
+    ),
+    get("inbox", Schema.Struct(key), browse.inbox),
     get("waiting", Schema.Struct({ graph: optional(Text), after: optional(Text) }), waiting),
     get("signal", Schema.Struct({ name: Text }), ({ name }) =>
       Effect.match(operator.signal(name), {

@@ -4,30 +4,29 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import type * as Schema from "effect/Schema"
 import { openBreakpoints, openQuestions, openWaits, unfinished } from "../../graph/internal.ts"
+import { tablesVersion } from "../../sql/internal.ts"
 import { Checkpointer, type Key } from "../../threads/Checkpointer.ts"
 import {
   between,
   checkId,
-  checkpointAt,
-  type Description,
   headOf,
   isOrphaned,
   parseDescription,
   reading,
+  readItems,
   readUnleased,
+  spentByPathIn,
   spentIn,
-  type Stored,
-  type Moment,
   summaryOf
 } from "../../threads/internal.ts"
 import { ThreadNotFoundError } from "../../threads/ThreadError.ts"
-import { diff } from "./diff.ts"
 import { UsageError } from "./errors.ts"
 import { actionFactsOf } from "./needs.ts"
+import { distinct, stepOf } from "./rows.ts"
+import { innermost } from "./runs.ts"
 import { stopOf } from "./stop.ts"
-import type { Standing, Step } from "./views.ts"
+import type { InboxEntry, Standing } from "./views.ts"
 
 export const graphs = Checkpointer.use((store) => Effect.map(store.descriptions, (all) => [...all.keys()]))
 
@@ -35,7 +34,7 @@ export const graphs = Checkpointer.use((store) => Effect.map(store.descriptions,
 export const describe = Effect.fnUntraced(function* (graph: string) {
   const all = yield* (yield* Checkpointer).descriptions
   const text = all.get(graph)
-  if (text !== undefined) return yield* reading(graph, (): Description => parseDescription(graph, "its graph", text))
+  if (text !== undefined) return yield* reading(graph, () => parseDescription(graph, "its graph", text))
   return yield* new UsageError({ message: `The store has no graph "${graph}". It has: ${[...all.keys()].join(", ")}` })
 })
 
@@ -49,20 +48,6 @@ export const find = Effect.fnUntraced(function* (id: string, graph: string | und
   return yield* new UsageError({ message: `Choose the graph of "${id}" with --graph: ${found.join(", ")}` })
 })
 
-const distinct = (tasks: ReadonlyArray<{ readonly node: string }>) => [...new Set(tasks.map(({ node }) => node))]
-
-const stepOf = ({ frame, slots }: Stored, data: Moment): Step => ({
-  checkpointId: data.id,
-  parentId: data.parent,
-  source: data.source,
-  at: data.at,
-  took: data.took ?? 0,
-  ran: data.ran.map(({ node, tasks = 1, to = [] }) => ({ node, tasks, to })),
-  step: frame.step,
-  next: distinct(frame.tasks),
-  spent: spentIn(slots)
-})
-
 /** One cheap read that tells a follower whether to look again. */
 export const versionOf = Effect.fnUntraced(function* (key: Key) {
   const head = yield* headOf(yield* Checkpointer, key)
@@ -70,8 +55,8 @@ export const versionOf = Effect.fnUntraced(function* (key: Key) {
   return [head.epoch, head.last, head.status, head.updatedAt, !head.leasedUntil, isOrphaned(head, now)].join()
 })
 
-/** Where a thread stands, and its checkpoints above `after`. */
-export const thread = Effect.fnUntraced(function* (key: Key, after: number) {
+/** Where a thread stands. `last` is the entry that its log had reached. */
+export const standingOf = Effect.fnUntraced(function* (key: Key) {
   const store = yield* Checkpointer
   const { head, meta, stored } = yield* readUnleased(store, key)
   const { frame } = stored
@@ -86,23 +71,28 @@ export const thread = Effect.fnUntraced(function* (key: Key, after: number) {
     questions: openQuestions(frame),
     breakpoints: openBreakpoints(frame),
     waits: openWaits(frame),
+    pending: innermost(frame),
+    context: stored.context,
     spent: spentIn(stored.slots),
-    error: meta.error && (yield* stopOf(store, key, yield* describe(key.graph), meta.error))
+    spentByPath: spentByPathIn(stored.slots),
+    error: meta.error && (yield* stopOf(store, key, yield* describe(key.graph), meta.error, frame))
   }
-  const steps = yield* between(store, key, after, stored.id, stepOf)
-  return { standing, steps, state: stored.frame.partialState ?? stored.frame.state }
+  return { standing, last: Math.max(head.last, stored.id), state: frame.partialState ?? frame.state }
 })
 
-/** Each replay ends at its checkpoint, so nothing changes the state that it gives. */
-const load = (key: Key, checkpointId: number) =>
-  Checkpointer.use((store) =>
-    checkpointAt(store, key, checkpointId, ({ frame }, { parent }) => ({ parent, state: frame.state }))
+/** Where a thread stands, and its checkpoints above `after`. */
+export const thread = Effect.fnUntraced(function* (key: Key, after: number) {
+  const { standing, state } = yield* standingOf(key)
+  const steps = yield* between(yield* Checkpointer, key, after, standing.checkpointId, stepOf)
+  return { standing, steps, state }
+})
+
+export const inbox = Effect.fnUntraced(function* (key: Key) {
+  // The first release's tables have no inboxes.
+  const items = (yield* tablesVersion) < 2 ? [] : yield* readItems(yield* Checkpointer, key)
+  return items.map(({ at, id, ...item }): InboxEntry =>
+    "signal" in item
+      ? { id, at, signal: item.signal, value: item.value }
+      : { id, at, whenBusy: item.whenBusy, schedule: item.schedule, value: item.input }
   )
-
-export const stateAt = (key: Key, checkpointId: number) =>
-  Effect.map(load(key, checkpointId), ({ state }): Schema.JsonObject => state)
-
-export const changesAt = Effect.fnUntraced(function* (key: Key, checkpointId: number) {
-  const { parent, state } = yield* load(key, checkpointId)
-  return diff(parent === undefined ? {} : yield* stateAt(key, parent), state)
 })

@@ -8,7 +8,7 @@ import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
 import { analyze as analyzeGraph, toMermaid } from "../../graph/internal.ts"
 import { overview } from "../../sql/internal.ts"
-import { STATUSES } from "../../threads/internal.ts"
+import { checkMetadata, STATUSES } from "../../threads/internal.ts"
 import { actingCommands } from "./actingCommands.ts"
 import { UnboundedCycleError } from "./errors.ts"
 import { integer, json, ofThread, optional, output, store } from "./flags.ts"
@@ -56,13 +56,15 @@ const threads = Command.make(
     store,
     graph: optional(Flag.String("graph"), "Only this graph's threads"),
     status: optional(Flag.Literals("status", STATUSES), "Only threads with this status"),
+    where: optional(Flag.KeyValuePair("where"), "Only threads with this metadata, as KEY=VALUE"),
     limit: integer("limit", 1).pipe(Flag.withDescription("At most this many (100)"), Flag.withDefault(100)),
     json
   },
-  ({ graph, json, limit, status, store }) =>
+  ({ graph, json, limit, status, store, where }) =>
     Effect.gen(function* () {
       if (graph !== undefined) yield* browse.describe(graph)
-      yield* output(json, yield* overview({ graph, status, limit }), print.threads)
+      yield* checkMetadata("where", where)
+      yield* output(json, yield* overview({ graph, status, where, limit }), print.threads)
     }).pipe(Effect.provide(openStore(store)))
 ).pipe(Command.withDescription("Lists a store's threads, the latest first"))
 

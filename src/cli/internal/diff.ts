@@ -32,8 +32,17 @@ const differing = (before: Value, after: Value): readonly [Value, Value] => {
   return same(before, after) ? [undefined, undefined] : [before, after]
 }
 
+const hasRole = (role: string) => (value: Value) => Predicate.hasProperty(value, "role") && value.role === role
+
+const callingOf = (list: Value, added: Value): Value =>
+  Array.isArray(list) && Array.isArray(added) && hasRole("tool")(added[0])
+    ? list.slice(0, list.indexOf(added[0])).findLast(hasRole("assistant"))
+    : undefined
+
 export const diff = (old: Schema.JsonObject, now: Schema.JsonObject): ReadonlyArray<Change> =>
   [...new Set([now, old].flatMap(Object.keys))].flatMap((field) => {
     const [before, after] = differing(own(old, field), own(now, field))
-    return before === undefined && after === undefined ? [] : [{ field, before, after }]
+    return before === undefined && after === undefined
+      ? []
+      : [{ field, before, after, calling: callingOf(own(now, field), after) }]
   })

@@ -7,6 +7,7 @@ import type { Overview } from "../../sql/internal.ts"
 import type { Needs, Shortfall } from "./needs.ts"
 import type { Standing, Step } from "./views.ts"
 import type { WaitingPage } from "./waiting.ts"
+import * as stops from "../page/stops.ts"
 import * as words from "../page/words.ts"
 
 const LAST_STEPS = 20
@@ -93,10 +94,15 @@ export const standing = (shown: Standing): string => {
     ["Status", shown.orphaned ? `running. ${words.ORPHANED}` : shown.status],
     ["Updated", time(shown.updatedAt)],
     ["Error", error ? `${error.tag}: ${error.message}` : ""],
+    ["Where", error ? stops.where(shown) : ""],
+    ["Cause", error?.cause ?? ""],
+    ["What next", error ? stops.advice(shown) : ""],
     ["Cycle", error ? words.cycle(error) : ""],
     ["Position", shown.position],
     ["Next", shown.next.join(", ")],
     ["Spent", words.spend(shown.spent)],
+    ...words.counted(shown.waits.map(words.wait)).map((text) => ["Waits", text]),
+    ...Object.entries(shown.metadata ?? {}).map(([key, value]) => ["Metadata", `${key}=${value}`]),
     ...needs(shown)
   ]
   return table(facts.filter(([, text]) => text !== ""))

@@ -1,7 +1,9 @@
 /**
- * The graph, with the path that a run took over it.
+ * A graph, with the path that a run took over it.
  */
-import type { Drawing, Point, Step, Stop } from "../internal/views.ts"
+import { useMemo } from "preact/hooks"
+import type { Drawing, Point, Row, Stop } from "../internal/views.ts"
+import { firings } from "./firings.ts"
 import * as words from "./words.ts"
 
 const classes = (base: string, flags: Readonly<Record<string, boolean>>): string =>
@@ -17,80 +19,33 @@ const curve = ([first, ...rest]: ReadonlyArray<Point>): string =>
     })
     .join("")
 
-type Edge = Drawing["edges"][number]
-
-/** Says whether a step took an edge. It took an `otherwise` if it led to the edge's start, and the end came in its place. */
-const takes = (edges: ReadonlyArray<Edge>, step: Step, { from, kind, otherwise, to }: Edge): boolean => {
-  if (step.ran.some((run) => run.node === from && (kind !== "choice" || run.to.includes(to)))) return true
-  if (!otherwise || step.next.includes(from)) return false
-  const goesOn = step.next.includes(to) || to === "__end__" || edges.some((edge) => edge.from === to && edge.otherwise)
-  return goesOn && edges.some((edge) => edge.to === from && takes(edges, step, edge))
+export interface Marks {
+  /** The steps taken, the latest first. */
+  readonly steps: ReadonlyArray<Row>
+  /** The nodes of the chosen row. */
+  readonly now: ReadonlyArray<string>
+  readonly cycle: Stop["cycle"]
+  /** The node inside which the cycle lies. */
+  readonly around: string | undefined
+  /** The node that failed, or inside which one did. */
+  readonly failed: string | undefined
+  /** The nodes that have a graph to go into. */
+  readonly outer: ReadonlySet<string>
 }
 
-/**
- * `path` holds the steps taken, the latest first. An edge counts once for each superstep in which it fired. `around` is
- * the node inside which the run was stopped.
- */
-const Picture = (props: {
+interface Props extends Marks {
   readonly drawing: Drawing
-  readonly path: ReadonlyArray<Step>
-  readonly cycle: Stop["cycle"]
-  readonly around: string | undefined
-}) => {
-  const { around, cycle, drawing, path } = props
-  const reached = new Set(path.flatMap(({ ran }) => ran.map(({ node }) => node)))
+  readonly scale: number
+  readonly pick: (node: string) => void
+}
 
-  const edges = drawing.edges.map((edge) => {
-    const { from, kind, points, text, to, x, y } = edge
-    const left = path.filter((step) => takes(drawing.edges, step, edge)).length
-    // An arrival at a join fires nothing until the others have come.
-    const count = kind === "join" ? Math.min(left, path.filter(({ next }) => next.includes(to)).length) : left
-    if (count > 0) reached.add(to)
-    const repeats = cycle.some((nodes, at) => nodes.includes(from) && cycle[(at + 1) % cycle.length].includes(to))
-    return (
-      <g class={classes("edge", { chosen: kind === "choice", taken: count > 0, cycle: repeats })}>
-        <title>{`${from} → ${to}: ${count}`}</title>
-        <path d={curve(points)} />
-        <text x={x} y={y}>
-          {`${text} ${count > 0 ? `×${words.number(count)}` : ""}`.trim()}
-        </text>
-      </g>
-    )
-  })
-
-  const nodes = drawing.nodes.map(({ height, name, subgraph, text, width, x, y }) => {
-    const now = path.at(0)?.ran.some(({ node }) => node === name) ?? false
-    const rx = name === "__start__" || name === "__end__" ? height / 2 : 5
-    const box = (inset: number) => (
-      <rect
-        x={x - width / 2 + inset}
-        y={y - height / 2 + inset}
-        width={width - 2 * inset}
-        height={height - 2 * inset}
-        rx={rx}
-      />
-    )
-    return (
-      <g
-        class={classes("node", {
-          taken: reached.has(name),
-          now,
-          cycle: name === around || cycle.flat().includes(name)
-        })}
-      >
-        <title>{name}</title>
-        {subgraph && box(-4)}
-        {box(0)}
-        <text x={x} y={y}>
-          {text}
-        </text>
-      </g>
-    )
-  })
-
+export const Picture = ({ around, cycle, drawing, failed, now, outer, pick, scale, steps }: Props) => {
+  const counts = useMemo(() => drawing.edges.map((edge) => firings(drawing, steps, edge)), [drawing, steps])
+  const ran = useMemo(() => new Set(steps.flatMap(({ ran }) => ran.map(({ node }) => node))), [steps])
+  const hasEnded = drawing.edges.some(({ to }, index) => to === "__end__" && counts[index] > 0)
   const { height, width } = drawing
   return (
-    <svg viewBox={`0 0 ${width} ${height}`} style={{ width: `clamp(${width * 0.7}px, 100%, ${width * 1.15}px)` }}>
+    <svg viewBox={`0 0 ${width} ${height}`} width={width * scale} height={height * scale}>
       <marker
         id="arrow"
         viewBox="0 0 10 10"
@@ -103,36 +58,55 @@ const Picture = (props: {
       >
         <path d="M0,0L10,5L0,10z" />
       </marker>
-      {edges}
-      {nodes}
+      {drawing.edges.map(({ from, kind, points, text, to, x, y }, index) => {
+        const count = counts[index]
+        const repeats = cycle.some((nodes, at) => nodes.includes(from) && cycle[(at + 1) % cycle.length].includes(to))
+        return (
+          <g class={classes("edge", { chosen: kind === "choice", taken: count > 0, cycle: repeats })}>
+            <title>{`${from} → ${to}: ${count}`}</title>
+            <path d={curve(points)} />
+            <text x={x} y={y}>
+              {`${text} ${count > 0 ? `×${words.number(count)}` : ""}`.trim()}
+            </text>
+          </g>
+        )
+      })}
+      {drawing.nodes.map(({ height, name, subgraph, text, width, x, y }) => {
+        const rx = name === "__start__" || name === "__end__" ? height / 2 : 6
+        const box = (out: number) => (
+          <rect
+            x={x - width / 2 - out}
+            y={y - height / 2 - out}
+            width={width + 2 * out}
+            height={height + 2 * out}
+            rx={rx + out}
+          />
+        )
+        const isOuter = subgraph !== undefined || outer.has(name)
+        const flags = {
+          taken: ran.has(name) || (name === "__end__" && hasEnded),
+          due: steps.at(0)?.next.includes(name) ?? false,
+          now: now.includes(name),
+          cycle: name === around || cycle.flat().includes(name),
+          broken: name === failed
+        }
+        const control = isOuter && {
+          role: "button" as const,
+          tabindex: 0,
+          "aria-label": `Open ${name}`,
+          onKeyDown: ({ key }: KeyboardEvent) => key === "Enter" && pick(name)
+        }
+        return (
+          <g key={name} class={classes("node", flags)} onClick={() => pick(name)} {...control}>
+            <title>{name}</title>
+            {isOuter && box(4)}
+            {box(0)}
+            <text x={x} y={y}>
+              {text}
+            </text>
+          </g>
+        )
+      })}
     </svg>
   )
 }
-
-/** A subgraph's drawing shows only a cycle that stopped it. */
-export const Drawings = ({
-  drawing,
-  path,
-  stop
-}: {
-  readonly drawing: Drawing
-  readonly path: ReadonlyArray<Step>
-  readonly stop: Pick<Stop, "cycle" | "path"> | undefined
-}) => (
-  <>
-    <Picture drawing={drawing} path={path} cycle={stop?.path.length === 0 ? stop.cycle : []} around={stop?.path[0]} />
-    {drawing.nodes.map(
-      ({ name, subgraph }) =>
-        subgraph && (
-          <>
-            <h3>Inside {name}</h3>
-            <Drawings
-              drawing={subgraph}
-              path={[]}
-              stop={stop?.path[0] === name ? { ...stop, path: stop.path.slice(1) } : undefined}
-            />
-          </>
-        )
-    )}
-  </>
-)

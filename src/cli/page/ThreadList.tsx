@@ -2,11 +2,12 @@
  * The list of threads, with its filters.
  */
 import { useEffect } from "preact/hooks"
-import type { Overview } from "../../sql/internal.ts"
+import type { Listed, Overview } from "../../sql/internal.ts"
 import type { Status } from "../../threads/Checkpointer.ts"
 import type { Graph } from "../internal/views.ts"
 import { type Address, type Go, toThread } from "./address.ts"
 import { Listbox } from "./Listbox.tsx"
+import { MetadataFilter, whereIn } from "./MetadataFilter.tsx"
 import { Problem } from "./Problem.tsx"
 import { useRoute } from "./reading.ts"
 import * as words from "./words.ts"
@@ -17,6 +18,27 @@ const STATUSES: ReadonlyArray<Status> = ["running", "paused", "stopped", "failed
 /** The list's queries scan the store, so it is read less often than a thread. */
 const POLL_MILLIS = 2000
 
+/** Long ids tend to differ at their ends, so the middle gives way. */
+const KEPT_END = 10
+
+const Cells = ({ thread: { graph, id, status, updatedAt } }: { readonly thread: Listed }) => {
+  const characters = [...new Intl.Segmenter().segment(id)].map(({ segment }) => segment)
+  const end = characters.length > 2 * KEPT_END ? characters.splice(-KEPT_END).join("") : ""
+  const isToday = new Date(updatedAt).toDateString() === new Date().toDateString()
+  return (
+    <>
+      <span class="name" title={id} dir="auto">
+        <span>{characters.join("")}</span>
+        {end}
+      </span>{" "}
+      <span class="label graph">{graph}</span> <span class={`status ${status}`}>{status}</span>{" "}
+      <time class="label" title={words.time(updatedAt)}>
+        {new Date(updatedAt).toLocaleString(undefined, isToday ? { timeStyle: "medium" } : { dateStyle: "medium" })}
+      </time>
+    </>
+  )
+}
+
 interface Props {
   readonly address: Address
   readonly go: Go
@@ -26,7 +48,8 @@ interface Props {
 export const ThreadList = ({ address, go, graphs }: Props) => {
   const { of, search = "", status } = address
   const offset = Number(address.offset ?? 0)
-  const query = { graph: of, status, search, offset, limit: PAGE }
+  const where = whereIn(address)
+  const query = { graph: of, status, search, where: JSON.stringify(where), offset, limit: PAGE }
   const { problem, value } = useRoute<Overview>("threads", query, { every: POLL_MILLIS })
   const threads = value?.threads ?? []
 
@@ -79,26 +102,20 @@ export const ThreadList = ({ address, go, graphs }: Props) => {
           value={search}
           onInput={(event) => filter({ search: event.currentTarget.value }, "replace")}
         />
+        <MetadataFilter where={where} filter={filter} />
       </div>
       <Problem text={problem} />
       <Listbox
         id="threads"
         label="Threads"
-        rowHeight={28}
+        rowHeight={46}
         items={threads}
         selected={
           isWaiting ? -1 : threads.findIndex(({ graph, id }) => graph === address.graph && id === address.thread)
         }
         reveal={address.thread}
         choose={(thread, how) => go(toThread(thread), how)}
-        row={(thread) => (
-          <>
-            <span class="name" title={thread.id}>
-              {thread.id} <span class="label">{thread.graph}</span>
-            </span>
-            <span class={`status ${thread.status}`}>{thread.status}</span>
-          </>
-        )}
+        row={(thread) => <Cells thread={thread} />}
       />
       <div class="pager">
         <button disabled={offset === 0} onClick={() => turnTo(offset - PAGE)}>

@@ -10,10 +10,15 @@ export interface Address {
   readonly thread?: string | undefined
   /** The chosen checkpoint. Without one, the page follows the newest. */
   readonly step?: string | undefined
+  /** A subgraph to draw in place of the chosen step's graph: its path. */
+  readonly inside?: string | undefined
+  readonly tab?: string | undefined
   /** The list's filters: its graph, a status and a part of an id. */
   readonly of?: string | undefined
   readonly status?: string | undefined
   readonly search?: string | undefined
+  /** A value that the listed threads have in their metadata. */
+  readonly [where: `where.${string}`]: string | undefined
   /** How many threads come before the list's page. */
   readonly offset?: string | undefined
 }
@@ -24,14 +29,15 @@ export type Go = (change: Address, how?: "push" | "replace") => void
 const parse = (hash: string): Address => Object.fromEntries(new URLSearchParams(hash.slice(1)))
 
 const print = (address: Address): string =>
-  `#${new URLSearchParams(Object.entries(address).filter(([, part]) => part))}`
+  `#${new URLSearchParams(Object.entries(address).filter(([name, part]) => (name.startsWith("where.") ? part !== undefined : part)))}`
 
 /** The change that opens a thread at its newest step, and keeps the list's filters. */
 export const toThread = ({ graph, id }: { readonly graph: string; readonly id: string }): Address => ({
   view: undefined,
   graph,
   thread: id,
-  step: undefined
+  step: undefined,
+  inside: undefined
 })
 
 export const useAddress = (): readonly [Address, Go] => {

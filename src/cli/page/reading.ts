@@ -36,6 +36,8 @@ export const useReading = <A>(
 ): Reading<A> => {
   const [held, setHeld] = useState<Held<A>>({ subject })
   const wake = useRef(() => {})
+  const latest = useRef({ subject, read })
+  latest.current = { subject, read }
 
   useEffect(() => {
     const controller = new AbortController()
@@ -66,7 +68,7 @@ export const useReading = <A>(
       phase = "reading"
       clearTimeout(timer)
       timer = setTimeout(() => hold(now.value, NO_ANSWER), PATIENCE_MILLIS)
-      void read(now.value, signal)
+      void (latest.current.subject === subject ? latest.current.read : read)(now.value, signal)
         .then(hold, (error) => hold(now.value, messageOf(error)))
         .then(finish)
     }
@@ -89,6 +91,10 @@ export const useReading = <A>(
   return { value, problem, refresh: () => wake.current() }
 }
 
-/** Reads one of the server's routes. */
-export const useRoute = <A>(name: string, query: Query = {}, options?: Options): Reading<A> =>
-  useReading(JSON.stringify([name, query]), (_, signal) => get<A>(name, query, signal), options)
+/** Reads one of the server's routes, or nothing if none is named. */
+export const useRoute = <A>(name: string | undefined, query: Query = {}, options?: Options): Reading<A | undefined> =>
+  useReading<A | undefined>(
+    JSON.stringify([name, query]),
+    async (_, signal) => (name === undefined ? undefined : get<A>(name, query, signal)),
+    options
+  )

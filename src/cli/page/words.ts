@@ -19,7 +19,7 @@ export const place = ({ node, path }: Pick<Breakpoint, "node" | "path">): string
 
 export const wait = (wait: Standing["waits"][number]): string =>
   wait.kind === "timer"
-    ? `${place(wait)} sleeps until ${new Date(wait.until).toLocaleString()}`
+    ? `${place(wait)} waits until ${time(wait.until)}`
     : `${place(wait)} waits for the signal "${wait.name}"`
 
 /** What has been spent, less what had been `before`. */
@@ -38,7 +38,23 @@ export const ran = ({ parentId, ran, source }: Step): string => {
   return source === "fork" ? `fork of #${parentId}` : source
 }
 
-export const took = ({ source, took }: Step): string => {
-  if (source !== "step") return ""
-  return took < 1000 ? `${took < 1 ? "<1" : Math.round(took)} ms` : `${(took / 1000).toFixed(1)} s`
+export const duration = (millis: number): string => {
+  if (millis < 1000) return `${millis < 1 ? "<1" : Math.round(millis)} ms`
+  const seconds = millis / 1000
+  if (seconds < 120) return `${seconds.toFixed(1)} s`
+  if (seconds < 2 * 3600) return `${Math.round(seconds / 60)} min`
+  return seconds < 48 * 3600 ? `${Math.round(seconds / 3600)} h` : `${number(Math.round(seconds / 86_400))} days`
 }
+
+export const took = ({ source, took }: Step): string => (source === "step" ? duration(took) : "")
+
+export const time = (millis: number): string =>
+  new Date(millis).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" })
+
+export const count = (amount: number, noun: string): string => `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`
+
+/** Each text once, with how often it came. */
+export const counted = (texts: ReadonlyArray<string>): ReadonlyArray<string> =>
+  [...Map.groupBy(texts, (text) => text)].map(([text, { length }]) =>
+    length > 1 ? `${text} (×${number(length)})` : text
+  )

@@ -14,7 +14,7 @@ import { isPostgres, makeRun } from "./transactions.ts"
 export interface Filter {
   readonly graph?: string | undefined
   readonly status?: Status | undefined
-  /** A part of the id. Space around it is ignored. */
+  /** A part of the id. Space around it is ignored, and so is the case of ASCII letters. */
   readonly search?: string | undefined
   /** The values that a thread's metadata must have. */
   readonly where?: Metadata | undefined
@@ -55,7 +55,7 @@ export const overview = ({
       ...hasMetadata(sql, wanted),
       ...(isPostgres(sql) ? [] : ["typeof(graph) = 'text' and typeof(id) = 'text'"]),
       ...(graph === undefined ? [] : [sql`graph = ${graph}`]),
-      ...(part ? [sql`${position}(id, ${part}) > 0`] : [])
+      ...(part ? [sql`${position}(lower(id), lower(${part})) > 0`] : [])
     ])
     const counts = yield* run(sql<{
       status: Status

@@ -45,6 +45,13 @@ const totalOf = (spends: ReadonlyArray<Spend>): Readonly<Record<string, number>>
 export const spentIn = (slots: JsonValues): Readonly<Record<string, number>> =>
   totalOf(spendSlots(slots).map(([, json]) => parseSpend(json)))
 
+/** What a graph has spent, with the graphs below it. */
+export const spentUnder = (slots: JsonValues, path: ReadonlyArray<string>): Readonly<Record<string, number>> => {
+  // Without its closing bracket, a path's slot starts those of the paths below it.
+  const start = path.length === 0 ? TOP : slotOf(path).slice(0, -1)
+  return totalOf(spendSlots(slots).flatMap(([slot, json]) => (slot.startsWith(start) ? [parseSpend(json)] : [])))
+}
+
 export const spentByPathIn = (slots: JsonValues): ReadonlyArray<PathSpend> =>
   spendSlots(slots)
     .map(([slot, json]) => ({ path: pathOf(slot), spent: totalOf([parseSpend(json)]) }))
