@@ -1,6 +1,6 @@
 // Threads with something inside: Sends, subgraphs, sub-agents, waits and stops of each kind.
 import { Effect, Layer, Schedule, Schema } from "effect"
-import { Agent, Budget, Messages, Send, START, State, StateGraph, Task, Thread } from "effect-stategraph"
+import { Agent, Budget, END, Messages, Send, START, State, StateGraph, Task, Thread } from "effect-stategraph"
 import { TestModel } from "effect-stategraph/testing"
 import { Prompt, Tool, Toolkit } from "effect/ai"
 
@@ -79,6 +79,20 @@ const model = TestModel.layer(({ content }) => {
   }
 })
 
+const laps = StateGraph.make(State.make({ laps: State.append(Schema.Int) }))
+  .addNode("lap", ({ laps }) => Budget.spend({ money: 1 }, Effect.as(Effect.yieldNow, { laps: [laps.length + 1] })))
+  .addEdge(START, "lap")
+  .addConditionalEdges("lap", ({ laps }) => (laps.length < 160 ? "lap" : END), ["lap", END])
+  .compile()
+
+export const Races = Thread.define(
+  "races",
+  StateGraph.make(State.make({ laps: State.append(Schema.Int) }))
+    .addSubgraph("runner", laps, { input: Schema.Struct({ laps: Schema.Array(Schema.Int) }) })
+    .addConditionalEdges(START, () => [1, 2].map(() => Send.make("runner", { laps: [] })), ["runner"])
+    .compile()
+)
+
 const loop = StateGraph.make(State.make({}))
   .addNode("draft", () => Effect.void, { maxVisits: 3 })
   .addNode("judge", () => Effect.void)
@@ -107,7 +121,8 @@ export const ordersOn = (store) =>
     Thread.layer(Orders, { budget: { money: 10 } }),
     Thread.layer(Desks, { budget: {} }),
     Thread.layer(Essays),
-    Thread.layer(Circles)
+    Thread.layer(Circles),
+    Thread.layer(Races, { budget: {} })
   ).pipe(Layer.provide([store, model, toolkit.toLayer({ search: ({ query }) => Effect.succeed(`Found ${query}`) })]))
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="

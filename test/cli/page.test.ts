@@ -15,7 +15,7 @@ import { freshPostgres, hasPostgres } from "../support/stores.ts"
 import { chain, mortal, open, says } from "../threads/fixtures.ts"
 import { inspect } from "./command.ts"
 import { Counters, Drafts, ESCAPES, MARKUP, populate, threadsOn, Votes } from "./graphs.ts"
-import { chainOf, LONG_ID, Orders, ordersOn, placeOrders } from "./orders.ts"
+import { chainOf, LONG_ID, Orders, ordersOn, placeOrders, Races } from "./orders.ts"
 
 const PATIENCE = 60_000
 
@@ -509,6 +509,18 @@ describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
       await choose("price ×60")
       await press("Later tasks")
       await sees(".tasks", /price\[50\].*item 59.*51–60 of 60/)
+    })
+
+    it("folds long children, and gives a step none of the spend of a run beside it", async (test) => {
+      await runtime.runPromise(Races.use((threads) => threads.start("race", {})))
+      const { page, press, sees, texts } = await visit(test, server, { graph: "races", thread: "race" })
+      await texts("#steps .name").toEqual(["input", "runner[0]", "runner[1]", "runner ×2"])
+      await sees("#step", /Spent: money 320.*runner\[0\].*What it wrote.*runner\[1\].*What it wrote/)
+      await press("Go into runner[1]")
+      for (let lap = 0; lap < 3; lap++) await page.locator("#steps").press("ArrowDown")
+      await texts("#step h2").toEqual(["Step 3: lap"])
+      await texts(".changes .text").toEqual(["[ 3 ]"])
+      expect(await page.locator("#step").textContent()).not.toContain("Spent")
     })
 
     it("shows what an answer, a fork and a continued turn lead to", async (test) => {

@@ -99,8 +99,8 @@ export const Picture = ({ around, cycle, drawing, failed, now, outer, pick, scal
         return (
           <g key={name} class={classes("node", flags)} onClick={() => pick(name)} {...control}>
             <title>{name}</title>
-            {isOuter && box(4)}
             {box(0)}
+            {isOuter && box(-4)}
             <text x={x} y={y}>
               {text}
             </text>

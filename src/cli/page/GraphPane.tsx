@@ -114,7 +114,7 @@ export const GraphPane = ({ choose, chosen, followed, go, inside, isFollowing, s
     trail
   )
   const note = isOpened
-    ? "No step of this subgraph is stored."
+    ? "This run has no stored step in this subgraph."
     : isSketch
       ? "A called graph's edges are not stored. The arrows show what followed what."
       : whole.value && !drawing && "The graph no longer has this subgraph."

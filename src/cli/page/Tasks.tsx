@@ -12,6 +12,9 @@ import { useRoute } from "./reading.ts"
 import type { Shown } from "./ThreadView.tsx"
 import * as words from "./words.ts"
 
+/** A subgraph passes on a write for each of its steps, which would bury the other tasks. */
+const MOST_UNFOLDED = 4
+
 const STYLE = { finished: "done", failed: "failed", stopped: "stopped", waiting: "paused", unfinished: "quiet" }
 
 const Task = (
@@ -59,7 +62,7 @@ const Task = (
         </div>
       )}
       {/* What a lone task wrote is, as a rule, the step's change, which stands below. */}
-      {isAlone && writes.length > 0 ? (
+      {writes.length > (isAlone ? 0 : MOST_UNFOLDED) ? (
         <Folded title={<span class="label">What it wrote</span>}>{written}</Folded>
       ) : (
         written

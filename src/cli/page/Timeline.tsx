@@ -78,8 +78,8 @@ export const Timeline = ({
         </tbody>
       </table>
       <p class="label">
-        Pauses are left out, and the times of parallel tasks add up. A graph's spend includes that of the graphs below
-        it.
+        Pauses and unfinished steps are left out of the time, and the times of parallel tasks add up. A graph's spend
+        includes that of the graphs below it.
       </p>
     </section>
   )
