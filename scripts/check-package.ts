@@ -3,31 +3,13 @@
  * checkout. The examples are copied there unchanged.
  */
 import assert from "node:assert/strict"
-import { spawn, spawnSync } from "node:child_process"
-import { cpSync, globSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
-import { tmpdir } from "node:os"
+import { spawn } from "node:child_process"
+import { cpSync, globSync, readFileSync, writeFileSync } from "node:fs"
 import { basename, join } from "node:path"
 import { createInterface } from "node:readline"
 import { pathToFileURL } from "node:url"
+import { env, exits, install, pack, pinned, project, root, run } from "./outside.ts"
 
-const root = join(import.meta.dirname, "..")
-const scratch = mkdtempSync(join(tmpdir(), "effect-stategraph-package-"))
-const versions: Record<string, string> = JSON.parse(readFileSync(join(root, "package.json"), "utf8")).devDependencies
-const pinned = (...names: Array<string>) => names.map((name) => `${name}@${versions[name]}`)
-
-// NODE_OPTIONS holds the condition that resolves the package to src/. A user gets dist/.
-const env = { ...process.env, NODE_OPTIONS: "", TMPDIR: scratch, MODEL_URL: "", MODEL_NAME: "", MODEL_API_KEY: "" }
-
-/** Gives all that a program printed, having checked its exit status. */
-const exits = (expected: number, cwd: string, command: string, ...args: Array<string>): string => {
-  console.log(`> ${[command, ...args].join(" ").split("\n")[0]}`)
-  const { error, status, stderr, stdout } = spawnSync(command, args, { cwd, env, encoding: "utf8" })
-  assert.equal(status, expected, `${error?.message ?? ""}${stdout}${stderr}`)
-  return stdout + stderr
-}
-const run = (cwd: string, command: string, ...args: Array<string>) => exits(0, cwd, command, ...args)
-const install = (cwd: string, ...packages: Array<string>) =>
-  run(cwd, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", ...packages)
 const evaluate = (cwd: string, code: string) => run(cwd, "node", "--input-type=module", "--eval", code)
 
 const COMMAND = "node_modules/.bin/effect-stategraph"
@@ -113,9 +95,7 @@ const withTheBriefsCases = (app: string): void => {
 }
 
 const tryOut = async (name: string, source: string): Promise<string> => {
-  const app = join(scratch, name)
-  mkdirSync(app)
-  writeFileSync(join(app, "package.json"), JSON.stringify({ private: true, type: "module" }))
+  const app = project(name)
   cpSync(join(root, "examples"), join(app, "examples"), {
     recursive: true,
     filter: (path) => basename(path) !== "node_modules"
@@ -126,19 +106,11 @@ const tryOut = async (name: string, source: string): Promise<string> => {
   return app
 }
 
-try {
-  run(root, "npm", "pack", "--pack-destination", scratch)
-  const tarball = join(
-    scratch,
-    readdirSync(scratch).find((name) => name.endsWith(".tgz"))!
-  )
-  run(root, "publint", "run", "--strict", tarball)
-  run(root, "attw", tarball, "--profile", "esm-only")
+const tarball = pack()
+run(root, "publint", "run", "--strict", tarball)
+run(root, "attw", tarball, "--profile", "esm-only")
 
-  const packed = await tryOut("packed", tarball)
-  withBothCompilers(packed)
-  withTheBriefsCases(packed)
-  await tryOut("cloned", `git+${pathToFileURL(root).href}`)
-} finally {
-  rmSync(scratch, { recursive: true, force: true })
-}
+const packed = await tryOut("packed", tarball)
+withBothCompilers(packed)
+withTheBriefsCases(packed)
+await tryOut("cloned", `git+${pathToFileURL(root).href}`)
