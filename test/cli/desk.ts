@@ -126,9 +126,9 @@ const wires = [
 ]
 
 export const layer = Layer.mergeAll(
-  ...[Payments, Managers, Trips, Hires, Ratings, Releases, Invoices, Hangs].map((threads) =>
-    Thread.layer(threads, { lease: "1 second" })
-  ),
+  ...[Payments, Managers, Trips, Hires, Ratings, Releases, Invoices].map((threads) => Thread.layer(threads)),
+  // An owner hears of a cancellation when it renews its lease.
+  Thread.layer(Hangs, { lease: "2 seconds" }),
   Thread.layer(Costs, { budget: { money: 2 }, account: ({ context }) => ({ key: context.user, limits: { money: 3 } }) })
 ).pipe(
   Layer.provide([
