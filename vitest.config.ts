@@ -6,6 +6,10 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
     globalSetup: "test/support/setup.ts",
+    // Importing Effect and the library afresh for each file would take minutes, and no test changes a module.
+    isolate: false,
+    // Many tests wait for a process or a database, so no core is kept free.
+    maxWorkers: "100%",
     // No test measures speed, so a timeout only has to catch a hang, even on a busy machine.
     testTimeout: 120_000,
     hookTimeout: 120_000,

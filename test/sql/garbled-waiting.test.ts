@@ -75,7 +75,9 @@ for (const { layer, name, skip } of stores.slice(1)) {
         yield* eventually(threads.state(unreadable[0]), ({ state }) => state.log[0] === 2)
 
         assert.lengthOf(yield* threads.list(), ids.length)
-        yield* Effect.forEach(ids, threads.delete, { concurrency: 16 })
+        // The turn whose step was just seen may still hold its thread.
+        const whileHeld = { while: (error) => error._tag === "ThreadConflictError", schedule: Schedule.spaced(10) }
+        yield* Effect.forEach(ids, (id) => Effect.retry(threads.delete(id), whileHeld), { concurrency: 16 })
         for (const table of ["threads", "inbox", "inbox_requests"])
           assert.isEmpty(yield* run(`select 1 from stategraph_${table}`))
       }).pipe(Effect.provide(layer))
