@@ -5,16 +5,14 @@ import { copyFileSync, mkdtempSync, readFileSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { IfAt } from "../../src/threads/internal.ts"
-import { cli } from "./command.ts"
+import { cli, cliHere } from "./command.ts"
 import { Costs, Hangs, Invoices, layer, Paid, populate, Releases, resultsOf, Trips } from "./desk.ts"
 
 const folder = mkdtempSync(join(tmpdir(), "acting-"))
 afterAll(() => rmSync(folder, { recursive: true }))
 
-const json = async (...args) => {
-  const { code, stdout } = await cli(...args, "--json")
-  return { code, ...JSON.parse(stdout) }
-}
+const parsed = ({ code, stdout }) => ({ code, ...JSON.parse(stdout) })
+const json = async (...args) => parsed(await cliHere(...args, "--json"))
 const refusal = (text) => ({ code: 1, message: expect.stringContaining(text) })
 
 describe("the command line", () => {
@@ -24,12 +22,14 @@ describe("the command line", () => {
   afterAll(() => runtime.dispose())
 
   const act = (command, ...args) => json(command, store, ...args, "--module", "test/cli/desk.ts")
+  const actApart = async (command, ...args) =>
+    parsed(await cli(command, store, ...args, "--module", "test/cli/desk.ts", "--json"))
   const logOf = async (Threads, id) => (await runtime.runPromise(Threads.use((all) => all.state(id)))).state.log
 
   it("lists what waits for a person, in pages", async () => {
     const ids = Array.from({ length: 22 }, (_, index) => `trip-${index}`)
     await runtime.runPromise(Trips.use((threads) => Effect.forEach(ids, (id) => threads.start(id, {}))))
-    const { stdout } = await cli("waiting", store)
+    const { stdout } = await cliHere("waiting", store)
     expect(stdout).toContain("The thread may spend 2 money, and needs 5")
     expect(stdout).toContain(`{"tool":"wire","params":{"to":"Bob","cents":200}}`)
     const first = [...new Set(stdout.match(/(?<=^[a-z]+ +)\S+/gm))]
@@ -55,7 +55,7 @@ describe("the command line", () => {
   })
 
   it("raises a budget and an account's limit, and exits with 2 while the turn still stops", async () => {
-    expect(await act("continue", "cost", "--budget", "money=5")).toMatchObject({
+    expect(await actApart("continue", "cost", "--budget", "money=5")).toMatchObject({
       code: 2,
       shortfall: { account: "ada", limit: 3, needed: 5 }
     })
@@ -80,7 +80,7 @@ describe("the command line", () => {
 
   it("cancels another process's turn", async () => {
     await runtime.runPromise(Hangs.use((threads) => threads.submit("hang", { input: {} })))
-    expect(await act("cancel", "hang")).toMatchObject({ code: 0, status: "stopped" })
+    expect(await actApart("cancel", "hang")).toMatchObject({ code: 0, status: "stopped" })
   })
 })
 

@@ -8,16 +8,16 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { DatabaseSync } from "node:sqlite"
 import { freshPostgres, hasPostgres } from "../support/stores.ts"
-import { cli, inspect } from "./command.ts"
+import { cli, cliHere, inspect } from "./command.ts"
 import { counter, ESCAPES, MARKUP, populate, threadsOn } from "./graphs.ts"
 
 const folder = mkdtempSync(join(tmpdir(), "cli-"))
 afterAll(() => rmSync(folder, { recursive: true }))
 
 const graphs = "test/cli/graphs.ts"
-const json = async (...args) => JSON.parse((await cli(...args, "--json")).stdout)
+const json = async (...args) => JSON.parse((await cliHere(...args, "--json")).stdout)
 const refused = async (message, ...args) => {
-  const { code, stderr, stdout } = await cli(...args, "--json")
+  const { code, stderr, stdout } = await cliHere(...args, "--json")
   expect(code).toBe(1)
   expect(stderr).toContain(message)
   expect(JSON.parse(stdout)).toEqual({ error: expect.any(String), message: expect.stringContaining(message) })
@@ -30,7 +30,7 @@ describe("a module's graph", () => {
   })
 
   it("is analysed", async () => {
-    expect((await cli("analyze", graphs, "--export", "Tangles")).stdout).toMatch(
+    expect((await cliHere("analyze", graphs, "--export", "Tangles")).stdout).toMatch(
       /no way out +inner\/ping, inner\/pong\nFewest supersteps +no run ends/
     )
     expect(await json("analyze", "examples/support/agent.ts")).toMatchObject({
@@ -41,12 +41,15 @@ describe("a module's graph", () => {
 
   it("fails a check if a cycle has no bound", async () => {
     await refused("(inner/ping, inner/pong)", "analyze", graphs, "--export", "Tangles", "--require-bounds")
-    const { code, stdout } = await cli("analyze", graphs, "--export", "Drafts", "--require-bounds")
+    const { code, stdout } = await cliHere("analyze", graphs, "--export", "Drafts", "--require-bounds")
     expect([code, stdout]).toEqual([0, expect.stringMatching(/no bound +none\n.*Most supersteps +7\n/s)])
   })
 
   it("must be there, and be one", async () => {
-    await refused("with --export: Counters, Drafts, Stuck, Tangles, Votes, counter", "draw", graphs)
+    expect(await cli("draw", graphs)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("with --export: Counters, Drafts, Stuck, Tangles, Votes, counter")
+    })
     await refused("exports no compiled graph", "draw", "test/cli/command.ts")
     await refused("missing.ts did not load", "analyze", "missing.ts")
   })
@@ -66,7 +69,7 @@ for (const { layer, make, name, skip } of databases)
       const { counts, threads } = await json("threads", store, "--limit", "2")
       expect(counts).toEqual({ done: 1, failed: 1, paused: 1, stopped: 3 })
       expect(threads.map(({ id }) => id)).toEqual(["agent", MARKUP + ESCAPES])
-      const { stdout } = await cli("threads", store, "--graph", "counters", "--status", "stopped")
+      const { stdout } = await cliHere("threads", store, "--graph", "counters", "--status", "stopped")
       expect(stdout).toMatch(/^GRAPH .*\ncounters +runaway +stopped +\S+\n\n1 shown/)
     })
 
@@ -78,7 +81,7 @@ for (const { layer, make, name, skip } of databases)
     })
 
     it("names the cycle, also in a subgraph and for an agent that repeats a call", async () => {
-      expect((await cli("show", store, "runaway", "--graph", "tangles")).stdout).toContain(
+      expect((await cliHere("show", store, "runaway", "--graph", "tangles")).stdout).toContain(
         "inner/ping → inner/pong → inner/ping"
       )
       const { error } = await json("show", store, "agent")
@@ -86,7 +89,9 @@ for (const { layer, make, name, skip } of databases)
     })
 
     it("says where a thread failed and what to do next, and lists by metadata", async () => {
-      expect((await cli("show", store, MARKUP + ESCAPES)).stdout).toMatch(/\nWhere +check\nWhat next +Mend the cause/)
+      expect((await cliHere("show", store, MARKUP + ESCAPES)).stdout).toMatch(
+        /\nWhere +check\nWhat next +Mend the cause/
+      )
       const { threads } = await json("threads", store, "--where", "owner=ada")
       expect(threads.map(({ id }) => id)).toEqual(["done"])
     })
@@ -98,7 +103,7 @@ for (const { layer, make, name, skip } of databases)
     })
 
     it("keeps stored text from steering the terminal", async () => {
-      for (const { stdout } of [await cli("threads", store), await cli("show", store, MARKUP + ESCAPES)]) {
+      for (const { stdout } of [await cliHere("threads", store), await cliHere("show", store, MARKUP + ESCAPES)]) {
         expect(stdout).toContain("\\u001b[2J\\u009b31m\\u202e")
         expect(stdout.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u)
       }
@@ -127,7 +132,7 @@ describe("something that is not a store", () => {
 
     await refused("There is no file", "threads", missing)
     await refused("not a store", "threads", other)
-    expect((await cli("inspect", other, "--module", graphs)).stderr).toContain("not a store")
+    expect((await cliHere("inspect", other, "--module", graphs)).stderr).toContain("not a store")
     await refused("not a database", "threads", text)
     expect(existsSync(missing)).toBe(false)
     expect(readFileSync(other).equals(before)).toBe(true)
@@ -144,7 +149,9 @@ describe("something that is not a store", () => {
 })
 
 it("explains a bad flag, and shows its help without one", async () => {
-  await refused("--status", "threads", "runs.db", "--status", "asleep")
+  const { code, stderr, stdout } = await cli("threads", "runs.db", "--status", "asleep", "--json")
+  expect([code, JSON.parse(stdout).error]).toEqual([1, "UsageError"])
+  expect(stderr).toContain("--status")
   expect(await cli()).toMatchObject({ code: 0, stdout: expect.stringContaining("inspect"), stderr: "" })
 })
 
@@ -179,24 +186,28 @@ describe("the inspector's server", () => {
       { origin: `http://127.0.0.1:${Number(port) + 1}` },
       { "sec-fetch-site": "same-site" }
     ]) {
-      for (const path of ["/", "/api/graphs", "/nowhere"]) expect(await statusOf(path, foreign)).toBe(403)
-      expect(await statusOf("/api/turn", { ...asJson, ...foreign }, turn)).toBe(403)
+      for (const path of ["/", "/api/graphs", "/api/waiting", "/nowhere"])
+        expect(await statusOf(path, foreign)).toBe(403)
+      for (const path of ["/api/turn", "/api/act"])
+        expect(await statusOf(path, { ...asJson, ...foreign }, turn)).toBe(403)
     }
     expect((await json("show", store, "runaway", "--graph", "counters")).status).toBe("stopped")
   })
 
-  it("refuses a body that is too large, too deep or not JSON", async () => {
-    expect(await statusOf("/api/turn", { ...asJson, "content-length": 2 ** 21 }, "{")).toBe(413)
-    expect(await statusOf("/api/turn", asJson, "[".repeat(1000))).toBe(400)
-    expect(await statusOf("/api/turn", asJson, "turn")).toBe(400)
+  it.each(["/api/turn", "/api/act"])("refuses a body for %s that is too large, too deep or not JSON", async (path) => {
+    expect(await statusOf(path, { ...asJson, "content-length": 2 ** 21 }, "{")).toBe(413)
+    expect(await statusOf(path, asJson, "[".repeat(1000))).toBe(400)
+    expect(await statusOf(path, asJson, "turn")).toBe(400)
   })
 
   it("refuses a module whose threads are in another store", async () => {
-    expect((await cli("inspect", store, "--module", "test/cli/elsewhere.ts")).stderr).toContain("a store of its own")
+    expect((await cliHere("inspect", store, "--module", "test/cli/elsewhere.ts")).stderr).toContain(
+      "a store of its own"
+    )
   })
 
   it("says when its port is taken, or its module has no threads", async () => {
-    expect((await cli("inspect", store, "--port", new URL(inspector.url).port)).stderr).toContain("EADDRINUSE")
-    expect((await cli("inspect", store, "--module", "test/cli/command.ts")).stderr).toContain("Thread.define")
+    expect((await cliHere("inspect", store, "--port", new URL(inspector.url).port)).stderr).toContain("EADDRINUSE")
+    expect((await cliHere("inspect", store, "--module", "test/cli/command.ts")).stderr).toContain("Thread.define")
   })
 })

@@ -14,7 +14,7 @@ import { fieldOf } from "../form/field.ts"
 import { valueOfText } from "../form/text.ts"
 import { act, type Action } from "./act.ts"
 import * as browse from "./browse.ts"
-import { ConfirmationError, UsageError } from "./errors.ts"
+import { ConfirmationError, TurnFailedError, UsageError } from "./errors.ts"
 import { integer, json, ofThread, optional, output, store } from "./flags.ts"
 import { makeOperator, type Operator } from "./operator.ts"
 import * as print from "./print.ts"
@@ -48,7 +48,7 @@ const perform = (
   Effect.gen(function* () {
     const operator = yield* makeOperator(store, file)
     const key = yield* operator.onStore(browse.find(id, graph))
-    const look = Effect.map(operator.onStore(browse.thread(key, 0)), ({ standing }) => standing)
+    const look = Effect.map(operator.onStore(browse.standingOf(key)), ({ standing }) => standing)
     const before = yield* look
     const action = yield* actionFor(before, operator)
     yield* Effect.mapError(act(operator, { ...key, action, confirmed: upgrade ? ["upgrade"] : [] }), (error) =>
@@ -62,8 +62,8 @@ const perform = (
     if (beganTurn) yield* Effect.exit((yield* operator.threads(key.graph, false)).wait(id))
     const after = yield* look
     const hasRun = after.turn !== before.turn || after.position !== before.position
-    if (beganTurn && hasRun && after.error) process.exitCode = 2
     yield* output(json, after, print.standing)
+    if (beganTurn && hasRun && after.error) yield* new TurnFailedError()
   }).pipe(Effect.scoped)
 
 const waiting = Command.make(

@@ -6,6 +6,9 @@ export class UsageError extends Data.TaggedError("UsageError")<{ readonly messag
 /** `analyze --require-bounds` found a cycle that a run may go round for ever. */
 export class UnboundedCycleError extends Data.TaggedError("UnboundedCycleError")<{ readonly message: string }> {}
 
+/** An action was taken, and its turn then failed or was stopped by a limit. The thread's standing has been printed. */
+export class TurnFailedError extends Data.TaggedError("TurnFailedError") {}
+
 export type Confirmation = "upgrade" | "drop-answers"
 
 /** The action does something that cannot be undone, so it waits for the person's word. Nothing was done. */
