@@ -292,6 +292,49 @@ describe.skipIf(chromiumPath === undefined)("acting in the page", () => {
       expect(await logOf(Trips, key.id)).toEqual(["Ada"])
       await post("fork", { ...key, checkpointId: 1 })
       expect(await logOf(Trips, key.id)).toEqual([])
+      await call(Hangs, "submit", key.id, { input: {} })
+      await post("cancel", { graph: "hangs", id: key.id })
+      expect((await call(Hangs, "state", key.id)).status).toBe("stopped")
+      await call(Hangs, "delete", key.id)
+    })
+
+    it("says that an action may have been taken when its response is lost", async (test) => {
+      await call(Trips, "start", "lost", {})
+      const tab = await open(test, "trips", "lost")
+      await tab.loseResponse()
+      await tab.card("Who signs?").field("Answer").fill("Ada")
+      await tab.card("Who signs?").press("Send answer")
+      await tab.card("Who signs?").sees("What you sent may have been taken")
+      await expect.poll(() => logOf(Trips, "lost"), { timeout: 60_000 }).toEqual(["Ada"])
+    })
+
+    it("sends a signal that nothing waits for yet, and only once if the response is lost", async (test) => {
+      await call(Releases, "start", "early", {})
+      const tab = await open(test, "releases", "early")
+      await tab.press("Inbox")
+      await tab.page.getByText("Send a signal").click()
+      await tab.loseResponse()
+      await tab.field("cents").fill("7")
+      await tab.press("Send signal")
+      await tab.refuses("may or may not have been taken")
+      await tab.press("Send signal")
+      await expect.poll(() => tab.field("cents").inputValue(), { timeout: 60_000 }).toBe("")
+      await tab.field("cents").fill("7")
+      await tab.press("Send signal")
+      await tab.sees("Inbox (2)")
+      await expect.poll(() => tab.field("cents").inputValue(), { timeout: 60_000 }).toBe("")
+      expect((await call(Releases, "inbox", "early")).items).toHaveLength(2)
+    })
+
+    it("turns the pages of what waits", async (test) => {
+      for (let at = 10; at < 37; at++) await call(Hires, "start", `hire-${at}`, {})
+      const tab = await open(test, "hires")
+      await tab.press("Next page")
+      await tab.entry("hire-36").root.waitFor()
+      expect(await tab.page.locator(".waits h2").allTextContents()).not.toContain("hire-33")
+      expect(await tab.button("Next page").count()).toBe(0)
+      await tab.press("Previous page")
+      await tab.entry("hire-10").root.waitFor()
     })
 
     it("sends a signal, and cancels a turn", async (test) => {
@@ -305,6 +348,7 @@ describe.skipIf(chromiumPath === undefined)("acting in the page", () => {
       expect(await logOf(Invoices, "invoice")).toEqual([{ cents: 15 }])
 
       await call(Hangs, "submit", "hang", { input: {} })
+      await tab.page.locator("#search").fill("hang")
       await tab.page.locator("#threads").getByText("hangs").click()
       await tab.press("Cancel")
       await tab.reaches("stopped")

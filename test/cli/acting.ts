@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect } from "@effect/vitest"
 import { chromium } from "playwright-core"
 import { chromiumPath } from "../support/chromium.ts"
 
-/** Call it in a `describe`. It gives a function that opens a tab, in which any error fails the test. */
+/** Call it in a `describe`. It gives a function that opens a tab, in which any error, or request to elsewhere, fails the test. */
 export const inChromium = () => {
   let browser
   beforeAll(async () => {
@@ -17,6 +17,7 @@ export const inChromium = () => {
     const trouble = []
     page.on("pageerror", (error) => trouble.push(error.message))
     page.on("console", (line) => /Content Security|Trusted/.test(line.text()) && trouble.push(line.text()))
+    page.on("request", (request) => request.url().startsWith(url) || trouble.push(request.url()))
     onTestFinished(async () => {
       await page.close()
       expect(trouble).toEqual([])
@@ -56,6 +57,8 @@ export const inChromium = () => {
         await page.route(/api\/thread\?/, (route) => promise.then(() => route.continue()).catch(() => {}))
         return resolve
       },
+      /** Lets the next action reach the server, and drops the response. */
+      loseResponse: () => page.route(/api\/act/, (route) => route.fetch().then(() => route.abort()), { times: 1 }),
       shoot: async (name) => {
         for (const width of [900, 1366]) {
           await page.setViewportSize({ width, height: 650 })

@@ -8,11 +8,11 @@ import { copyFileSync, mkdtempSync, readFileSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { DatabaseSync } from "node:sqlite"
-import { chromium } from "playwright-core"
 import * as Runaway from "../../examples/tour/runaway.ts"
 import { chromiumPath } from "../support/chromium.ts"
 import { freshPostgres, hasPostgres } from "../support/stores.ts"
 import { chain, mortal, open, says } from "../threads/fixtures.ts"
+import { inChromium } from "./acting.ts"
 import { inspect } from "./command.ts"
 import { Counters, Drafts, ESCAPES, MARKUP, populate, threadsOn, Votes } from "./graphs.ts"
 import { chainOf, LONG_ID, Orders, ordersOn, placeOrders, Races } from "./orders.ts"
@@ -40,14 +40,8 @@ const poison = Checkpointer.Checkpointer.use(
 
 describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
   const folder = mkdtempSync(join(tmpdir(), "page-"))
-  let browser
-  beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: chromiumPath })
-  })
-  afterAll(async () => {
-    await browser.close()
-    rmSync(folder, { recursive: true })
-  })
+  afterAll(() => rmSync(folder, { recursive: true }))
+  const openTab = inChromium()
 
   /** Serves the store that `make` gives, for the tests of one `describe`. */
   const served = (make, ...args) => {
@@ -59,31 +53,18 @@ describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
     return server
   }
 
-  /** Any error in the page, or request to elsewhere, fails the test. */
-  const visit = async ({ onTestFinished }, { url }, address) => {
-    const page = await browser.newPage({ viewport: { width: 1366, height: 650 }, locale: "en-GB" })
-    page.setDefaultTimeout(PATIENCE)
-    const trouble = []
-    page.on("pageerror", (error) => trouble.push(error.message))
-    page.on("console", (line) => /Content Security|Trusted/.test(line.text()) && trouble.push(line.text()))
-    page.on("request", (request) => request.url().startsWith(url) || trouble.push(request.url()))
-    onTestFinished(async () => {
-      await page.close()
-      expect(trouble).toEqual([])
-    })
-    const goTo = (address) => page.goto(`${url}/#${new URLSearchParams(address)}`)
-    await goTo(address)
-
+  const visit = async (test, { url }, address) => {
+    const { page, press } = await openTab(test, url, address)
     const eventually = (read) => expect.poll(read, { timeout: PATIENCE })
     return {
       page,
       eventually,
-      show: (graph, thread) => goTo({ graph, thread }),
+      show: (graph, thread) => page.goto(`${url}/#${new URLSearchParams({ graph, thread })}`),
       texts: (selector) => eventually(() => page.locator(selector).allTextContents()),
       sees: (selector, text) =>
         eventually(async () => (await page.locator(selector).allTextContents()).join("\n")).toMatch(text),
       choose: (text) => page.locator("#steps .name").getByText(text, { exact: true }).last().click(),
-      press: (name) => page.getByRole("button", { name, exact: true }).click(),
+      press,
       shoot: (name) => page.screenshot({ path: `.tmp/screenshots/${name}.png` })
     }
   }
@@ -285,7 +266,7 @@ describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
       await show("orders", "sold-out")
       await sees("#standing", /OutOfStock in price task 1:price:1.*"item": "unicorn"/)
       await texts(".task").toEqual([
-        "price[1] failedpayloadunicorn",
+        expect.stringMatching(/^price\[1\] failed · .*s · 2 attemptspayloadunicorn$/),
         expect.stringMatching(/^price\[0\].*priced tea/),
         "price[2] unfinishedpayloadcup"
       ])
@@ -440,6 +421,9 @@ describe.skipIf(chromiumPath === undefined)("the inspector's page", () => {
     await page.locator("#steps").press("Home")
     await sees("#step", "was pruned")
     await texts("[role=alert]").toEqual([])
+    const action = { _tag: "Cancel", turn: "" }
+    const body = JSON.stringify({ graph: "orders", id: "cut-off", action, confirmed: ["upgrade"] })
+    expect(await (await fetch(`${server.url}/api/act`, { method: "POST", body })).text()).toContain("give a --module")
     expect(readFileSync(file).equals(before)).toBe(true)
   })
 

@@ -3,6 +3,7 @@
  * The node's own Schema has the last word, since a JSON Schema does not hold all of its checks.
  */
 import type { Json } from "effect/Schema"
+import { count } from "../page/words.ts"
 import { captionOf, type Field, type FieldOf, isObject, NOT_FINITE, tagsOf } from "./field.ts"
 
 export type Path = ReadonlyArray<string | number>
@@ -37,8 +38,6 @@ const EXPECTED = {
   struct: "Give an object",
   record: "Give an object"
 }
-
-const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`
 
 /** Says whether a value is of the field's kind, whatever is wrong inside it. */
 const isOfKind = (field: Field, value: Json): boolean => {

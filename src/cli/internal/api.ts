@@ -1,5 +1,5 @@
 /**
- * What the page asks its server. These routes are private to the page, and may change with it.
+ * What the page asks its server. A released route keeps working, even once the page no longer uses it.
  */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
@@ -17,7 +17,7 @@ import { draw } from "./layout.ts"
 import type { Operator } from "./operator.ts"
 import { rowsBetween } from "./rows.ts"
 import { sketch } from "./sketch.ts"
-import type { Followed, Graph } from "./views.ts"
+import type { Followed, Graph, SignalView } from "./views.ts"
 import type * as Thread from "../../threads/Thread.ts"
 import { waiting } from "./waiting.ts"
 import * as browse from "./browse.ts"
@@ -54,6 +54,17 @@ const get = <A, R>(
   handle: (query: A) => Effect.Effect<unknown, unknown, R>
 ) => HttpRouter.route("GET", `/api/${name}`, respond(Effect.flatMap(schemaSearchParams(query), handle)))
 
+const post = <A>(name: string, body: Schema.Codec<A, unknown>, handle: (body: A) => Effect.Effect<unknown, unknown>) =>
+  HttpRouter.route(
+    "POST",
+    `/api/${name}`,
+    checkBody(MAX_BODY_BYTES, MAX_BODY_DEPTH).pipe(
+      Effect.andThen(schemaBodyJson(body)),
+      Effect.flatMap(handle),
+      respond
+    )
+  )
+
 const follow = Effect.fnUntraced(function* (query: {
   readonly graph: string
   readonly id: string
@@ -74,27 +85,23 @@ const follow = Effect.fnUntraced(function* (query: {
 })
 
 /** It gives nothing once the action is stored, or else what the person must confirm first. */
-const acting = (operator: Operator) =>
-  checkBody(MAX_BODY_BYTES, MAX_BODY_DEPTH).pipe(
-    Effect.andThen(schemaBodyJson(ActionRequest)),
-    Effect.flatMap((request) => act(operator, request)),
-    Effect.catchIf(
-      (error) => error instanceof ConfirmationError,
-      ({ confirm, message }) => Effect.succeed({ confirm, message })
-    )
+const acting = (operator: Operator, request: ActionRequest) =>
+  Effect.catchIf(
+    act(operator, request),
+    (error) => error instanceof ConfirmationError,
+    ({ confirm, message }) => Effect.succeed({ confirm, message })
   )
 
 export const routes = (operator: Operator) => {
-  const post = <A extends { readonly graph: string }>(
+  /** The first release's actions, which do not name what they were meant for. */
+  const direct = <A extends { readonly graph: string }>(
     name: string,
     body: Schema.Codec<A, unknown>,
     handle: (threads: Thread.Service, body: A) => Effect.Effect<unknown, unknown>
   ) =>
-    Effect.gen(function* () {
-      yield* checkBody(MAX_BODY_BYTES, MAX_BODY_DEPTH)
-      const given = yield* schemaBodyJson(body)
-      return yield* handle(yield* operator.threads(given.graph, false), given)
-    }).pipe(respond, (handler) => HttpRouter.route("POST", `/api/${name}`, handler))
+    post(name, body, (given) =>
+      Effect.flatMap(operator.threads(given.graph, false), (threads) => handle(threads, given))
+    )
 
   const at = Schema.Struct({ ...key, checkpointId: Count })
   return HttpRouter.addAll([
@@ -136,21 +143,20 @@ export const routes = (operator: Operator) => {
     ),
     get("inbox", Schema.Struct(key), browse.inbox),
     get("waiting", Schema.Struct({ graph: optional(Text), after: optional(Text) }), waiting),
-    get("signal", Schema.Struct({ name: Text }), ({ name }) =>
-      Effect.match(operator.signal(name), {
-        onSuccess: ({ schema }) => ({ schema: jsonSchemaFor(schema) }),
-        onFailure: ({ message }) => ({ problem: message })
-      })
+    get("signals", Schema.Struct({}), () =>
+      Effect.sync(() =>
+        operator.signals.map(({ name, schema }): SignalView => ({ name, schema: jsonSchemaFor(schema) }))
+      )
     ),
-    HttpRouter.route("POST", "/api/act", respond(acting(operator))),
-    post(
+    post("act", ActionRequest, (request) => acting(operator, request)),
+    direct(
       "turn",
       Schema.Struct({ ...key, answers: optional(Schema.Record(Text, Schema.Json)), recursionLimit: Schema.Int }),
       (threads, { answers, id, recursionLimit }) => Effect.asVoid(threads.submit(id, { answers, recursionLimit }))
     ),
-    post("fork", Schema.Struct({ ...key, checkpointId: Schema.Int }), (threads, { checkpointId, id }) =>
+    direct("fork", Schema.Struct({ ...key, checkpointId: Schema.Int }), (threads, { checkpointId, id }) =>
       Effect.asVoid(threads.fork(id, checkpointId))
     ),
-    post("cancel", Schema.Struct(key), (threads, { id }) => Effect.asVoid(threads.cancel(id)))
+    direct("cancel", Schema.Struct(key), (threads, { id }) => Effect.asVoid(threads.cancel(id)))
   ])
 }

@@ -6,7 +6,14 @@ import type * as Schema from "effect/Schema"
 import type { Question } from "../../graph/Checkpoint.ts"
 import { type Frame, idIn, locate, type TaskState } from "../../graph/internal.ts"
 import { Checkpointer, type Key } from "../../threads/Checkpointer.ts"
-import { checkpointAt, failureOf, type Moment, readUnleased, type Stored } from "../../threads/internal.ts"
+import {
+  checkpointAt,
+  type ErrorData,
+  failureOf,
+  type Moment,
+  readUnleased,
+  type Stored
+} from "../../threads/internal.ts"
 import { ThreadNotFoundError } from "../../threads/ThreadError.ts"
 import { diff } from "./diff.ts"
 import { momentsBetween, runOf } from "./rows.ts"
@@ -49,7 +56,7 @@ const statusOf = ({ journal, updates, waits }: TaskState): TaskView["status"] =>
 
 const tasksOf = ({ frame, run }: Found, statusAt: (task: TaskState, id: string) => TaskView["status"]) =>
   frame.tasks.map((task, index): TaskView => {
-    const { attempt = 1, node, send, took = 0, updates = [] } = task
+    const { attempt = 1, node, send, took = 0, updates } = task
     const id = idIn(run.prefix, frame, index)
     return {
       id,
@@ -57,26 +64,27 @@ const tasksOf = ({ frame, run }: Found, statusAt: (task: TaskState, id: string) 
       path: run.path,
       status: statusAt(task, id),
       payload: send && [send.payload as Schema.Json],
-      writes: updates.flatMap((update) =>
+      writes: (updates ?? []).flatMap((update) =>
         Object.entries(update).map(([field, value]) => ({ field, value: value as Schema.Json }))
       ),
-      attempts: attempt,
-      took
+      timing: updates && { attempts: attempt, took }
     }
   })
 
 /** The tasks of a superstep that has not ended, with those of their children. The one that failed comes first. */
-const openTasks = (frame: Frame, failed: string | undefined, how: "failed" | "stopped"): ReadonlyArray<TaskView> => {
+const openTasks = (frame: Frame, error: ErrorData | undefined, how: "failed" | "stopped"): ReadonlyArray<TaskView> => {
+  const failed = error?.task?.id
   const statusAt = (task: TaskState, id: string) =>
     id === failed || failed?.startsWith(`${id}/`) ? how : statusOf(task)
   return runsIn(frame)
     .flatMap((found) => tasksOf(found, statusAt))
+    .map((task) => (task.id === failed && error?.timing ? { ...task, timing: error.timing } : task))
     .sort((a, b) => Number(b.id === failed) - Number(a.id === failed))
 }
 
 const tasksIn = (stored: Stored, moment: Moment): ReadonlyArray<TaskView> => {
   const { before, failure } = moment
-  if (failure) return openTasks(stored.frame, failure.task?.id, "failed")
+  if (failure) return openTasks(stored.frame, failure, "failed")
   // The first release, which stored no shapes, kept no task once its superstep had ended.
   if (before === undefined || stored.shape === undefined) return []
   return tasksOf({ run: runOf(stored, moment).run, frame: before }, () => "finished")
@@ -90,7 +98,7 @@ export const tasksAt = Effect.fnUntraced(function* (key: Key, id: number | undef
   })
   if (id === undefined) {
     const { head, meta, stored } = yield* readUnleased(yield* Checkpointer, key)
-    return page(openTasks(stored.frame, meta.error?.task?.id, head.status === "stopped" ? "stopped" : "failed"))
+    return page(openTasks(stored.frame, meta.error, head.status === "stopped" ? "stopped" : "failed"))
   }
   const [tasks] = yield* momentsBetween(key, id - 1, id, tasksIn)
   return tasks ? page(tasks) : yield* new ThreadNotFoundError({ thread: key.id, checkpointId: id })

@@ -13,6 +13,7 @@ import { NEWEST_TABLES, tablesVersion } from "../../sql/internal.ts"
 import type { Checkpointer } from "../../threads/Checkpointer.ts"
 import { specOf } from "../../threads/internal.ts"
 import type * as Thread from "../../threads/Thread.ts"
+import { unsendable } from "../page/words.ts"
 import { ConfirmationError, UsageError } from "./errors.ts"
 import { loadModule, type Operations, startThreads } from "./module.ts"
 import { openStore } from "./store.ts"
@@ -25,6 +26,8 @@ export interface Operator {
   /** Says whether the module has this graph. */
   readonly has: (graph: string) => boolean
   readonly threads: (graph: string, mayUpgrade: boolean) => Effect.Effect<Thread.Service, unknown>
+  /** The module's signals, except any two that share a name. */
+  readonly signals: ReadonlyArray<Signal<unknown>>
   readonly signal: (name: string) => Effect.Effect<Signal<unknown>, UsageError>
 }
 
@@ -41,6 +44,9 @@ export const makeOperator = Effect.fnUntraced(function* (location: string, file:
   const onStore: Operator["onStore"] = (effect) => Effect.suspend(() => Effect.provideContext(effect, services))
   const module = file === undefined ? undefined : yield* loadModule(file)
   const has = (graph: string) => module?.definitions.some((threads) => specOf(threads).name === graph) ?? false
+  const signals = [...Map.groupBy(module?.signals ?? [], ({ name }) => name).values()]
+    .filter(({ length }) => length === 1)
+    .flat()
 
   // Turns get the services of whoever builds their Layer, which must not be those of a request.
   const outside = yield* Effect.context<never>()
@@ -68,12 +74,11 @@ export const makeOperator = Effect.fnUntraced(function* (location: string, file:
       yield* start(mayUpgrade)
       return operations?.get(graph) ?? (yield* upgradeNeeded)
     }),
+    signals,
     // Only the node has a signal's Schema, and a value that does not fit it would fail the thread.
     signal: (name) => {
-      const found = module?.signals.filter((signal) => signal.name === name) ?? []
-      if (found.length === 1) return Effect.succeed(found[0])
-      const message = `To send "${name}", the --module must export exactly one Task.signal of that name`
-      return Effect.fail(new UsageError({ message }))
+      const found = signals.find((signal) => signal.name === name)
+      return found ? Effect.succeed(found) : Effect.fail(new UsageError({ message: unsendable(name) }))
     }
   } satisfies Operator as Operator
 })

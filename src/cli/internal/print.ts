@@ -4,7 +4,7 @@
 import type * as Schema from "effect/Schema"
 import type { Analysis, Cycle } from "../../graph/Analysis.ts"
 import type { Overview } from "../../sql/internal.ts"
-import type { Needs, Shortfall } from "./needs.ts"
+import type { Needs } from "./needs.ts"
 import type { Standing, Step } from "./views.ts"
 import type { WaitingPage } from "./waiting.ts"
 import * as stops from "../page/stops.ts"
@@ -68,11 +68,8 @@ const needs = ({ breakpoints, calls, questions, shortfall }: Needs): ReadonlyArr
     `${id}: ${JSON.stringify(calls[id] ?? question)}`
   ]),
   ...breakpoints.map((breakpoint) => ["Breakpoint", words.breakpoint(breakpoint)]),
-  ...(shortfall ? [["Budget", shortOf(shortfall)]] : [])
+  ...(shortfall ? [["Budget", words.shortfall(shortfall)]] : [])
 ]
-
-const shortOf = ({ account, limit, needed, unit }: Shortfall): string =>
-  `${account === undefined ? "The thread" : `Account "${account}"`} may spend ${limit} ${unit}, and needs ${needed}`
 
 export const waiting = ({ next, threads }: WaitingPage): string => {
   const rows = threads.flatMap((thread) =>

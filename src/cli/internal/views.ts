@@ -71,8 +71,8 @@ export interface TaskView extends Place {
   readonly payload: readonly [Schema.Json] | undefined
   /** A field that it unset has no value. */
   readonly writes: ReadonlyArray<{ readonly field: string; readonly value: Schema.Json | undefined }>
-  readonly attempts: number
-  readonly took: number
+  /** It is stored once the node has returned, and for the task that failed. */
+  readonly timing: { readonly attempts: number; readonly took: number } | undefined
 }
 
 export interface TaskPage {
@@ -143,6 +143,12 @@ export interface Drawing {
       readonly points: ReadonlyArray<Point>
     }
   >
+}
+
+/** A signal that the inspector's module exports, with the JSON Schema of its value. */
+export interface SignalView {
+  readonly name: string
+  readonly schema: Schema.Json
 }
 
 export interface Graph {

@@ -2,7 +2,8 @@
  * A file in a message. One that the store holds is shown or saved from there, and a URL is only named, never loaded.
  */
 import type { Json, JsonObject } from "effect/Schema"
-import { isObject, Literal } from "./Value.tsx"
+import { isObject } from "../form/field.ts"
+import { Literal } from "./Value.tsx"
 import * as words from "./words.ts"
 
 const IMAGES = new Set(["image/png", "image/jpeg", "image/gif", "image/webp", "image/avif"])

@@ -118,8 +118,9 @@ export const GraphPane = ({ choose, chosen, followed, go, inside, isFollowing, s
     : isSketch
       ? "A called graph's edges are not stored. The arrows show what followed what."
       : whole.value && !drawing && "The graph no longer has this subgraph."
+  // Of an input, the node that it leads to says more than the start.
   const focus =
-    drawing?.nodes.find(({ name }) => marks.now.includes(name)) ??
+    drawing?.nodes.find(({ name }) => name !== "__start__" && marks.now.includes(name)) ??
     drawing?.nodes.find(({ name }) => marks.steps.at(0)?.next.includes(name))
 
   return (

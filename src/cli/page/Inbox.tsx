@@ -1,6 +1,7 @@
 /**
  * The signals and messages that a thread has been sent and has not used yet.
  */
+import type { ComponentChildren } from "preact"
 import type { InboxEntry } from "../internal/views.ts"
 import { Value } from "./Messages.tsx"
 import { Problem } from "./Problem.tsx"
@@ -13,8 +14,10 @@ const titleOf = (entry: InboxEntry): string =>
     : `Message (${entry.whenBusy})${entry.schedule === undefined ? "" : `, from the schedule "${entry.schedule}"`}`
 
 export const Inbox = ({
+  children,
   inbox: { problem, value }
 }: {
+  readonly children: ComponentChildren
   readonly inbox: Reading<ReadonlyArray<InboxEntry> | undefined>
 }) => (
   <section id="inbox" class="pane" aria-label="Inbox" tabIndex={0}>
@@ -28,5 +31,6 @@ export const Inbox = ({
         <Value value={entry.value} />
       </div>
     ))}
+    {children}
   </section>
 )

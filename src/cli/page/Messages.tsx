@@ -3,9 +3,10 @@
  */
 import type { Json, JsonObject } from "effect/Schema"
 import { useMemo, useState } from "preact/hooks"
+import { isObject } from "../form/field.ts"
 import { Attachment } from "./Attachment.tsx"
 import { isConversation, type Message, partsOf, resultsOf } from "./calls.ts"
-import { isObject, Literal } from "./Value.tsx"
+import { Literal } from "./Value.tsx"
 import * as words from "./words.ts"
 
 const MAX_MESSAGES = 50

@@ -37,13 +37,11 @@ const whyStopped = (rows: ReadonlyArray<Row>): string => {
 const until = (millis: number): string =>
   millis > Date.now() ? `in ${words.duration(millis - Date.now())}` : "overdue, until a scheduler wakes it"
 
-const waitsOf = ({ questions, waits }: Standing): ReadonlyArray<string> =>
-  words.counted([
-    ...waits.map((wait) => (wait.kind === "timer" ? `${words.wait(wait)} (${until(wait.until)})` : words.wait(wait))),
-    ...questions.flatMap((one) =>
-      one.expiresAt === undefined ? [] : `${words.place(one)} takes an answer until ${words.time(one.expiresAt)}`
-    )
-  ])
+/** A question's deadline is on its card. */
+const waitsOf = ({ waits }: Standing): ReadonlyArray<string> =>
+  words.counted(
+    waits.map((wait) => (wait.kind === "timer" ? `${words.wait(wait)} (${until(wait.until)})` : words.wait(wait)))
+  )
 
 interface Props {
   readonly standing: Standing

@@ -25,7 +25,7 @@ const Task = (
   }
 ) => {
   const { choose, isAlone, line, task } = props
-  const { attempts, id, payload, status, took, writes } = task
+  const { id, payload, status, timing, writes } = task
   const send = payload && `[${id.slice(id.lastIndexOf(":") + 1)}]`
   const written = writes.map(({ field, value }) => (
     <div class="pair">
@@ -43,11 +43,9 @@ const Task = (
           {send}
         </strong>{" "}
         <span class="label">
-          {status === "finished" ? (
-            `${words.duration(took)} · ${words.count(attempts, "attempt")}`
-          ) : (
-            <span class="status">{status}</span>
-          )}
+          {status !== "finished" && <span class="status">{status}</span>}
+          {status !== "finished" && timing && " · "}
+          {timing && `${words.duration(timing.took)} · ${words.count(timing.attempts, "attempt")}`}
         </span>
         {childrenOf(line, id).map((first) => (
           <button class="link" onClick={() => choose(first)}>

@@ -7,6 +7,7 @@ import type { Key } from "../../threads/Checkpointer.ts"
 import type { Followed, InboxEntry, Row } from "../internal/views.ts"
 import { Actions } from "./acting/Actions.tsx"
 import { Fork } from "./acting/Fork.tsx"
+import { SendSignal } from "./acting/SendSignal.tsx"
 import type { Address, Go } from "./address.ts"
 import { Conversation } from "./Conversation.tsx"
 import { useThread } from "./following.ts"
@@ -124,7 +125,9 @@ const Loaded = (props: Props & { readonly followed: Followed<Row>; readonly refr
         )}
         {tab === "conversation" && <Conversation {...shown} trail={<Trail {...shown} />} />}
         {tab === "timeline" && <Timeline {...shown} open={open} />}
-        {tab === "inbox" && <Inbox inbox={inbox} />}
+        {tab === "inbox" && (
+          <Inbox inbox={inbox}>{runnable && <SendSignal thread={thread} onActed={inbox.refresh} />}</Inbox>
+        )}
         {tab === "context" && (
           <section id="context" class="pane" aria-label="Context" tabIndex={0}>
             {standing.context === undefined ? (

@@ -1,7 +1,7 @@
 /**
  * Stored JSON for people. Texts stand as they were written, and anything long comes in parts.
  */
-import type { Json, JsonObject } from "effect/Schema"
+import type { Json } from "effect/Schema"
 import { useState } from "preact/hooks"
 import * as words from "./words.ts"
 
@@ -12,9 +12,6 @@ const ONE_LINE = 56
 
 /** As JSON, such a text would show its escapes, or would run the wrong way and take the punctuation with it. */
 const UNFIT_FOR_JSON = /[\\\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\p{Bidi_Control}]/u
-
-export const isObject = (value: unknown): value is JsonObject =>
-  typeof value === "object" && value !== null && !Array.isArray(value)
 
 const Text = ({ isCode, text }: { readonly text: string; readonly isCode: boolean }) => {
   const [isWhole, setWhole] = useState(false)

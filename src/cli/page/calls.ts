@@ -2,7 +2,7 @@
  * Ties the tools' results in a stored conversation to their calls.
  */
 import type { Json, JsonObject } from "effect/Schema"
-import { isObject } from "./Value.tsx"
+import { isObject } from "../form/field.ts"
 
 export type Message = JsonObject & { readonly role: string }
 

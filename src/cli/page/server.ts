@@ -7,11 +7,14 @@ export type Query = Readonly<Record<string, string | number | undefined>>
 
 export const NO_ANSWER = "The inspector does not answer. Is its command still running?"
 
+const unanswered = (): never => {
+  throw new Error(NO_ANSWER)
+}
+
 const call = async <A>(url: string, init: RequestInit): Promise<A> => {
-  const response = await fetch(url, init).catch(() => {
-    throw new Error(NO_ANSWER)
-  })
-  const body: unknown = await response.json()
+  const response = await fetch(url, init).catch(unanswered)
+  // The connection can also break in the middle of the body.
+  const body: unknown = await response.json().catch(unanswered)
   if (response.ok) return body as A
   throw new Error((body as Failure).message)
 }

@@ -2,9 +2,13 @@
  * Phrases that the page and the terminal share.
  */
 import type { Breakpoint } from "../../graph/Checkpoint.ts"
+import type { Shortfall } from "../internal/needs.ts"
 import type { Standing, Step, Stop } from "../internal/views.ts"
 
 export const ORPHANED = "Its owner is gone, so it waits to be recovered or continued"
+
+export const unsendable = (signal: string): string =>
+  `To send "${signal}", the --module must export exactly one Task.signal of that name`
 
 export const number = (value: number): string => value.toLocaleString("en", { maximumFractionDigits: 8 })
 
@@ -21,6 +25,9 @@ export const wait = (wait: Standing["waits"][number]): string =>
   wait.kind === "timer"
     ? `${place(wait)} waits until ${time(wait.until)}`
     : `${place(wait)} waits for the signal "${wait.name}"`
+
+export const shortfall = ({ account, limit, needed, unit }: Shortfall): string =>
+  `${account === undefined ? "The thread" : `The account "${account}"`} may spend ${number(limit)} ${unit}, and needs ${number(needed)}`
 
 /** What has been spent, less what had been `before`. */
 export const spend = (spent: Step["spent"], before: Step["spent"] = {}): string => {

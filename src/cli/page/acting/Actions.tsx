@@ -24,11 +24,13 @@ export const Actions = ({ onActed, runnable, standing }: ActionsProps) => {
   const signals = runnable ? waits.flatMap((wait) => (wait.kind === "signal" ? wait.name : [])) : []
   // A budget's card has its own button to continue.
   const offer = isRunning ? "Cancel" : canGoOn && !shortfall ? "Continue" : undefined
+  // Without its form, that card would only repeat the stop's notice.
+  const needs = runnable ? standing : { ...standing, shortfall: undefined }
   return (
     <div id="actions">
       <Cards
         thread={standing}
-        needs={standing}
+        needs={needs}
         signals={signals}
         runnable={runnable}
         isRunning={isRunning}

@@ -14,25 +14,24 @@ interface Props {
   readonly slot: Slot
 }
 
-export const BudgetCard = ({ facts: { position, turn }, shortfall: { account, limit, needed, unit }, slot }: Props) => {
+export const BudgetCard = ({ facts: { position, turn }, shortfall, slot }: Props) => {
+  const { account, needed, unit } = shortfall
   const field = fieldOf({ type: "number", minimum: needed })
-  const owner = account === undefined ? "The thread" : `The account "${account}"`
   // The limit may have been raised elsewhere, or an account's period may have ended.
   const isKept = isBlank(slot.draft ?? {})
   return (
     <Card
       slot={slot}
       target={`${position} ${turn}`}
-      title={`${owner} may spend ${words.number(limit)} ${unit}, and needs ${words.number(needed)}`}
+      title={words.shortfall(shortfall)}
       form={(state) => <Form {...state} field={field} label="New limit" />}
       verdicts={[
         { caption: "Raise and continue", kind: "primary", read: (draft) => read(field, draft) },
         ...(isKept ? [{ caption: "Continue without raising", read: () => ({ value: null }) }] : [])
       ]}
-      actionFor={(amount, recursionLimit) => ({
+      actionFor={(amount) => ({
         _tag: "Continue",
         position,
-        recursionLimit,
         ...(typeof amount === "number" && { limits: { [unit]: amount }, account })
       })}
     >

@@ -8,11 +8,9 @@ import type { Key } from "../../../threads/Checkpointer.ts"
 import type { Path, Problem as Misfit } from "../../form/check.ts"
 import type { Draft, Reading } from "../../form/draft.ts"
 import { problemsIn } from "../../form/refusal.ts"
-import type { Action } from "../../internal/act.ts"
 import { Problem } from "../Problem.tsx"
-import { Press, useSender } from "./sending.tsx"
+import { type Intent, Press, useSender } from "./sending.tsx"
 import { setDraft } from "./shared.ts"
-import { BAD_LIMIT, recursionLimit } from "./StepLimit.tsx"
 
 /** What the list of cards knows about one. */
 export interface Slot {
@@ -48,7 +46,7 @@ interface Props {
   readonly children?: ComponentChildren
   readonly form?: ((state: FormState) => ComponentChildren) | undefined
   readonly verdicts: ReadonlyArray<Verdict>
-  readonly actionFor: (value: Json, recursionLimit: number) => Action
+  readonly actionFor: (value: Json) => Intent
 }
 
 const overlaps = (a: Path, b: Path): boolean => a.every((key, index) => index >= b.length || key === b[index])
@@ -68,20 +66,18 @@ export const Card = ({ actionFor, children, form, slot, target, title, verdicts 
   const onEdit = (next: Draft, path: Path): void => {
     setDraft(thread, name, next)
     setFound(problems.filter((problem) => !overlaps(problem.path, path)))
-    sender.refuse(undefined)
+    sender.clearRefusal()
   }
 
   const [presses, setPresses] = useState(0)
   const press = ({ read }: Verdict): void => {
     const reading = read(draft)
-    const limit = recursionLimit()
     setPresses(presses + 1)
     setFound("problems" in reading ? reading.problems : [])
-    if ("problems" in reading) return sender.refuse(undefined)
-    if (limit === undefined) return sender.refuse(BAD_LIMIT)
+    if ("problems" in reading) return sender.clearRefusal()
     // With a draft the card stays, so a person who came second does not take the other's answer for their own.
     setDraft(thread, name, draft)
-    sender.send(actionFor(reading.value, limit))
+    sender.send(actionFor(reading.value))
   }
 
   const card = useRef<HTMLElement>(null)
@@ -121,7 +117,7 @@ export const Card = ({ actionFor, children, form, slot, target, title, verdicts 
           </div>
         )
       )}
-      <Problem text={refused ? undefined : refusal} />
+      <Problem text={refused || (isGone && sender.isInDoubt) ? undefined : refusal} />
       {sender.dialog}
     </section>
   )

@@ -11,7 +11,7 @@ import type { Slot } from "./Card.tsx"
 import { useLingering } from "./lingering.ts"
 import { QuestionCard } from "./QuestionCard.tsx"
 import { drafts, nameOf, useShared } from "./shared.ts"
-import { SignalCard } from "./SignalCard.tsx"
+import { AwaitedSignal } from "./SignalCard.tsx"
 
 const PAGE = 20
 
@@ -32,7 +32,7 @@ const entriesOf = (needs: Needs, signals: ReadonlyArray<string>): ReadonlyArray<
   for (const name of new Set(signals))
     entries.push([
       `signal ${name}`,
-      (slot) => <SignalCard key={slot.name} name={name} position={position} slot={slot} />
+      (slot) => <AwaitedSignal key={slot.name} name={name} position={position} slot={slot} />
     ])
   if (shortfall)
     entries.unshift([

@@ -6,12 +6,12 @@ import { Problem } from "../Problem.tsx"
 import type { ActionsProps } from "./Actions.tsx"
 import { Press, useSender } from "./sending.tsx"
 
-export interface ForkProps extends ActionsProps {
+interface Props extends ActionsProps {
   /** The chosen checkpoint. Another one gets a new component. */
   readonly step: Step
 }
 
-export const Fork = ({ onActed, runnable, standing, step: { checkpointId } }: ForkProps) => {
+export const Fork = ({ onActed, runnable, standing, step: { checkpointId } }: Props) => {
   const { orphaned, position, status } = standing
   const { dialog, isReady, refusal, send } = useSender(standing, position, onActed)
   if (!runnable) return null

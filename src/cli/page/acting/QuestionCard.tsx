@@ -147,9 +147,9 @@ export const QuestionCard = ({ asked, slot }: { readonly asked: Asked; readonly 
       slot={slot}
       target={id}
       title={`${words.place(question)} ${title}`}
-      actionFor={(value, recursionLimit) => ({ _tag: "Answer", question: id, value, recursionLimit })}
+      actionFor={(value) => ({ _tag: "Answer", question: id, value })}
     >
-      {expiresAt !== undefined && <p class="label">Open until {new Date(expiresAt).toLocaleString()}</p>}
+      {expiresAt !== undefined && <p class="label">Open until {words.time(expiresAt)}</p>}
       {payload !== undefined && (
         <div class="payload">
           <span class="label">For the Send</span>

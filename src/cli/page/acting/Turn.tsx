@@ -6,7 +6,6 @@ import type { Key } from "../../../threads/Checkpointer.ts"
 import type { ActionFacts } from "../../internal/needs.ts"
 import { Problem } from "../Problem.tsx"
 import { Press, useSender } from "./sending.tsx"
-import { BAD_LIMIT, recursionLimit } from "./StepLimit.tsx"
 
 interface Props {
   readonly thread: Key & ActionFacts
@@ -19,12 +18,8 @@ interface Props {
 export const Turn = ({ children, offer, onActed, thread }: Props) => {
   const { position, turn } = thread
   const target = offer === "Cancel" ? turn : `${turn} ${position}`
-  const { dialog, isReady, refusal, refuse, send } = useSender(thread, target, onActed)
-  const press = (): void => {
-    if (offer === "Cancel") return send({ _tag: "Cancel", turn })
-    const limit = recursionLimit()
-    return limit === undefined ? refuse(BAD_LIMIT) : send({ _tag: "Continue", position, recursionLimit: limit })
-  }
+  const { dialog, isReady, refusal, send } = useSender(thread, target, onActed)
+  const press = () => send(offer === "Cancel" ? { _tag: "Cancel", turn } : { _tag: "Continue", position })
   return (
     <>
       <div class="buttons">

@@ -20,7 +20,7 @@ import { Turn } from "./Turn.tsx"
 const POLL_MILLIS = 2000
 const MOST_EMPTY_PAGES = 4
 
-export interface WaitingProps {
+interface WaitingProps {
   readonly graphs: ReadonlyArray<Graph>
   /** The graph that the list's filter names, if any. */
   readonly graph: string | undefined
@@ -48,9 +48,7 @@ const Entry = ({ isGone, onActed, open, runnable, thread }: EntryProps) => {
           </button>
         </h2>
         <span class="quiet">{thread.graph}</span>
-        <span class="label">
-          {isGone ? "has moved on" : `${thread.status} since ${new Date(thread.updatedAt).toLocaleString()}`}
-        </span>
+        <span class="label">{isGone ? "has moved on" : `${thread.status} since ${words.time(thread.updatedAt)}`}</span>
       </div>
       <Cards thread={thread} needs={needs} runnable={runnable} isRunning={false} onActed={onActed} />
       {needs && needs.more > 0 && <p class="label">Open the thread for {words.number(needs.more)} more questions.</p>}

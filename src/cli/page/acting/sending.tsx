@@ -7,9 +7,12 @@ import type { Key } from "../../../threads/Checkpointer.ts"
 import type { Action } from "../../internal/act.ts"
 import type { Confirmation } from "../../internal/errors.ts"
 import { messageOf, NO_ANSWER, post } from "../server.ts"
+import { BAD_LIMIT, recursionLimit } from "./StepLimit.tsx"
 
 /** Nobody reads this fast, so an earlier press was meant for whatever stood there before. */
 const SETTLE_MILLIS = 400
+
+const LOST = "The inspector did not answer, so this may or may not have been taken."
 
 /** Changes with whatever stands above the buttons within it, and so may move them. */
 export const Above = createContext("")
@@ -37,7 +40,19 @@ const Confirm = ({ confirm, message, reply }: Asked & { readonly reply: (agreed:
   )
 }
 
-export interface Sender {
+type Unlimited<A> = A extends unknown ? Omit<A, "recursionLimit"> : never
+
+/** An action, less the limit on supersteps that the whole page shares. */
+export type Intent = Unlimited<Action>
+
+/** Gives nothing if the action needs that limit, and what was typed is none. */
+const actionOf = (intent: Intent): Action | undefined => {
+  if (intent._tag !== "Answer" && intent._tag !== "Continue") return intent
+  const limit = recursionLimit()
+  return limit === undefined ? undefined : { ...intent, recursionLimit: limit }
+}
+
+interface Sender {
   /** The target has been in sight for a moment, and nothing has been sent for it. */
   readonly isReady: boolean
   readonly isPending: boolean
@@ -49,8 +64,8 @@ export interface Sender {
   readonly refusal: string | undefined
   /** The question that the action waits on, if any. */
   readonly dialog: ComponentChildren
-  readonly send: (action: Action) => void
-  readonly refuse: (refusal: string | undefined) => void
+  readonly send: (intent: Intent) => void
+  readonly clearRefusal: () => void
 }
 
 /** `target` changes whenever a press would mean something else, and `place` whenever the buttons move. */
@@ -77,19 +92,22 @@ export const useSender = ({ graph, id }: Key, target: string, onStored: () => vo
     setDialog(undefined)
     if (agreed) return deliver(action, [...confirmed, asked.confirm])
   }
-  const send = (action: Action): void => {
+  const send = (intent: Intent): void => {
+    const action = actionOf(intent)
+    if (action === undefined) return refuse(BAD_LIMIT)
     refuse(undefined)
     setPending(true)
     void deliver(action, [])
       .catch((error) => {
-        if (messageOf(error) === NO_ANSWER) setInDoubt(true)
-        refuse(messageOf(error))
+        const isLost = messageOf(error) === NO_ANSWER
+        if (isLost) setInDoubt(true)
+        refuse(isLost ? LOST : messageOf(error))
       })
       .finally(() => setPending(false))
   }
   const isSent = sent === target
   const isReady = settled === shown && !isPending && !isSent
-  return { isReady, isPending, isSent, isInDoubt, refusal, dialog, send, refuse }
+  return { isReady, isPending, isSent, isInDoubt, refusal, dialog, send, clearRefusal: () => refuse(undefined) }
 }
 
 interface PressProps {

@@ -87,11 +87,14 @@ export const encodeError = (codec: ErrorCodec, cause: Cause.Cause<unknown>): Err
   return Cause.hasFails(cause) ? { ...described, data: dataOf(codec, error) } : { ...described, defect: true }
 }
 
-const failedTaskIn = (checkpoint: Checkpoint | undefined): ErrorData["task"] => {
+const failedTaskIn = (checkpoint: Checkpoint | undefined): Pick<ErrorData, "task" | "timing"> => {
   const frame = checkpoint && runStateOf(checkpoint).frame
   const address = frame && failedTask(frame)
   const found = address && locate(frame, address)
-  return found && { id: found.id, node: found.task.node, path: found.path }
+  if (found === undefined) return {}
+  const { attempt, node, took = 0 } = found.task
+  // A task whose router failed may have run its node in an earlier turn.
+  return { task: { id: found.id, node, path: found.path }, timing: attempt ? { attempts: attempt, took } : undefined }
 }
 
 /** The guards of the first release. Clients switch over them, so the list is closed. */
@@ -111,7 +114,7 @@ const STATUS = { Done: "done", Paused: "paused", Suspended: "stopped" } as const
 
 export const endingOf = (codec: ErrorCodec, exit: Exit.Exit<Outcome, unknown>): Ending => {
   if (Exit.isSuccess(exit)) return { status: STATUS[exit.value._tag] }
-  const error = { ...encodeError(codec, exit.cause), task: failedTaskIn(checkpointIn(exit)) }
+  const error = { ...encodeError(codec, exit.cause), ...failedTaskIn(checkpointIn(exit)) }
   return { status: isGuard(error.tag) ? "stopped" : "failed", error }
 }
 

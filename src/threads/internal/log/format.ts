@@ -118,8 +118,11 @@ export const ErrorData = Schema.Struct({
   /** The error as its Schema encodes it, if it has one. */
   data: optional(Json),
   defect: Flag,
-  /** The task that failed, and the error's own fields and cause for a person to read. */
+  /** The task that failed. */
   task: optional(Schema.Struct({ id: Text, node: Text, path: Names })),
+  /** That task's attempts and milliseconds, which no result holds. */
+  timing: optional(Schema.Struct({ attempts: Int, took: Schema.Finite })),
+  /** The error's own fields and cause, for a person to read. */
   fields: optional(Values),
   cause: optional(Text)
 })
