@@ -185,9 +185,10 @@ export const throughSeams = (
     level.run.idAtRisk = false
     adopt()
   }
-  return Effect.suspend(() =>
+  const called = Effect.suspend(() =>
     foldEager<Seam, void>(level.seams, undefined, (_, seam) => hook(seam) ?? Effect.void)
-  ).pipe(Effect.mapBoth({ onFailure, onSuccess }), Effect.uninterruptible)
+  )
+  return Effect.uninterruptible(Effect.mapBoth(called, { onFailure, onSuccess }))
 }
 
 const record = (level: Level, progress: Progress, adopt: () => void): Erased<void> =>

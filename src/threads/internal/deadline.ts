@@ -1,7 +1,8 @@
 /**
  * Gives every operation of a store a deadline.
  */
-import type { Clock } from "effect/Clock"
+import { Clock } from "effect/Clock"
+import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type { Fiber } from "effect/Fiber"
@@ -42,24 +43,30 @@ export const withDeadline = (store: Store, millis: number): Store => {
   const tooLate = (name: string) =>
     new StoreError({ reason: "unavailable", message: `The store did not answer "${name}" within ${millis} ms` })
 
-  const join = <A>(name: string, fiber: Fiber<A, StoreError>, clock: Clock): Effect.Effect<A, StoreError> => {
-    let cancel: (() => void) | undefined
-    const first = Effect.callback<A, StoreError>((resume) => {
-      cancel = onDeadline(clock, () => resume(Effect.fail(tooLate(name))))
-      Unsafe.whenEnded(fiber, resume)
-    })
-    return Unsafe.observeExit(first, () => {
-      cancel?.()
-      Unsafe.interrupt(fiber)
-    })
-  }
-
   // The operation has a fiber of its own, because on a dead connection even its interruption can hang.
   const bounded = <A>(name: string, operation: Effect.Effect<A, StoreError>): Effect.Effect<A, StoreError> =>
-    Effect.flatMap(
-      Effect.forkDetach(operation, { startImmediately: true }),
-      (fiber) => Unsafe.poll(fiber) ?? Effect.clockWith((clock) => join(name, fiber, clock))
-    )
+    Effect.callback((resume) => {
+      const { context } = Unsafe.currentFiber()
+      const fiber = Effect.runForkWith(context)(operation)
+      const exit = Unsafe.poll(fiber)
+      if (exit !== undefined) return resume(exit)
+      let isAwaited = true
+      const leave = (): void => {
+        isAwaited = false
+        cancel()
+        Unsafe.interrupt(fiber)
+      }
+      const cancel = onDeadline(Context.get(context, Clock), () => {
+        leave()
+        resume(Effect.fail(tooLate(name)))
+      })
+      Unsafe.whenEnded(fiber, (ended) => {
+        if (!isAwaited) return
+        cancel()
+        resume(ended)
+      })
+      return Effect.sync(leave)
+    })
 
   const { catalog, inbox, records, schedules } = store
   return {

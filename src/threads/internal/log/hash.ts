@@ -1,7 +1,11 @@
 import * as Predicate from "effect/Predicate"
 import type * as Schema from "effect/Schema"
 
-const hex = (word: number): string => (word >>> 0).toString(16).padStart(8, "0")
+const BYTES = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"))
+
+/** `toString(16)` of a large number takes longer than hashing a short entry. */
+const hex = (word: number): string =>
+  BYTES[word >>> 24] + BYTES[(word >>> 16) & 255] + BYTES[(word >>> 8) & 255] + BYTES[word & 255]
 
 /**
  * A 64-bit hash of text, to notice accidents and not attacks. Stored data holds these, so the function must never

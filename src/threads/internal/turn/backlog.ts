@@ -48,7 +48,8 @@ export class Backlog {
   }
 
   clear(): void {
-    this.messages.clear()
+    // Clearing allocates a new table, and most supersteps have no messages.
+    if (this.messages.size > 0) this.messages.clear()
     this.size = this.pieces = 0
   }
 
