@@ -57,6 +57,34 @@ for (const { fresh, name, skip } of databases) {
       })
     )
 
+    it.effect("gives each change of a mixed group its own answer, and fences each write by its own lease", () =>
+      Effect.gen(function* () {
+        const { lease, store, texts } = yield* open(yield* fresh)
+        const [plain, oldEpoch, otherOwner, noted, closing, renewed] = yield* lease(6)
+        const note = { seq: 2, kind: "note", data: "noted" }
+        const answers = yield* Effect.all(
+          [
+            store.renew(renewed, 1000),
+            store.write({ ...oldEpoch, epoch: oldEpoch.epoch + 1 }, full("stale")),
+            store.write(plain, full("plain")),
+            store.write(closing, { ...full("last"), release: true }),
+            store.write({ ...otherOwner, owner: "you" }, full("foreign")),
+            store.write({ ...plain, id: "absent" }, full("lost")),
+            store.write(noted, { entries: [...full("first").entries, note] })
+          ],
+          { concurrency: "unbounded" }
+        )
+        assert.deepEqual(answers, ["renewed", "void", "written", "written", "void", "void", "written"])
+        assert.deepEqual(yield* together([plain, oldEpoch, otherOwner, noted, closing], texts), [
+          ["plain"],
+          [],
+          [],
+          ["first", "noted"],
+          ["last"]
+        ])
+      })
+    )
+
     it.effect("refuses a single entry whose place is taken, and does not take that for a lost lease", () =>
       Effect.gen(function* () {
         const { lease, store } = yield* open(yield* fresh)

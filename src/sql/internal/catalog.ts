@@ -8,8 +8,8 @@ import type { Fragment } from "effect/sql/Statement"
 import type { Catalog, Metadata, RecencyCursor, Status } from "../../threads/Checkpointer.ts"
 import { changedMetadata, STATUSES } from "../../threads/internal.ts"
 import { guarded } from "./errors.ts"
+import type { Apply } from "./groups.ts"
 import { COLUMNS, END_OF_TIME, type Heads, IS_STARTED } from "./heads.ts"
-import type { Apply } from "./inbox.ts"
 import { isPostgres } from "./transactions.ts"
 
 type Search = Parameters<Catalog["find"]>[0]

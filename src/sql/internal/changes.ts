@@ -149,6 +149,12 @@ export const appendOf = ({ epoch, graph, id, owner }: Lease, write: Write, now: 
   release: write.release || undefined
 })
 
+/** Most writes only add entries, and each database has a quicker way to store those. */
+export const onlyAddsEntries = (change: Change): boolean =>
+  change.op === "write" &&
+  !(change.head || change.wake || change.release || change.consume || change.blobs) &&
+  !(change.dropNotesBefore || change.truncateAt || change.keepBlobs)
+
 const lengthOf = (rows: ReadonlyArray<{ readonly data: string }> = []): number =>
   rows.reduce((sum, { data }) => sum + data.length, 0)
 

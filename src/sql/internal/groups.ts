@@ -5,20 +5,22 @@
  * group, so groups grow with the load and nothing waits for a timer. Effect's `RequestResolver` does not fit, since it
  * neither limits the batches on their way nor interrupts one that all its callers have left.
  */
+import { Clock } from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import type { SqlClient } from "effect/sql/SqlClient"
-import type { SqlError } from "effect/sql/SqlError"
+import type { StoreError } from "../../threads/Checkpointer.ts"
 import * as Unsafe from "../../unsafe.ts"
 import { type Answer, type Answers, type Change, type Database, sizeOf } from "./changes.ts"
+import { guarded } from "./errors.ts"
 
 /** A group holds at most this many changes and characters. A larger change goes alone. */
 const MAX_CHANGES = 256
 const MAX_SIZE = 2 ** 20
 
-/** Fewer changes than this are not worth sharing out among several senders. */
+/** Fewer changes than this are not worth a transaction beside one that is on its way, so they wait for that one. */
 const MIN_SHARE = 16
 
 /** A group that has taken this long may be on a stuck connection, so those behind it stop waiting for it. */
@@ -28,7 +30,7 @@ interface Call {
   readonly change: Change
   readonly context: Context.Context<never>
   /** The caller goes on with this Effect. */
-  readonly resume: (next: Effect.Effect<Answer, SqlError>) => void
+  readonly resume: (next: Effect.Effect<Answer, StoreError>) => void
   group?: Group
 }
 
@@ -38,9 +40,10 @@ interface Group {
   fiber?: Fiber.Fiber<unknown, unknown>
 }
 
-export type Submit = <C extends Change>(change: C) => Effect.Effect<Answers[C["op"]], SqlError>
+/** Applies the change that `make` gives for the present time. */
+export type Apply = <C extends Change>(make: (now: number) => C) => Effect.Effect<Answers[C["op"]], StoreError>
 
-export const makeGroups = (sql: SqlClient, database: Database): Submit => {
+export const makeGroups = (sql: SqlClient, database: Database): Apply => {
   const waiting = new Set<Call>()
   /** The groups on their way, oldest first, apart from those that have taken too long. */
   const sent = new Set<Group>()
@@ -64,18 +67,19 @@ export const makeGroups = (sql: SqlClient, database: Database): Submit => {
     return calls
   }
 
+  const applyAlone = (change: Change) => guarded(database.applyOne(change))
+
   /** What each caller goes on with. One whose change was refused with the others sends it again by itself. */
   const apply = (
     changes: ReadonlyArray<Change>
-  ): Effect.Effect<ReadonlyArray<Effect.Effect<Answer, SqlError>>, SqlError> =>
+  ): Effect.Effect<ReadonlyArray<Effect.Effect<Answer, StoreError>>, StoreError> =>
     changes.length === 1
-      ? Effect.map(database.applyOne(changes[0]), (answer) => [Effect.succeed(answer)])
+      ? Effect.map(applyAlone(changes[0]), (answer) => [Effect.succeed(answer)])
       : database.applyAll(changes).pipe(
           Effect.catchIf(database.isRefusal, () => Effect.succeed(changes.map(() => null))),
+          guarded,
           Effect.map((answers) =>
-            answers.map((answer, index) =>
-              answer === null ? database.applyOne(changes[index]) : Effect.succeed(answer)
-            )
+            answers.map((answer, index) => (answer === null ? applyAlone(changes[index]) : Effect.succeed(answer)))
           )
         )
 
@@ -105,8 +109,8 @@ export const makeGroups = (sql: SqlClient, database: Database): Submit => {
 
   const dispatch = (): void => {
     isScheduled = false
-    for (let free = database.concurrency - sent.size; free > 0 && waiting.size > 0; free--) send(take())
-    if (waiting.size === 0 || sent.size < database.concurrency || watch) return
+    while (sent.size < database.concurrency && waiting.size >= (sent.size === 0 ? 1 : MIN_SHARE)) send(take())
+    if (waiting.size === 0 || watch) return
     const [group] = sent
     // Run outside any caller's context, because a connection is stuck in real time, also under `TestClock`.
     watch = { group, timer: Effect.runFork(Effect.map(Effect.sleep(PATIENCE), () => stopWaitingFor(group))) }
@@ -134,17 +138,17 @@ export const makeGroups = (sql: SqlClient, database: Database): Submit => {
     return isIdle && before?.id === change.id && before.graph === change.graph
   }
 
-  const submit = (change: Change): Effect.Effect<Answer, SqlError> =>
-    Unsafe.withFiber(({ context }) => {
+  const submit = (make: (now: number) => Change): Effect.Effect<Answer, StoreError> =>
+    Effect.callback((resume) => {
+      const { context } = Unsafe.currentFiber()
+      const change = make(Unsafe.now(Context.get(context, Clock)))
       // A group runs in its first caller's context, and no other thread's write may depend on that caller's transaction.
       if (database.goesAlone(change) || isAlone(change) || Context.getOrUndefined(context, sql.transactionService))
-        return database.applyOne(change)
-      return Effect.callback<Answer, SqlError>((resume) => {
-        const call: Call = { change, context, resume }
-        waiting.add(call)
-        schedule()
-        return Effect.sync(() => leave(call))
-      })
+        return resume(applyAlone(change))
+      const call: Call = { change, context, resume }
+      waiting.add(call)
+      schedule()
+      return Effect.sync(() => leave(call))
     })
-  return submit as Submit
+  return submit as Apply
 }

@@ -4,9 +4,9 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type { SqlClient } from "effect/sql/SqlClient"
-import type { Inbox, StoreError } from "../../threads/Checkpointer.ts"
-import type { Answers, Change } from "./changes.ts"
+import type { Inbox } from "../../threads/Checkpointer.ts"
 import { guarded } from "./errors.ts"
+import type { Apply } from "./groups.ts"
 import { COLUMNS, END_OF_TIME, type Heads, listOf } from "./heads.ts"
 import type { Run } from "./transactions.ts"
 
@@ -37,9 +37,6 @@ export const makeWatchers = (lookMillis = LOOK_MILLIS): Watchers => {
     }
   }
 }
-
-/** Applies the change that `make` gives for the present time. */
-export type Apply = <C extends Change>(make: (now: number) => C) => Effect.Effect<Answers[C["op"]], StoreError>
 
 interface DueRow {
   readonly graph: string

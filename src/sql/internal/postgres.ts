@@ -1,10 +1,11 @@
 /**
- * Applies changes on PostgreSQL, as one call of the function `stategraph_apply`.
+ * Applies changes on PostgreSQL, as one statement that calls the functions `stategraph_append` and `stategraph_apply`.
  */
 import * as Effect from "effect/Effect"
 import * as Order from "effect/Order"
 import type { SqlClient } from "effect/sql/SqlClient"
-import type { Answer, Change, Database } from "./changes.ts"
+import type { Fragment } from "effect/sql/Statement"
+import { type Answer, type Change, type Database, onlyAddsEntries } from "./changes.ts"
 import { wasRolledBack } from "./errors.ts"
 import { makeRun } from "./transactions.ts"
 
@@ -13,22 +14,36 @@ const byThread = (a: Change, b: Change): number => Order.String(a.graph, b.graph
 
 export const makePostgres = (sql: SqlClient): Database => {
   const run = makeRun(sql)
-  const call = <A>(changes: ReadonlyArray<Change>, alone: boolean) =>
-    Effect.suspend(() =>
-      run(sql<{ answers: string }>`select stategraph_apply(${JSON.stringify(changes)}, ${alone}) as answers`)
-    ).pipe(Effect.map(([{ answers }]): ReadonlyArray<A> => JSON.parse(answers)))
+  const append = (writes: ReadonlyArray<Change>) => sql`stategraph_append(${JSON.stringify(writes)}) as appended`
+  const apply = (changes: ReadonlyArray<Change>, alone: boolean) =>
+    sql`stategraph_apply(${JSON.stringify(changes)}, ${alone}) as applied`
+  const select = (calls: Fragment) => run(sql<{ appended?: string; applied?: string }>`select ${calls}`)
+
+  const applyOne = (change: Change) =>
+    Effect.map(select(apply([change], true)), ([{ applied }]): Answer => JSON.parse(applied!)[0])
+
+  const applyAll: Database["applyAll"] = (changes) => {
+    const writes = changes.filter(onlyAddsEntries)
+    const others = changes.filter((change) => !onlyAddsEntries(change)).sort(byThread)
+    const calls = [...(writes.length > 0 ? [append(writes)] : []), ...(others.length > 0 ? [apply(others, false)] : [])]
+    return Effect.map(select(sql.csv(calls)), ([{ appended = "[]", applied = "[]" }]) => {
+      const answers: ReadonlyArray<Answer | null> = JSON.parse(applied)
+      const answerTo = new Map(others.map((change, index) => [change, answers[index]]))
+      for (const position of JSON.parse(appended)) answerTo.set(writes[position - 1], "written")
+      return changes.map((change) => answerTo.get(change) ?? null)
+    })
+  }
 
   return {
     concurrency: 2,
     goesAlone: () => false,
-    applyOne: (change) => Effect.map(call<Answer>([change], true), ([answer]) => answer),
-    applyAll: (changes) => {
-      const sorted = changes.toSorted(byThread)
-      return Effect.map(call<Answer | null>(sorted, false), (answers) => {
-        const answerTo = new Map(sorted.map((change, index) => [change, answers[index]]))
-        return changes.map((change) => answerTo.get(change) ?? null)
-      })
-    },
+    applyOne: (change) =>
+      onlyAddsEntries(change)
+        ? Effect.flatMap(select(append([change])), ([{ appended }]) =>
+            appended === "[]" ? applyOne(change) : Effect.succeed("written")
+          )
+        : applyOne(change),
+    applyAll,
     isRefusal: wasRolledBack
   }
 }

@@ -6,7 +6,16 @@ import * as Option from "effect/Option"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Entry } from "../../threads/Checkpointer.ts"
-import type { Acquire, Answer, Append, Change, Database, Delete, Renew } from "./changes.ts"
+import {
+  type Acquire,
+  type Answer,
+  type Append,
+  type Change,
+  type Database,
+  type Delete,
+  onlyAddsEntries,
+  type Renew
+} from "./changes.ts"
 import { isBusyFile } from "./errors.ts"
 import { COLUMNS, type HeadRow, LAST_EPOCH, SELECT_HEADS } from "./heads.ts"
 import { add, claim, listItems, type Run, type Values, withdraw } from "./sqliteInbox.ts"
@@ -96,9 +105,7 @@ const fenceOf = ({ epoch, graph, id, owner }: Renew | Append | Delete): Values =
 
 /** Most writes are one entry. Its statement checks the fence too, and needs no transaction around it. */
 const isOneEntry = (change: Append): boolean =>
-  (change.log?.length ?? 0) + (change.notes?.length ?? 0) === 1 &&
-  !(change.dropNotesBefore || change.truncateAt || change.blobs || change.keepBlobs || change.head || change.release) &&
-  !(change.consume || change.wake)
+  onlyAddsEntries(change) && (change.log?.length ?? 0) + (change.notes?.length ?? 0) === 1
 
 const WRITTEN = Effect.succeed<Answer>("written")
 

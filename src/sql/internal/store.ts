@@ -4,13 +4,12 @@
 import * as Effect from "effect/Effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { Blob, Entry, Service } from "../../threads/Checkpointer.ts"
-import * as Unsafe from "../../unsafe.ts"
 import { makeCatalog } from "./catalog.ts"
 import { appendOf } from "./changes.ts"
 import { guarded } from "./errors.ts"
 import { makeGroups } from "./groups.ts"
 import { COLUMNS, END_OF_LOG, headOf, isThread, listOf, makeHeads, pkOf } from "./heads.ts"
-import { type Apply, makeInbox, makeWatchers } from "./inbox.ts"
+import { makeInbox, makeWatchers } from "./inbox.ts"
 import { makePostgres } from "./postgres.ts"
 import { makeRecords } from "./records.ts"
 import { makeSchedules } from "./schedules.ts"
@@ -22,11 +21,9 @@ export const makeStore = (client: SqlClient, tables = 2): Service => {
   const sql = client.withoutTransforms()
   const run = makeRun(sql)
   const heads = makeHeads(sql, run, tables)
-  const submit = makeGroups(sql, isPostgres(sql) ? makePostgres(sql) : makeSqlite(sql))
+  const change = makeGroups(sql, isPostgres(sql) ? makePostgres(sql) : makeSqlite(sql))
 
   const watchers = makeWatchers()
-
-  const change: Apply = (make) => guarded(Effect.clockWith((clock) => submit(make(Unsafe.now(clock)))))
 
   return {
     acquire: ({ graph, id }, { create, metadata, millis, owner }) =>
