@@ -85,12 +85,14 @@ const sleeping =
 
       const late = await lateness((started) => started < TIMERS)
       wokeAt.clear()
-      const heap = await liveHeap()
+      // Collecting now keeps that work out of the idle time.
+      await liveHeap()
       await setTimeout(1000)
       const [cpu, idleFrom] = [process.cpuUsage(), performance.now()]
       await setTimeout(IDLE_MILLIS)
       const { system, user } = process.cpuUsage(cpu)
       const idle = (system + user) / 10 / (performance.now() - idleFrom)
+      const heap = await liveHeap()
 
       const dueAt = Date.now() + 3000
       await psql(url, copies(busy, BURST, `${dueAt}`, "wake_group"))

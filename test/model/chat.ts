@@ -1,5 +1,5 @@
 /** A chat that is several times longer than the model's context, held by an agent with a window. */
-import { Effect, Layer, Random, Schema } from "effect"
+import { Console, Effect, Layer, Random, Schema } from "effect"
 import { Agent, Checkpointer, Messages, Thread } from "effect-stategraph"
 import { Tool, Toolkit } from "effect/ai"
 import assert from "node:assert/strict"
@@ -72,6 +72,7 @@ export const chat = Effect.fnUntraced(
             Effect.sync(() => unfinished++)
           )
         )
+      if (turn % 10 === 0) yield* Console.log(`long-chat: turn ${turn} of ${turns}, summaries so far: ${summaries}`)
     }
     const { messages } = (yield* threads.state("chat")).state
     const stored = messages.filter(({ role }) => role === "user").map(Messages.text)
