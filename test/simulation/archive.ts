@@ -108,9 +108,12 @@ export const makeArchive = (world: World, definition) => {
       world.record("snapshot", { thread: lease.id })
     if (member !== "delete" && !(member === "write" && write.truncateAt)) return operation
     return Effect.suspend(() => {
-      const existed = lookNow(lease.id) || listed(lease.id).length > 0
+      // A thread exists from its first message. If all are withdrawn before it starts, the library deletes it.
+      const life = world.deletions.get(lease.id) ?? 0
+      const wasSent = world.all("arrived").some((item) => item.thread === lease.id && item.life === life)
+      const existed = lookNow(lease.id) || wasSent
       return Effect.map(operation, (result) => {
-        if (existed && result === "deleted") world.deletions.set(lease.id, (world.deletions.get(lease.id) ?? 0) + 1)
+        if (existed && result === "deleted") world.deletions.set(lease.id, life + 1)
         return result
       })
     })

@@ -1,6 +1,6 @@
 // What the inbox and the scheduler must get right when another process, or an outage, gets in between.
 import { assert, it } from "@effect/vitest"
-import { Effect, Schema } from "effect"
+import { Effect, Option, Schema } from "effect"
 import { Budget, Task } from "effect-stategraph"
 import { TestClock } from "effect/testing"
 import { chain, open, outage, passing, says, scheduled, withStore } from "./fixtures.ts"
@@ -44,6 +44,39 @@ it.effect(
     yield* passing(1, threads.send("t", { log: ["1"] }))
     yield* passing("3 minutes", Effect.all([interrupt("2"), interrupt("3")], { concurrency: 2 }))
     assert.deepEqual(yield* logOf(threads), ["1", "2", "3", "a"])
+  })
+)
+
+it.effect(
+  "keeps signals in order under a deadline, although the first sender's clock is ahead",
+  withStore(function* (store) {
+    const timed = () =>
+      Effect.map(Task.timeout(Task.receive(Paid), "1 minute"), (cents) => ({ log: Option.toArray(cents) }))
+    const graph = chain({ timed, receiving })
+    const sender = yield* open(graph, { store: { ...store, acquire: () => Effect.fail(outage) } })
+    yield* sender.send("t", {})
+    for (const [time, cents] of [
+      [61_000, 1],
+      [0, 2]
+    ])
+      yield* Effect.andThen(TestClock.setTime(time), sender.signal("t", Paid, cents))
+    yield* Effect.andThen(scheduled(graph), TestClock.adjust(1))
+    assert.deepEqual(yield* logOf(sender), [1, 2])
+  })
+)
+
+it.effect(
+  "forgets a thread, with its request ids, whose only message is withdrawn before it starts",
+  withStore(function* (store) {
+    const graph = chain({ a: says("a") })
+    const sender = yield* open(graph, { store: { ...store, acquire: () => Effect.fail(outage) } })
+    const send = (threads) => threads.send("t", { log: ["1"] }, { requestId: "first" })
+    assert.isTrue(yield* sender.withdraw("t", yield* send(sender)))
+    const threads = yield* scheduled(graph)
+    yield* TestClock.adjust(1)
+    assert.equal((yield* Effect.flip(threads.inbox("t")))._tag, "ThreadNotFoundError")
+    yield* passing(1, send(threads))
+    assert.deepEqual(yield* logOf(threads), ["1", "a"])
   })
 )
 

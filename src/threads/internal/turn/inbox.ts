@@ -26,8 +26,11 @@ export const inboxFor = (
   const oneAtATime = Unsafe.makeSemaphore(1)
 
   const takeSignal: Inbox["takeSignal"] = Effect.fnUntraced(function* (name, deadline) {
-    for (const { at, id, signal, value } of (yield* readItems(store, lease)).filter(isSignal)) {
-      if (signal !== name || at > deadline || taken.has(id) || !(yield* inbox.claim(lease, id))) continue
+    const signals = (yield* readItems(store, lease)).filter(isSignal).filter(({ signal }) => signal === name)
+    // Each has the time of its sender's clock. Whatever came before a signal that was in time was in time too.
+    const inTime = signals.slice(0, signals.findLastIndex(({ at }) => at <= deadline) + 1)
+    for (const { id, value } of inTime) {
+      if (taken.has(id) || !(yield* inbox.claim(lease, id))) continue
       taken.add(id)
       return { id, value }
     }
