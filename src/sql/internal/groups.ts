@@ -20,7 +20,7 @@ import { guarded } from "./errors.ts"
 const MAX_CHANGES = 256
 const MAX_SIZE = 2 ** 20
 
-/** Fewer changes than this are not worth a transaction beside one that is on its way, so they wait for that one. */
+/** While a group is on its way, another is sent only if this many changes wait. Fewer are not worth a transaction. */
 const MIN_SHARE = 16
 
 /** A group that has taken this long may be on a stuck connection, so those behind it stop waiting for it. */

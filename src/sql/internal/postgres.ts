@@ -19,8 +19,14 @@ export const makePostgres = (sql: SqlClient): Database => {
     sql`stategraph_apply(${JSON.stringify(changes)}, ${alone}) as applied`
   const select = (calls: Fragment) => run(sql<{ appended?: string; applied?: string }>`select ${calls}`)
 
-  const applyOne = (change: Change) =>
-    Effect.map(select(apply([change], true)), ([{ applied }]): Answer => JSON.parse(applied!)[0])
+  const applyOne: Database["applyOne"] = (change) => {
+    const applying = () => Effect.map(select(apply([change], true)), ([{ applied }]): Answer => JSON.parse(applied!)[0])
+    if (!onlyAddsEntries(change)) return applying()
+    // If the write is left out, `stategraph_apply` waits for its thread's lock, or says that its lease is lost.
+    return Effect.flatMap(select(append([change])), ([{ appended }]) =>
+      appended === "[]" ? applying() : Effect.succeed("written")
+    )
+  }
 
   const applyAll: Database["applyAll"] = (changes) => {
     const writes = changes.filter(onlyAddsEntries)
@@ -37,12 +43,7 @@ export const makePostgres = (sql: SqlClient): Database => {
   return {
     concurrency: 2,
     goesAlone: () => false,
-    applyOne: (change) =>
-      onlyAddsEntries(change)
-        ? Effect.flatMap(select(append([change])), ([{ appended }]) =>
-            appended === "[]" ? applyOne(change) : Effect.succeed("written")
-          )
-        : applyOne(change),
+    applyOne,
     applyAll,
     isRefusal: wasRolledBack
   }

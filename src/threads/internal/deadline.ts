@@ -50,6 +50,7 @@ export const withDeadline = (store: Store, millis: number): Store => {
       const fiber = Effect.runForkWith(context)(operation)
       const exit = Unsafe.poll(fiber)
       if (exit !== undefined) return resume(exit)
+      // An interrupted operation may end at once, and the caller must then get the timeout and not that interruption.
       let isAwaited = true
       const leave = (): void => {
         isAwaited = false

@@ -3,7 +3,7 @@
  * them all in one statement, which is quicker than the loop in `applyFunction.ts`. That file explains its settings.
  *
  * It gives a JSON array of the positions, from 1, of the writes that it stored. It waits for no lock and does not say why
- * it left a write out, so such a write goes to `stategraph_apply` next.
+ * it left a write out. Such a write is sent again alone, and goes to `stategraph_apply` if it is left out again.
  */
 export const APPEND_FUNCTION = `create function stategraph_append(writes jsonb) returns text
 language plpgsql

@@ -27,7 +27,7 @@ export const inboxFor = (
 
   const takeSignal: Inbox["takeSignal"] = Effect.fnUntraced(function* (name, deadline) {
     const signals = (yield* readItems(store, lease)).filter(isSignal).filter(({ signal }) => signal === name)
-    // Each has the time of its sender's clock. Whatever came before a signal that was in time was in time too.
+    // Senders' clocks differ, so the inbox's order decides: if a signal met the deadline, all earlier ones did too.
     const inTime = signals.slice(0, signals.findLastIndex(({ at }) => at <= deadline) + 1)
     for (const { id, value } of inTime) {
       if (taken.has(id) || !(yield* inbox.claim(lease, id))) continue
