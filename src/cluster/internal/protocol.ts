@@ -20,14 +20,16 @@ export interface Order {
   readonly call?: string
 }
 
+/** `order` and the reply are the JSON of wire.ts. `call` names the `Direct` message that went ahead, if one did. */
+export const TurnRpc = Rpc.make("Turn", {
+  payload: { requestId, order: Schema.String, call: Schema.optionalKey(Schema.String) },
+  success: Schema.String
+})
+  .annotate(ClusterSchema.Persisted, true)
+  .annotate(ClusterSchema.Uninterruptible, "client")
+
 const rpcs = [
-  // `order` and the reply are the JSON of wire.ts. `call` names the `Direct` message that went ahead, if one did.
-  Rpc.make("Turn", {
-    payload: { requestId, order: Schema.String, call: Schema.optionalKey(Schema.String) },
-    success: Schema.String
-  })
-    .annotate(ClusterSchema.Persisted, true)
-    .annotate(ClusterSchema.Uninterruptible, "client"),
+  TurnRpc,
   // It is declined with null after `expires`, when its `Turn` may have been answered by another runner.
   Rpc.make("Direct", {
     payload: { requestId, order: Schema.String, call: Schema.String, expires: Schema.Finite },
@@ -39,6 +41,8 @@ const rpcs = [
     ClusterSchema.Uninterruptible,
     "client"
   ),
+  // Says that the sender of a request's `Turn` still waits. If that is not running, it is delivered again.
+  Rpc.make("Remind", { payload: { requestId } }).annotate(ClusterSchema.Uninterruptible, "client"),
   // Answers once the thread has stored the request.
   Rpc.make("Accepted", { payload: { requestId } }),
   // The live events of one request's turn, or of the next turn to end. It begins with READY.

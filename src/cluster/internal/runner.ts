@@ -40,6 +40,7 @@ import { makeCalls } from "./calls.ts"
 import { refuseIfDeleted } from "./cutOff.ts"
 import { encodeEvent } from "./events.ts"
 import { entityOf, type Order, READY } from "./protocol.ts"
+import { makeRecovery, type Recovery } from "./recovery.ts"
 import { decodeRequest, encodeReply, encodeRequest } from "./wire.ts"
 
 /** The cluster looks for idle entities every five seconds at best. */
@@ -93,7 +94,7 @@ const passingTrouble = (id: string, cause: Cause.Cause<unknown>): string | undef
   return mayPass ? (error as Error).message : undefined
 }
 
-const makeHandlers = (host: Host, local: Backend, id: string) => {
+const makeHandlers = (host: Host, local: Backend, id: string, recovery: Recovery) => {
   const { drainMillis = 0, leaseMillis, spec, store } = host
   const deliveries = new Map<string, Delivery>()
   const watchers = new Set<Watcher>()
@@ -227,7 +228,7 @@ const makeHandlers = (host: Host, local: Backend, id: string) => {
 
   type About<Id> = Envelope<{ readonly requestId: Id }>
   return {
-    Turn: (envelope: Envelope<Order>) => answer(envelope, true),
+    Turn: (envelope: Envelope<Order>) => recovery.keepingReply(envelope.requestId, answer(envelope, true)),
 
     Direct: (envelope: Envelope<Order & { readonly expires: number }>) =>
       Effect.flatMap(Clock.currentTimeMillis, (now) =>
@@ -235,6 +236,9 @@ const makeHandlers = (host: Host, local: Backend, id: string) => {
       ),
 
     Adopt: ({ payload: { requestId } }: About<string>) => about(requestId, (delivery) => adopt(requestId, delivery)),
+
+    Remind: ({ payload }: About<string>) =>
+      Effect.suspend(() => (deliveries.get(payload.requestId)?.turns ? Effect.void : recovery.redeliver)),
 
     Accepted: ({ payload }: About<string>) => about(payload.requestId, ({ accepted }) => Deferred.await(accepted)),
 
@@ -266,7 +270,9 @@ export const serve = Effect.fnUntraced(function* (
   const entity = yield* entityOf(host.spec.name)
   // Made before the Entity, so that it closes after the Entity's turns have drained.
   const local = yield* makeLocal({ ...host, onStoreOutage: "retry", drainMillis: undefined })
-  const handlers = Effect.map(Entity.CurrentAddress, ({ entityId }) => makeHandlers(host, local, entityId))
+  const handlers = Entity.CurrentAddress.use((address) =>
+    Effect.map(makeRecovery(address), (recovery) => makeHandlers(host, local, address.entityId, recovery))
+  )
   yield* Layer.build(
     Layer.mergeAll(
       // The lease orders the turns, so that a second caller is refused as it is locally, and not queued.

@@ -15,15 +15,27 @@ const PATIENCE_MILLIS = 1000
 /** A runner carries a direct turn through an outage of the database, so its caller tries as long as this to store it. */
 const STORING = { schedule: Schedule.spaced("250 millis"), times: 60 }
 
+/** How often a sender makes sure that the cluster has not lost track of its stored message. */
+const REMIND = "5 seconds"
+
 export type Send = (thread: ReturnType<Client>, message: Order) => Effect.Effect<string, StoreError>
 
 const unreachable = (cause: { readonly _tag: string }): StoreError =>
   new StoreError({ reason: "unavailable", message: `The cluster did not take the turn: ${cause._tag}`, cause })
 
-export const sendStored: Send = (thread, message) => Effect.mapError(thread.Turn(message), unreachable)
+const storeAndAwait = (thread: ReturnType<Client>, message: Order) => {
+  const remind = Effect.suspend(() => thread.Remind({ requestId: message.requestId })).pipe(
+    Effect.timeout(REMIND),
+    Effect.exit,
+    Effect.delay(REMIND)
+  )
+  return Effect.raceFirst(thread.Turn(message), Effect.forever(remind))
+}
+
+export const sendStored: Send = (thread, message) => Effect.mapError(storeAndAwait(thread, message), unreachable)
 
 const sendCopy: Send = (thread, message) =>
-  thread.Turn(message).pipe(
+  storeAndAwait(thread, message).pipe(
     Effect.retry({ ...STORING, while: ({ _tag }) => _tag === "PersistenceError" }),
     Effect.mapError((cause) => {
       const message = `The cluster could not store the turn, which may have begun and may still finish: ${cause._tag}`
