@@ -1,5 +1,5 @@
 import { assert, describe, it } from "@effect/vitest"
-import { Effect, Schema } from "effect"
+import { Effect, Latch, Schema } from "effect"
 import { Budget, Task } from "effect-stategraph"
 import { TestClock } from "effect/testing"
 import { stores } from "../support/stores.ts"
@@ -128,6 +128,26 @@ it.effect(
     ])
     yield* Effect.andThen(quick.start("quick", {}, ann), passing("1 minute", slow.wait("slow")))
     assert.deepEqual((yield* quick.account("ann")).spent, { money: 1 })
+  })
+)
+
+it.effect(
+  "refuses a thread while another holds the credit, which comes back if that one's work never starts",
+  withStore(function* (store) {
+    const terms = capped({ limits: { money: 1 } })
+    const [reserved, fails] = [yield* Latch.make(), yield* Latch.make()]
+    const stalled = reserved.open.pipe(Effect.andThen(fails.await), Effect.andThen(Effect.fail(outage)))
+    const write = (lease, write) =>
+      write.entries?.some(({ kind }) => kind === "note") ? stalled : store.write(lease, write)
+    const [cutOff, other] = [
+      yield* open(spending(), { ...terms, store: { ...store, write } }),
+      yield* open(spending(), terms)
+    ]
+
+    yield* Effect.andThen(cutOff.submit("cut off", { input: {}, ...ann }), reserved.await)
+    assert.equal(yield* tagOf(other.start("t", {}, ann)), "BudgetExceededError")
+    yield* Effect.andThen(fails.open, Effect.exit(cutOff.wait("cut off")))
+    assert.deepEqual([(yield* other.account("ann")).spent, yield* tagOf(other.continue("t"))], [{ money: 0 }, "Done"])
   })
 )
 

@@ -58,7 +58,10 @@ const auditAccount = Effect.fnUntraced(function* (threads, ledger: string, team:
   const [granted, { credits }] = [count("granted"), (yield* threads.account(team)).spent]
   assert.ok(granted <= CREDITS, `${team} was granted ${granted} of ${CREDITS} credits`)
   assert.ok(granted <= credits && credits <= CREDITS, `${team} counts ${credits} credits, and was granted ${granted}`)
-  assert.ok(count("refused") === 0 || credits === CREDITS, `${team} was refused with credits left`)
+  // A draw that a fault cut short before its work gives its credit back, which may be after another was refused.
+  const cutShort = count("asked") - granted - count("refused")
+  assert.ok(credits - granted <= cutShort, `${team} counts credits that nobody asked for`)
+  assert.ok(count("refused") === 0 || credits + cutShort >= CREDITS, `${team} was refused with credits left`)
   return credits - granted
 })
 

@@ -55,7 +55,10 @@ const time = Effect.map(Clock.currentTimeMillis, (now) => ({ times: [now] }))
 
 export const ticketsOn = (ledger: string) => {
   const draw = Thread.Current.use(({ id }) =>
-    Budget.spend({ credits: 1 }, Effect.andThen(note(ledger, "granted", teamOf(id)), Effect.sleep(5))).pipe(
+    note(ledger, "asked", teamOf(id)).pipe(
+      Effect.andThen(
+        Budget.spend({ credits: 1 }, Effect.andThen(note(ledger, "granted", teamOf(id)), Effect.sleep(5)))
+      ),
       Effect.catchTag("BudgetExceededError", () => note(ledger, "refused", teamOf(id)))
     )
   )
