@@ -120,7 +120,7 @@ for (const landed of [false, true]) {
       const graph = chain({ a: says("a"), b: says("b") })
       const threads = yield* open(graph)
       for (const earlier of [[], [0, "a", "b"]]) {
-        for (let failAt = 1; failAt <= 4; failAt++) {
+        for (let failAt = 1; failAt <= 3; failAt++) {
           const id = `${earlier.length}-${failAt}`
           if (earlier.length > 0) yield* threads.start(id, { log: [0] })
           let writes = 0

@@ -3,27 +3,25 @@
  */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
-import { type Erased, type Outcome, runStateOf } from "../../../graph/internal.ts"
+import type { Erased, Outcome } from "../../../graph/internal.ts"
 import * as Unsafe from "../../../unsafe.ts"
 import { StoreError } from "../../Store.ts"
 import { RunFailedError } from "../../ThreadError.ts"
 import type { Host } from "../host.ts"
 import { groupOf } from "../log/context.ts"
-import { checkpointIn, restore, restoreError } from "../log/ending.ts"
+import { restore, restoreError } from "../log/ending.ts"
 import type { Fingerprint } from "../log/format.ts"
 import { stampOf } from "../read/cache.ts"
 import { decode, type Loaded, replayLeased } from "../read/head.ts"
 import { parseItems } from "../read/inbox.ts"
-import { report } from "../telemetry.ts"
 import { amendAndClose } from "./amend.ts"
-import { Appender } from "./appender.ts"
 import { AS_CANCELLED, closeOrphan } from "./close.ts"
-import { decideEnd, decideStart, isRepeatOfLatest, type Run, type Standing, wakeTimeOf } from "./decide.ts"
+import { decideStart, isRepeatOfLatest, type Standing, wakeTimeOf } from "./decide.ts"
 import { withLease } from "./lease.ts"
 import { findLostAnswers } from "./lostAnswers.ts"
 import { CANCELLED, storedLimitsOf, type TurnRequest } from "./request.ts"
-import { type Controls, runGraph, TurnFailure } from "./run.ts"
+import { type Controls, TurnFailure } from "./run.ts"
+import { runAndClose } from "./runAndClose.ts"
 import { alone } from "./suspects.ts"
 import { ALL_ITEMS, type LogWriter } from "./writer.ts"
 
@@ -141,48 +139,3 @@ const putOff = (
     Effect.ignore(writer.write({ release: true, wake }))
   )
 }
-
-const runAndClose = Effect.fnUntraced(function* (
-  host: Host,
-  writer: LogWriter,
-  standing: Standing,
-  run: Run,
-  controls: Controls
-): Effect.fn.Return<Outcome, unknown> {
-  const { head, loaded } = standing
-  const noteAttempts = (attempts: Run["attempts"]) =>
-    writer.write({ head: writer.headFor(head.status!, { ...loaded!.meta, attempts }, loaded!.meta.last) })
-  if (run.attempts) yield* noteAttempts(run.attempts)
-  if (run.turn.takeovers)
-    yield* report("takeover", head, `The turn is taken over (takeover ${run.turn.takeovers.count} without progress)`)
-
-  const log = new Appender(host.spec, writer, loaded?.stored)
-  const exit = yield* Effect.exit(runGraph(host, writer, log, standing, run, controls))
-
-  const closing = decideEnd(host, standing, run, writer.phase, exit)
-  switch (closing._tag) {
-    case "Unchanged":
-      // This attempt has ended in good order, so it does not count.
-      if (run.attempts && writer.phase._tag === "Leased") yield* Effect.ignore(noteAttempts(undefined))
-      return yield* exit
-    case "LeaveRunning":
-      return yield* closing.error
-    case "Close": {
-      const checkpoint = checkpointIn(exit)
-      if (checkpoint) log.partialState(runStateOf(checkpoint).frame)
-      if (closing.ending.status === "failed") log.failure(closing.ending.error!)
-      const wake = { at: wakeTimeOf(closing.ending.status, checkpoint), group: groupOf(log.context) }
-      const closed = Effect.uninterruptible(
-        Effect.map(writer.close(closing.ending, closing.turn, wake), () => {
-          // After a failed write the log lacks some of what the copy holds.
-          if (writer.error !== undefined) return
-          const { epoch, id } = writer.lease
-          host.cache.put({ id, last: writer.last, epoch, turn: closing.turn.turn }, log.stored!)
-        })
-      )
-      // The run's own error says more than a failure to store it, unless the turn is going to be tried again.
-      yield* Exit.isFailure(exit) && host.onStoreOutage === "fail" ? Effect.ignore(closed) : closed
-      return yield* exit
-    }
-  }
-})

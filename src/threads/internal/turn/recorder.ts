@@ -44,6 +44,8 @@ export interface RecorderHooks {
   readonly onStored: (what: Recorded) => void
   /** The context that came with the turn's answers. */
   readonly answeredBy: Schema.Json | undefined
+  /** No code of the user's runs between the run's end and the write that closes the turn. */
+  readonly closesAtOnce: boolean
 }
 
 /** One graph of the run. */
@@ -122,19 +124,24 @@ export class Recorder {
   }
 
   private seamOf(level: Level, first: Frame): Seam {
+    const isTop = level.address.length === 0
     let { state } = first
+    let width = first.tasks.length
     let since = this.log.now
     return {
-      commit: (next, previous, consumes) =>
-        this.store({ _tag: "Commit" }, () => {
+      commit: (next, previous, consumes) => {
+        const queue = () => {
           const at = this.log.now
           const source = sourceOf(previous.tasks)
           const took = source === "step" ? at - since || undefined : undefined
           level.commit(next, previous, { source, at, took, ran: ranOf(previous.tasks) })
           this.writer.consume(consumes)
           state = next.state
+          width = next.tasks.length
           since = at
-        }),
+        }
+        return this.store({ _tag: "Commit" }, queue, isTop && next.tasks.length === 0)
+      },
       leave: (tasks) =>
         this.store({ _tag: "Commit" }, () => {
           level.ensureStored()
@@ -150,12 +157,15 @@ export class Recorder {
             left: { source: "step", at, took: at - since || undefined, ran: ranOf(tasks) }
           })
         }),
-      record: (progress) =>
-        this.store(progress, () => {
+      record: (progress) => {
+        const queue = () => {
           level.ensureStored()
           this.log.note(this.noteOf(level, progress))
           if (progress._tag === "Entry" && progress.consumes !== undefined) this.writer.consume([progress.consumes])
-        }),
+        }
+        const pauses = progress._tag === "Task" && !progress.task.finished
+        return this.store(progress, queue, isTop && width === 1 && pauses)
+      },
       nested: (index, key, definition, frame) =>
         this.seamOf(this.childOf(level, state, childAddress(level.address, index, key), definition, frame), frame)
     }
@@ -223,9 +233,10 @@ export class Recorder {
       : { path, result: encodeProgress(level, progress.task, frameAt(this.log.stored!, level.address)!.state) }
   }
 
-  /** Queues with `queue`, which may throw `InvalidUpdateError`, and stores. */
-  private store(what: Recorded, queue: () => void): Erased<void> {
+  /** Queues with `queue`, which may throw `InvalidUpdateError`, and stores. What ends the run is left for the closing write. */
+  private store(what: Recorded, queue: () => void, endsRun = false): Erased<void> {
     return Effect.flatMap(Effect.try({ try: queue, catch: (error) => error as InvalidUpdateError }), () => {
+      if (endsRun && this.hooks.closesAtOnce && this.writer.phase._tag === "Open") return Effect.void
       const timing = what._tag === "Entry" ? what.timing : undefined
       if (timing === "with-next") return Effect.void
       return timing === "with-siblings" ? Effect.flatMap(Effect.yieldNow, () => this.flush(what)) : this.flush(what)

@@ -79,7 +79,7 @@ const startOf = (
 }
 
 const recorderFor = (
-  { spec }: Host,
+  { provide, spec }: Host,
   writer: LogWriter,
   log: Appender,
   loaded: Loaded | undefined,
@@ -100,6 +100,7 @@ const recorderFor = (
       }
     },
     answeredBy: origin._tag === "PendingWork" ? origin.answeredBy : undefined,
+    closesAtOnce: provide === undefined,
     onStored: (what) => {
       if (what._tag === "Entry" && what.answers !== undefined) unstoredAnswers.delete(what.answers)
       if (unstoredAnswers.size === 0) controls.onAccepted()

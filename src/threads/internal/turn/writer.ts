@@ -42,11 +42,11 @@ export class LogWriter {
   phase: Phase = { _tag: "Leased" }
   /** The highest `seq` given out. */
   last: number
+  /** The highest `seq` known to be stored. */
+  stored: number
   /** While it is `"releasing"`, a renewal that finds it void has only met this writer's own release. */
   leaseIs: "held" | "releasing" | "gone" = "held"
   private readonly store: Store
-  /** The highest `seq` known to be stored. */
-  private stored: number
   private queued: Array<Entry> = []
   /** What the next write does besides adding entries. */
   private extra: Write | undefined
@@ -154,8 +154,11 @@ export class LogWriter {
   }
 
   private fenced(operation: Effect.Effect<string, StoreError>, endsLease: boolean): Effect.Effect<void, WriteError> {
+    const mayHaveReleased = this.leaseIs === "releasing"
     if (endsLease && this.leaseIs === "held") this.leaseIs = "releasing"
     return Effect.flatMap(operation, (result) => {
+      // A write that failed may have ended the lease all the same, which is no loss to report.
+      if (result === "void" && mayHaveReleased) this.leaseIs = "gone"
       if (result === "void") return this.lose()
       if (endsLease) this.leaseIs = "gone"
       return Effect.void

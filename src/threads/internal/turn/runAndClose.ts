@@ -1,0 +1,82 @@
+/**
+ * Runs a turn's graph, and stores how it ended as `decideEnd` says.
+ */
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import { type Outcome, runStateOf } from "../../../graph/internal.ts"
+import type { Host } from "../host.ts"
+import { groupOf } from "../log/context.ts"
+import { checkpointIn } from "../log/ending.ts"
+import { report } from "../telemetry.ts"
+import { Appender } from "./appender.ts"
+import { type Closing, decideEnd, type Run, type Standing, wakeTimeOf } from "./decide.ts"
+import type { Commit } from "./recorder.ts"
+import { type Controls, runGraph } from "./run.ts"
+import type { LogWriter, WriteError } from "./writer.ts"
+
+export const runAndClose = Effect.fnUntraced(function* (
+  host: Host,
+  writer: LogWriter,
+  standing: Standing,
+  run: Run,
+  controls: Controls
+): Effect.fn.Return<Outcome, unknown> {
+  const { head, loaded } = standing
+  const noteAttempts = (attempts: Run["attempts"]) =>
+    writer.write({ head: writer.headFor(head.status!, { ...loaded!.meta, attempts }, loaded!.meta.last) })
+  if (run.attempts) yield* noteAttempts(run.attempts)
+  if (run.turn.takeovers)
+    yield* report("takeover", head, `The turn is taken over (takeover ${run.turn.takeovers.count} without progress)`)
+
+  const log = new Appender(host.spec, writer, loaded?.stored)
+  // The last checkpoint may be stored only by the closing write, and nobody must hear of it before that.
+  let unannounced: Commit | undefined
+  const publishCommit: Controls["publishCommit"] = (commit) =>
+    commit.id <= writer.stored ? controls.publishCommit(commit) : Effect.sync(() => void (unannounced = commit))
+
+  const close = Effect.fnUntraced(function* (exit: Exit.Exit<Outcome, unknown>): Effect.fn.Return<Outcome, unknown> {
+    const closing = decideEnd(host, standing, run, writer.phase, exit)
+    switch (closing._tag) {
+      case "Unchanged":
+        // This attempt has ended in good order, so it does not count.
+        if (run.attempts && writer.phase._tag === "Leased") yield* Effect.ignore(noteAttempts(undefined))
+        return yield* exit
+      case "LeaveRunning":
+        return yield* closing.error
+      case "Close": {
+        const holdsLastStep = Exit.isSuccess(exit) && writer.stored < writer.last
+        const closed = yield* Effect.exit(
+          holdsLastStep && writer.error ? Effect.void : storeEnding(host, writer, log, closing, exit)
+        )
+        // The run has then failed to store a step, as it might have any other.
+        if (holdsLastStep && writer.error) return yield* close(Exit.fail(writer.error))
+        if (unannounced && unannounced.id <= writer.stored) yield* controls.publishCommit(unannounced)
+        // The run's own error says more than a failure to store it, unless the turn is going to be tried again.
+        yield* Exit.isFailure(exit) && host.onStoreOutage === "fail" ? Effect.ignore(closed) : closed
+        return yield* exit
+      }
+    }
+  })
+  return yield* close(yield* Effect.exit(runGraph(host, writer, log, standing, run, { ...controls, publishCommit })))
+})
+
+const storeEnding = (
+  { cache }: Host,
+  writer: LogWriter,
+  log: Appender,
+  { ending, turn }: Extract<Closing, { readonly _tag: "Close" }>,
+  exit: Exit.Exit<Outcome, unknown>
+): Effect.Effect<void, WriteError> => {
+  const checkpoint = checkpointIn(exit)
+  if (checkpoint) log.partialState(runStateOf(checkpoint).frame)
+  if (ending.status === "failed") log.failure(ending.error!)
+  const wake = { at: wakeTimeOf(ending.status, checkpoint), group: groupOf(log.context) }
+  return Effect.uninterruptible(
+    Effect.map(writer.close(ending, turn, wake), () => {
+      // After a failed write the log lacks some of what the copy holds.
+      if (writer.error !== undefined) return
+      const { epoch, id } = writer.lease
+      cache.put({ id, last: writer.last, epoch, turn: turn.turn }, log.stored!)
+    })
+  )
+}

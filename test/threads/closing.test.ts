@@ -1,0 +1,92 @@
+// A turn's last step, or its pause, is stored by the write that ends the turn.
+import { assert, it } from "@effect/vitest"
+import { Effect, Layer, Schema, Stream } from "effect"
+import { START, StateGraph, Task } from "effect-stategraph"
+import { answering, chain, Log, observed, open, outage, passing, says, withStore } from "./fixtures.ts"
+
+const graph = chain({ a: says("a"), b: says("b") })
+
+/** Each write, as the status that it sets and the kinds of its entries. */
+const noting = (store, writes) => ({
+  ...store,
+  write: (lease, write) =>
+    Effect.map(store.write(lease, write), (result) => {
+      writes.push([write.head?.status, ...(write.entries ?? []).map(({ kind }) => kind)].join(" ").trim())
+      return result
+    })
+})
+
+const commitsOf = (stream, heard) =>
+  Stream.runForEach(stream, (event) =>
+    Effect.sync(() => event._tag === "Committed" && heard.push(`step ${event.step}`))
+  )
+
+it.effect(
+  "stores the last step with the end of the turn, and announces it",
+  withStore(function* (store) {
+    const [writes, heard] = [[], []]
+    const threads = yield* open(graph, { store: noting(store, writes) })
+    yield* commitsOf(threads.stream("t", { input: {} }), heard)
+    assert.deepEqual(writes, ["running full", "delta", "done delta"])
+    assert.deepEqual(heard, ["step 0", "step 1", "step 2"])
+  })
+)
+
+it.effect(
+  "stores a lone task's question with the pause, and one that has a sibling at once",
+  withStore(function* (store) {
+    const writes = []
+    const ask = () => Effect.map(Task.ask("Go on?", Schema.String), (answer) => ({ log: [answer] }))
+    const threads = yield* open(chain({ ask }), { store: noting(store, writes) })
+    const { checkpoint } = yield* threads.start("t", {})
+    assert.deepEqual(writes.splice(0), ["running full", "paused note"])
+    assert.deepEqual((yield* (yield* open(chain({ ask }))).answer("t", answering(checkpoint, "yes"))).output.log, [
+      "yes"
+    ])
+
+    const slow = () => Effect.as(Effect.sync(() => writes.push("sibling ends")).pipe(Effect.delay(5)), {})
+    const both = StateGraph.make(Log)
+      .addNode("ask", ask)
+      .addNode("slow", slow)
+      .addEdge(START, "ask")
+      .addEdge(START, "slow")
+    yield* passing(5, (yield* open(both.compile(), { store: noting(store, writes) })).start("both", {}))
+    assert.deepEqual(writes.slice(0, 3), ["running full", "note", "sibling ends"])
+  })
+)
+
+it.effect(
+  "does not let the last step wait for the services of the turn to close",
+  withStore(function* (store) {
+    const writes = []
+    const provide = () =>
+      Layer.effectDiscard(Effect.addFinalizer(() => Effect.sync(() => writes.push("services close"))))
+    yield* (yield* open(graph, { store: noting(store, writes), provide })).start("t", {})
+    assert.deepEqual(writes, ["running full", "delta", "delta", "services close", "done"])
+  })
+)
+
+for (const landed of [false, true]) {
+  it.effect(
+    `fails with the store's error, and announces no last step, if that write ${landed ? "landed" : "was refused"}`,
+    withStore(function* (store) {
+      const write = (lease, write) =>
+        write.head?.status === "done"
+          ? Effect.andThen(landed ? store.write(lease, write) : Effect.void, Effect.fail(outage))
+          : store.write(lease, write)
+      const heard = []
+      const { count } = yield* observed(
+        Effect.gen(function* () {
+          const threads = yield* open(graph, { store: { ...store, write } })
+          assert.strictEqual(yield* Effect.flip(commitsOf(threads.stream("t", { input: {} }), heard)), outage)
+        })
+      )
+      assert.deepEqual([heard, count("stategraph_leases_lost_total")], [["step 0", "step 1"], 0])
+
+      const threads = yield* open(graph)
+      const { state, status } = yield* threads.state("t")
+      assert.deepEqual([status, state.log], landed ? ["done", ["a", "b"]] : ["failed", ["a"]])
+      assert.deepEqual((yield* threads.continue("t")).output.log, ["a", "b"])
+    })
+  )
+}
