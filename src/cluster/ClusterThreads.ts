@@ -98,11 +98,9 @@ export const layer = <
   Layer.effect(
     threads,
     Effect.gen(function* () {
-      const host = yield* makeHost(specOf(threads), {
-        ...options,
-        lease: options?.lease ?? LEASE,
-        drain: options?.drain ?? "5 seconds"
-      })
+      const settings = { ...options, lease: options?.lease ?? LEASE, drain: options?.drain ?? "5 seconds" }
+      // A thread's next turn comes to the same runner, so even a short thread is worth keeping.
+      const host = yield* makeHost(specOf(threads), settings, { keepsShortThreads: true })
       yield* serve(host, options ?? {})
       const asClient = recordingCutOffTurns(host)
       return makeService(asClient, yield* makeClient(asClient))

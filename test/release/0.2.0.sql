@@ -2,7 +2,7 @@
 -- PostgreSQL database dump
 --
 
-\restrict ung675h3GH8wEEW1pMjW3XsFA8qaBQ3y0SHhodc5ipgQAcfiLqD1kItwWwjuNgt
+\restrict hqF9xSS9KDEBjAZrhM4LSop4XDccqUXzuWtEko4AjuPIFqBsuPqDS4CBVmj74g1
 
 -- Dumped from database version 15.18 (Debian 15.18-0+deb12u1)
 -- Dumped by pg_dump version 15.18 (Debian 15.18-0+deb12u1)
@@ -53,6 +53,33 @@ end $$;
 
 
 --
+-- Name: stategraph_append_one(text, text, bigint, text, integer, text, text); Type: FUNCTION; Schema: public; Owner: -
+--
+
+CREATE FUNCTION public.stategraph_append_one(of_graph text, of_id text, of_epoch bigint, of_owner text, new_seq integer, new_kind text, new_data text) RETURNS boolean
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    SET enable_sort TO 'off'
+    SET plan_cache_mode TO 'force_generic_plan'
+    SET jit TO 'off'
+    AS $$
+begin
+  if new_kind = 'note' then
+    insert into stategraph_notes (thread, seq, kind, data)
+      select pk, new_seq, new_kind, new_data from (select pk, epoch, owner from stategraph_threads
+        where graph = of_graph and id between of_id and of_id order by id for no key update) as t
+      where epoch = of_epoch and owner = of_owner;
+  else
+    insert into stategraph_log (thread, seq, kind, data)
+      select pk, new_seq, new_kind, new_data from (select pk, epoch, owner from stategraph_threads
+        where graph = of_graph and id between of_id and of_id order by id for no key update) as t
+      where epoch = of_epoch and owner = of_owner;
+  end if;
+  return found;
+end $$;
+
+
+--
 -- Name: stategraph_apply(jsonb, boolean); Type: FUNCTION; Schema: public; Owner: -
 --
 
@@ -89,6 +116,18 @@ begin
             where thread = (select pk from stategraph_threads
               where graph = c.graph and id between c.id and c.id order by id)
             order by id) as i;
+        exit;
+      end if;
+
+      if c.op = 'request' then
+        select case when (select seq from stategraph_log
+              where thread = logged.thread and kind = 'request' and seq > logged.seq order by seq limit 1) is null
+            then '"latest"'::json else '"earlier"'::json end
+          into answer from stategraph_log as logged
+          where thread = (select pk from stategraph_threads
+              where graph = c.graph and id between c.id and c.id order by id)
+            and kind = 'request' and data = c.data;
+        answer := coalesce(answer, '"missing"');
         exit;
       end if;
 
@@ -647,8 +686,8 @@ COPY public.cluster_locks (shard_id, address, acquired_at) FROM stdin;
 --
 
 COPY public.cluster_messages (id, rowid, message_id, shard_id, entity_type, entity_id, kind, tag, payload, headers, trace_id, span_id, sampled, processed, request_id, reply_id, last_reply_id, last_read, deliver_at) FROM stdin;
-133902316808966144	1	\N	default:299	stategraph/desks	served	0	Turn	{"requestId":"greeting","order":"{\\"v\\":2,\\"sum\\":\\"89ba7c44457f2d25\\",\\"limits\\":{},\\"context\\":{\\"user\\":\\"di\\"},\\"order\\":{\\"_tag\\":\\"Start\\",\\"input\\":{\\"job\\":\\"greet\\"},\\"metadata\\":{\\"user\\":\\"di\\"}}}"}	{}	cfc06f2f28be9765dcd79677201f8fa8	361413955912189e	t	t	133902316808966144	\N	133902317069012992	2026-12-31 04:39:54.274881	\N
-133902316543168512	2	\N	default:295	stategraph/desks	unsent	0	Turn	{"requestId":"greeting","order":"{\\"v\\":2,\\"sum\\":\\"89ba7c44457f2d25\\",\\"limits\\":{},\\"context\\":{\\"user\\":\\"di\\"},\\"order\\":{\\"_tag\\":\\"Start\\",\\"input\\":{\\"job\\":\\"greet\\"},\\"metadata\\":{\\"user\\":\\"di\\"}}}"}	{}	e5ed8f5e18bdcab82b4461ac744bb08f	7babbe4929a6364c	t	f	133902316543168512	\N	\N	\N	\N
+133902316863492096	1	\N	default:299	stategraph/desks	served	0	Turn	{"requestId":"greeting","order":"{\\"v\\":2,\\"sum\\":\\"89ba7c44457f2d25\\",\\"limits\\":{},\\"context\\":{\\"user\\":\\"di\\"},\\"order\\":{\\"_tag\\":\\"Start\\",\\"input\\":{\\"job\\":\\"greet\\"},\\"metadata\\":{\\"user\\":\\"di\\"}}}"}	{}	9d5c3a8e4fcfc8e078a18f5466d64aa3	1922f40e9f4e23c1	t	t	133902316863492096	\N	133902317077401600	2026-12-31 07:09:57.501879	\N
+133902316488757248	2	\N	default:295	stategraph/desks	unsent	0	Turn	{"requestId":"greeting","order":"{\\"v\\":2,\\"sum\\":\\"89ba7c44457f2d25\\",\\"limits\\":{},\\"context\\":{\\"user\\":\\"di\\"},\\"order\\":{\\"_tag\\":\\"Start\\",\\"input\\":{\\"job\\":\\"greet\\"},\\"metadata\\":{\\"user\\":\\"di\\"}}}"}	{}	2e9e37c63b11657b72ded0ce8570db99	1f6fc1d1e56ec4fe	t	f	133902316488757248	\N	\N	\N	\N
 \.
 
 
@@ -657,12 +696,12 @@ COPY public.cluster_messages (id, rowid, message_id, shard_id, entity_type, enti
 --
 
 COPY public.cluster_migrations (migration_id, created_at, name) FROM stdin;
-1	2026-12-31 04:39:54.185244+00	create_tables
-2	2026-12-31 04:39:54.185244+00	entity_type_size
-3	2026-12-31 04:39:54.185244+00	pg_messages_rowid_index
-4	2026-12-31 04:39:54.185244+00	mssql_lookup_indexes
-5	2026-12-31 04:39:54.185244+00	retention_index
-6	2026-12-31 04:39:54.185244+00	address_index
+1	2026-12-31 07:09:57.417108+00	create_tables
+2	2026-12-31 07:09:57.417108+00	entity_type_size
+3	2026-12-31 07:09:57.417108+00	pg_messages_rowid_index
+4	2026-12-31 07:09:57.417108+00	mssql_lookup_indexes
+5	2026-12-31 07:09:57.417108+00	retention_index
+6	2026-12-31 07:09:57.417108+00	address_index
 \.
 
 
@@ -671,7 +710,7 @@ COPY public.cluster_migrations (migration_id, created_at, name) FROM stdin;
 --
 
 COPY public.cluster_replies (id, rowid, kind, request_id, payload, sequence, acked) FROM stdin;
-133902317069012992	1	0	133902316808966144	{"_tag":"Success","value":"{\\"v\\":2,\\"sum\\":\\"583b80541c95ec93\\",\\"last\\":5,\\"status\\":\\"done\\",\\"checkpoint\\":{\\"version\\":0,\\"runId\\":\\"c566e9da305552be73b0fc6491676eef\\",\\"slots\\":{\\"budget\\":{\\"money\\":{\\"spent\\":\\"2\\",\\"estimated\\":\\"0\\"}}},\\"frame\\":{\\"step\\":1,\\"changes\\":{\\"job\\":{\\"set\\":\\"greet\\"},\\"log\\":{\\"set\\":[\\"Hello, di\\"]}},\\"tasks\\":[]}}}"}	\N	f
+133902317077401600	1	0	133902316863492096	{"_tag":"Success","value":"{\\"v\\":2,\\"sum\\":\\"04d23f574d7a0ba3\\",\\"last\\":5,\\"status\\":\\"done\\",\\"checkpoint\\":{\\"version\\":0,\\"runId\\":\\"dda69cb10e6e6207ab1771b25e09766d\\",\\"slots\\":{\\"budget\\":{\\"money\\":{\\"spent\\":\\"2\\",\\"estimated\\":\\"0\\"}}},\\"frame\\":{\\"step\\":1,\\"changes\\":{\\"job\\":{\\"set\\":\\"greet\\"},\\"log\\":{\\"set\\":[\\"Hello, di\\"]}},\\"tasks\\":[]}}}"}	\N	f
 \.
 
 
@@ -680,7 +719,7 @@ COPY public.cluster_replies (id, rowid, kind, request_id, payload, sequence, ack
 --
 
 COPY public.cluster_runner_migrations (migration_id, created_at, name) FROM stdin;
-1	2026-12-31 04:39:54.159887+00	create_tables
+1	2026-12-31 07:09:57.39496+00	create_tables
 \.
 
 
@@ -716,8 +755,8 @@ jobs	{"v":2,"sum":"25fa15b1ebaa6549","nodes":[{"name":"model"},{"name":"tools"}]
 --
 
 COPY public.stategraph_inbox (thread, id, at, data, claimed) FROM stdin;
-4	1	1767614400154	{"v":2,"sum":"60594b9cd9bb85fe","signal":"paid","value":"100000000000000000000"}	\N
-4	2	1767614400160	{"v":2,"sum":"b1b141c8240a9876","input":{"job":"greet"},"whenBusy":"queue","context":{"user":"cy"},"limits":{},"version":0}	\N
+4	1	1767614400149	{"v":2,"sum":"60594b9cd9bb85fe","signal":"paid","value":"100000000000000000000"}	\N
+4	2	1767614400153	{"v":2,"sum":"b1b141c8240a9876","input":{"job":"greet"},"whenBusy":"queue","context":{"user":"cy"},"limits":{},"version":0}	\N
 \.
 
 
@@ -736,25 +775,25 @@ COPY public.stategraph_inbox_requests (thread, id, item, fingerprint) FROM stdin
 --
 
 COPY public.stategraph_log (thread, seq, kind, data) FROM stdin;
-1	1	full	{"v":2,"sum":"5e9d5739b81af95f","version":0,"runId":"522497dd02e4b2b0738a8ed9d7b97573","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400047,"ran":[{"node":"__start__","to":["greet"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"greet"},"log":{"set":[]}},"tasks":[{"node":"greet"}]}}
-1	4	delta	{"v":2,"sum":"7fc4d8fc9c081ed3","parent":1,"source":"step","at":1767614400056,"took":9,"ran":[{"node":"greet"}],"results":[[0,{"writes":[{"log":["old",{"set":["Hello, ada"]}]}],"took":6}]],"slots":{"budget":{"money":{"spent":"2","estimated":"0"}}},"frame":{"step":1,"changes":{"log":{"set":["Hello, ada"]}},"tasks":[]}}
-2	1	full	{"v":2,"sum":"72ee8b2086ea1d57","blobs":["1.0.6c2fb32cb7bd2552"],"version":0,"runId":"85de662c45aa1a0a65cfa09e7816f3f0","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400087,"ran":[{"node":"__start__","to":["call"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"call"},"scan":{"set":"\\u00000"},"where":{"set":{"~as":"string","value":"Room 12"}},"stock":{"set":[["tea",3]]},"log":{"set":[]}},"tasks":[{"node":"call"}]}}
+1	1	full	{"v":2,"sum":"7133bbba48a14526","version":0,"runId":"795e15340971ed92408e55119a0031b4","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400057,"ran":[{"node":"__start__","to":["greet"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"greet"},"log":{"set":[]}},"tasks":[{"node":"greet"}]}}
+1	4	delta	{"v":2,"sum":"b8b59b1267e5f941","parent":1,"source":"step","at":1767614400064,"took":7,"ran":[{"node":"greet"}],"results":[[0,{"writes":[{"log":["old",{"set":["Hello, ada"]}]}],"took":5}]],"slots":{"budget":{"money":{"spent":"2","estimated":"0"}}},"frame":{"step":1,"changes":{"log":{"set":["Hello, ada"]}},"tasks":[]}}
+2	1	full	{"v":2,"sum":"865754ec06dec483","blobs":["1.0.6c2fb32cb7bd2552"],"version":0,"runId":"56261f0e11d283ac851edbefba02cf6a","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400094,"ran":[{"node":"__start__","to":["call"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"call"},"scan":{"set":"\\u00000"},"where":{"set":{"~as":"string","value":"Room 12"}},"stock":{"set":[["tea",3]]},"log":{"set":[]}},"tasks":[{"node":"call"}]}}
 2	2	request	first
-3	1	full	{"v":2,"sum":"56a642493f7c1fbb","version":0,"runId":"ec9961791bfc6b81823dfbbf79d42d45","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400104,"ran":[{"node":"__start__","to":["call"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"call"},"log":{"set":[]}},"tasks":[{"node":"call"}]}}
-3	10	delta	{"v":2,"sum":"00a62d94eb2c49d3","parent":1,"source":"step","at":1767614400124,"took":4,"ran":[{"node":"call"}],"results":[[0,{"writes":[{"log":["old",{"set":["read","stamped","signed by A"]}]}],"took":3}]],"frame":{"step":1,"changes":{"log":{"set":["read","stamped","signed by A"]}},"tasks":[]}}
-3	11	full	{"v":2,"sum":"a99d99b044b759f1","version":0,"runId":"93b0aeef05274b3cddda8cab41f6a357","shape":"884396d65968ae14","context":{"user":"ada"},"parent":3,"source":"fork","at":1767614400135,"ran":[],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"call"},"log":{"set":[]}},"tasks":[{"node":"call","calls":[["call=legal",{"step":1,"inherit":[],"changes":{"notes":{"set":["read"]}},"tasks":[{"node":"sign"}]}]]}]}}
-4	1	full	{"v":2,"sum":"9b0aeb98c6e28227","version":0,"runId":"469f2ff348db89ef3bf8144c8a65a90b","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400151,"ran":[{"node":"__start__","to":["sleep"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"sleep"},"log":{"set":[]}},"tasks":[{"node":"sleep"}]}}
-5	1	full	{"v":2,"sum":"86821ea6fa4c5fc7","version":0,"runId":"b1cdfe0c32990b0c2a5c2d7bdb1bf693","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400170,"ran":[{"node":"__start__","to":["collect"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"collect"},"log":{"set":[]}},"tasks":[{"node":"collect"}]}}
-6	1	full	{"v":2,"sum":"851cd95b9d1acab8","version":0,"runId":"853804e86d17a7d9a7788c818c0755e1","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400179,"ran":[{"node":"__start__","to":["confirm"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"confirm"},"log":{"set":[]}},"tasks":[{"node":"confirm"}]}}
-7	1	full	{"v":2,"sum":"952fb1ac71449103","version":0,"runId":"8c3dc94a12baccb50cb9e035d1934a32","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400186,"ran":[{"node":"__start__","to":["fetch"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"fetch"},"log":{"set":[]}},"tasks":[{"node":"fetch"}]}}
-8	1	full	{"v":2,"sum":"900db8037e0d7e56","version":0,"runId":"adafd43ab7888402e28bf78c1e51585b","shape":"884396d65968ae14","context":{"user":"bo"},"source":"input","at":1767614400194,"ran":[{"node":"__start__","to":["greet"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"greet"},"log":{"set":[]}},"tasks":[{"node":"greet"}]}}
-8	4	delta	{"v":2,"sum":"0bf0abaa25913ee6","parent":1,"source":"step","at":1767614400215,"took":21,"ran":[{"node":"greet"}],"results":[[0,{"writes":[{"log":["old",{"set":["Hello, bo"]}]}],"took":19}]],"slots":{"budget":{"money":{"spent":"2","estimated":"0"}}},"frame":{"step":1,"changes":{"log":{"set":["Hello, bo"]}},"tasks":[]}}
-8	5	delta	{"v":2,"sum":"e844bbe03eb7e5d2","runId":"1eaed0153842a2024c6aa4d5d3eb1bdc","context":{"user":"bo"},"parent":4,"source":"input","at":1767614400221,"ran":[{"node":"__start__","to":["greet"]}],"frame":{"step":1,"changes":{},"tasks":[{"node":"greet"}]}}
-9	1	full	{"v":2,"sum":"eb1687fd1fd28079","version":0,"runId":"14da8d3fa1f88287cbe76d6702d92a25","shape":"7263b25b5f973f24","source":"input","at":1767614400228,"ran":[{"node":"__start__"}],"slots":{},"frame":{"step":0,"changes":{"messages":{"set":[{"options":{"stategraph":{"id":"user-1i3do77"}},"role":"user","content":"We need tea."}]},"endedByLimit":{"set":false}},"tasks":[{"node":"model"}]}}
-9	4	delta	{"v":2,"sum":"129db6f6f7ac5e66","parent":1,"source":"step","at":1767614400233,"took":5,"ran":[{"node":"model","to":["tools"]}],"results":[[0,{"writes":[{"messages":["added",{"list":[{"at":0,"change":{"put":[["options",{"stategraph":{"announcedAs":"assistant-9m2zf5-1nona4o","turn":1}}]],"drop":[]}}]}]}],"took":4}]],"slots":{"budget":{"modelCalls":{"spent":"1","estimated":"0"},"tokens":{"spent":"0","estimated":"0"}}},"frame":{"step":1,"changes":{"messages":{"list":[[0,1],{"add":[{"options":{"stategraph":{"turn":1,"id":"assistant-9m2zf5-1nona4o"}},"role":"assistant","content":[{"options":{},"type":"tool-call","id":"call-1-0","name":"buyer","params":{"task":"Buy tea."},"providerExecuted":false}]}]}]}},"tasks":[{"node":"tools"}]}}
-10	1	full	{"v":2,"sum":"124534989d717804","version":0,"runId":"c566e9da305552be73b0fc6491676eef","shape":"884396d65968ae14","context":{"user":"di"},"source":"input","at":1767614400150,"ran":[{"node":"__start__","to":["greet"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"greet"},"log":{"set":[]}},"tasks":[{"node":"greet"}]}}
+3	1	full	{"v":2,"sum":"484dff6a2ff05369","version":0,"runId":"b0dfe2ce78267e29e61f5d899a4f1e66","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400107,"ran":[{"node":"__start__","to":["call"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"call"},"log":{"set":[]}},"tasks":[{"node":"call"}]}}
+3	10	delta	{"v":2,"sum":"054b7fcdc802b2d5","parent":1,"source":"step","at":1767614400122,"took":4,"ran":[{"node":"call"}],"results":[[0,{"writes":[{"log":["old",{"set":["read","stamped","signed by A"]}]}],"took":3}]],"frame":{"step":1,"changes":{"log":{"set":["read","stamped","signed by A"]}},"tasks":[]}}
+3	11	full	{"v":2,"sum":"2d879ec646b2e72f","version":0,"runId":"cfc977286dbb50369219cf4a6c1bb098","shape":"884396d65968ae14","context":{"user":"ada"},"parent":3,"source":"fork","at":1767614400131,"ran":[],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"call"},"log":{"set":[]}},"tasks":[{"node":"call","calls":[["call=legal",{"step":1,"inherit":[],"changes":{"notes":{"set":["read"]}},"tasks":[{"node":"sign"}]}]]}]}}
+4	1	full	{"v":2,"sum":"2181deaa7995f59b","version":0,"runId":"34b28d5a8c38ee114a9c421f23abe2da","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400146,"ran":[{"node":"__start__","to":["sleep"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"sleep"},"log":{"set":[]}},"tasks":[{"node":"sleep"}]}}
+5	1	full	{"v":2,"sum":"473d62215bbcf2cc","version":0,"runId":"2167391ebd35fddb324337db5adf432c","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400158,"ran":[{"node":"__start__","to":["collect"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"collect"},"log":{"set":[]}},"tasks":[{"node":"collect"}]}}
+6	1	full	{"v":2,"sum":"e1e9415516131e52","version":0,"runId":"85c409231efbc3901b3e9bc102e0201a","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400163,"ran":[{"node":"__start__","to":["confirm"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"confirm"},"log":{"set":[]}},"tasks":[{"node":"confirm"}]}}
+7	1	full	{"v":2,"sum":"5d55e7dc1131a81c","version":0,"runId":"92d66e20a69d06dc44bcffbce230e987","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400167,"ran":[{"node":"__start__","to":["fetch"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"fetch"},"log":{"set":[]}},"tasks":[{"node":"fetch"}]}}
+8	1	full	{"v":2,"sum":"57c6b14b8f489eb2","version":0,"runId":"e23fd3cc6f777fbf32264b6e358be505","shape":"884396d65968ae14","context":{"user":"bo"},"source":"input","at":1767614400171,"ran":[{"node":"__start__","to":["greet"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"greet"},"log":{"set":[]}},"tasks":[{"node":"greet"}]}}
+8	4	delta	{"v":2,"sum":"306af66cdb8cec61","parent":1,"source":"step","at":1767614400175,"took":4,"ran":[{"node":"greet"}],"results":[[0,{"writes":[{"log":["old",{"set":["Hello, bo"]}]}],"took":3}]],"slots":{"budget":{"money":{"spent":"2","estimated":"0"}}},"frame":{"step":1,"changes":{"log":{"set":["Hello, bo"]}},"tasks":[]}}
+8	5	delta	{"v":2,"sum":"04bf23fd536a607e","runId":"a3f27d7a3cd8a9b135473794f76a7df4","context":{"user":"bo"},"parent":4,"source":"input","at":1767614400178,"ran":[{"node":"__start__","to":["greet"]}],"frame":{"step":1,"changes":{},"tasks":[{"node":"greet"}]}}
+9	1	full	{"v":2,"sum":"6891c9287751f547","version":0,"runId":"1127aed1b39d71a6566a4647239fef8c","shape":"7263b25b5f973f24","source":"input","at":1767614400182,"ran":[{"node":"__start__"}],"slots":{},"frame":{"step":0,"changes":{"messages":{"set":[{"options":{"stategraph":{"id":"user-1i3do77"}},"role":"user","content":"We need tea."}]},"endedByLimit":{"set":false}},"tasks":[{"node":"model"}]}}
+9	4	delta	{"v":2,"sum":"b1cf1baea4e64f3c","parent":1,"source":"step","at":1767614400195,"took":13,"ran":[{"node":"model","to":["tools"]}],"results":[[0,{"writes":[{"messages":["added",{"list":[{"at":0,"change":{"put":[["options",{"stategraph":{"announcedAs":"assistant-9m2zf5-1nona4o","turn":1}}]],"drop":[]}}]}]}],"took":11}]],"slots":{"budget":{"modelCalls":{"spent":"1","estimated":"0"},"tokens":{"spent":"0","estimated":"0"}}},"frame":{"step":1,"changes":{"messages":{"list":[[0,1],{"add":[{"options":{"stategraph":{"turn":1,"id":"assistant-9m2zf5-1nona4o"}},"role":"assistant","content":[{"options":{},"type":"tool-call","id":"call-1-0","name":"buyer","params":{"task":"Buy tea."},"providerExecuted":false}]}]}]}},"tasks":[{"node":"tools"}]}}
+10	1	full	{"v":2,"sum":"5fe8cc2d6e147067","version":0,"runId":"dda69cb10e6e6207ab1771b25e09766d","shape":"884396d65968ae14","context":{"user":"di"},"source":"input","at":1767614400157,"ran":[{"node":"__start__","to":["greet"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"greet"},"log":{"set":[]}},"tasks":[{"node":"greet"}]}}
 10	2	request	greeting
-10	5	delta	{"v":2,"sum":"01b164f7380b3419","parent":1,"source":"step","at":1767614400165,"took":15,"ran":[{"node":"greet"}],"results":[[0,{"writes":[{"log":["old",{"set":["Hello, di"]}]}],"took":10}]],"slots":{"budget":{"money":{"spent":"2","estimated":"0"}}},"frame":{"step":1,"changes":{"log":{"set":["Hello, di"]}},"tasks":[]}}
+10	5	delta	{"v":2,"sum":"9751befbb8e8cb77","parent":1,"source":"step","at":1767614400168,"took":11,"ran":[{"node":"greet"}],"results":[[0,{"writes":[{"log":["old",{"set":["Hello, di"]}]}],"took":8}]],"slots":{"budget":{"money":{"spent":"2","estimated":"0"}}},"frame":{"step":1,"changes":{"log":{"set":["Hello, di"]}},"tasks":[]}}
 \.
 
 
@@ -781,8 +820,8 @@ COPY public.stategraph_metadata (thread, name, value, graph, id) FROM stdin;
 --
 
 COPY public.stategraph_migrations (migration_id, created_at, name) FROM stdin;
-1	2026-12-31 04:39:53.801197+00	initial
-2	2026-12-31 04:39:53.801197+00	blobs_inboxes_and_records
+1	2026-12-31 07:09:57.073361+00	initial
+2	2026-12-31 07:09:57.073361+00	blobs_inboxes_and_records
 \.
 
 
@@ -793,28 +832,28 @@ COPY public.stategraph_migrations (migration_id, created_at, name) FROM stdin;
 COPY public.stategraph_notes (thread, seq, kind, data) FROM stdin;
 1	2	note	{"v":2,"sum":"82a4541cf000b192","slot":"budget","value":{"money":{"spent":"2","estimated":"2"}}}
 1	3	note	{"v":2,"sum":"4ff6fddecd3608d7","slot":"budget","value":{"money":{"spent":"2","estimated":"0"}}}
-2	3	note	{"v":2,"sum":"90f3a1d2b216589d","path":[0,"call=legal"],"frame":{"step":0,"changes":{"notes":{"set":[]}},"tasks":[{"node":"read"}],"inherit":[]},"step":{"source":"input","at":1767614400091,"ran":[{"node":"__start__"}]}}
-2	4	note	{"v":2,"sum":"968dc6bd8a0ca942","path":[0,"call=legal"],"frame":{"step":1,"changes":{"notes":{"set":["read"]}},"tasks":[{"node":"sign"}]},"step":{"source":"step","at":1767614400093,"took":2,"ran":[{"node":"read"}],"results":[[0,{"writes":[{"notes":["old",{"set":["read"]}]}]}]]}}
-2	5	note	{"v":2,"sum":"9e810edc0e21027c","path":[0,"call=legal",0],"key":"once=stamp","value":{"id":"85de662c45aa1a0a65cfa09e7816f3f0/1:call/call=legal/2:sign/once=stamp","starts":1,"open":true}}
+2	3	note	{"v":2,"sum":"5d679c2f35de58ff","path":[0,"call=legal"],"frame":{"step":0,"changes":{"notes":{"set":[]}},"tasks":[{"node":"read"}],"inherit":[]},"step":{"source":"input","at":1767614400097,"ran":[{"node":"__start__"}]}}
+2	4	note	{"v":2,"sum":"380ad26d3563caf8","path":[0,"call=legal"],"frame":{"step":1,"changes":{"notes":{"set":["read"]}},"tasks":[{"node":"sign"}]},"step":{"source":"step","at":1767614400098,"took":1,"ran":[{"node":"read"}],"results":[[0,{"writes":[{"notes":["old",{"set":["read"]}]}]}]]}}
+2	5	note	{"v":2,"sum":"5b87629888c35b1c","path":[0,"call=legal",0],"key":"once=stamp","value":{"id":"56261f0e11d283ac851edbefba02cf6a/1:call/call=legal/2:sign/once=stamp","starts":1,"open":true}}
 2	6	note	{"v":2,"sum":"47e78c35acc5c40b","path":[0,"call=legal",0],"key":"once=stamp","value":{"result":"stamped"}}
-2	7	note	{"v":2,"sum":"57fb4d778df8c280","path":[0,"call=legal",0],"result":{"questions":[["ask:0",{"id":"85de662c45aa1a0a65cfa09e7816f3f0/1:call/call=legal/2:sign/ask:0","kind":"ask","path":["call","legal"],"node":"sign","question":"Who signs?","answerSchema":{"type":"string"}}]],"took":2}}
-2	8	note	{"v":2,"sum":"38f84ac0138503e8","path":[0],"result":{"questions":[["call=legal",{"kind":"child"}]],"took":6}}
-3	2	note	{"v":2,"sum":"a8e48b390aa5a249","path":[0,"call=legal"],"frame":{"step":0,"changes":{"notes":{"set":[]}},"tasks":[{"node":"read"}],"inherit":[]},"step":{"source":"input","at":1767614400106,"ran":[{"node":"__start__"}]}}
-3	3	note	{"v":2,"sum":"c2e1c9773b1e56be","path":[0,"call=legal"],"frame":{"step":1,"changes":{"notes":{"set":["read"]}},"tasks":[{"node":"sign"}]},"step":{"source":"step","at":1767614400107,"took":1,"ran":[{"node":"read"}],"results":[[0,{"writes":[{"notes":["old",{"set":["read"]}]}]}]]}}
-3	4	note	{"v":2,"sum":"46441b9e76331c16","path":[0,"call=legal",0],"key":"once=stamp","value":{"id":"ec9961791bfc6b81823dfbbf79d42d45/1:call/call=legal/2:sign/once=stamp","starts":1,"open":true}}
+2	7	note	{"v":2,"sum":"3db0063849773d3c","path":[0,"call=legal",0],"result":{"questions":[["ask:0",{"id":"56261f0e11d283ac851edbefba02cf6a/1:call/call=legal/2:sign/ask:0","kind":"ask","path":["call","legal"],"node":"sign","question":"Who signs?","answerSchema":{"type":"string"}}]],"took":2}}
+2	8	note	{"v":2,"sum":"78c8e6493e69fe42","path":[0],"result":{"questions":[["call=legal",{"kind":"child"}]],"took":4}}
+3	2	note	{"v":2,"sum":"ee9b7038694adeeb","path":[0,"call=legal"],"frame":{"step":0,"changes":{"notes":{"set":[]}},"tasks":[{"node":"read"}],"inherit":[]},"step":{"source":"input","at":1767614400108,"ran":[{"node":"__start__"}]}}
+3	3	note	{"v":2,"sum":"122d9e0b5e0c8a38","path":[0,"call=legal"],"frame":{"step":1,"changes":{"notes":{"set":["read"]}},"tasks":[{"node":"sign"}]},"step":{"source":"step","at":1767614400109,"took":1,"ran":[{"node":"read"}],"results":[[0,{"writes":[{"notes":["old",{"set":["read"]}]}]}]]}}
+3	4	note	{"v":2,"sum":"952fb4b92806a2ff","path":[0,"call=legal",0],"key":"once=stamp","value":{"id":"b0dfe2ce78267e29e61f5d899a4f1e66/1:call/call=legal/2:sign/once=stamp","starts":1,"open":true}}
 3	5	note	{"v":2,"sum":"364a1ca636647a6a","path":[0,"call=legal",0],"key":"once=stamp","value":{"result":"stamped"}}
-3	6	note	{"v":2,"sum":"320808ba15297b74","path":[0,"call=legal",0],"result":{"questions":[["ask:0",{"id":"ec9961791bfc6b81823dfbbf79d42d45/1:call/call=legal/2:sign/ask:0","kind":"ask","path":["call","legal"],"node":"sign","question":"Who signs?","answerSchema":{"type":"string"}}]],"took":2}}
-3	7	note	{"v":2,"sum":"ebbd5b9ee0b1720a","path":[0],"result":{"questions":[["call=legal",{"kind":"child"}]],"took":5}}
-3	8	note	{"v":2,"sum":"afb4ea9d50aaa41e","path":[0,"call=legal",0],"key":"ask:0","value":"A","answered":{"at":1767614400122}}
-3	9	note	{"v":2,"sum":"256abb06bd5105a2","path":[0,"call=legal"],"frame":{"step":2,"changes":{"notes":{"list":[[0,1],{"add":["stamped","signed by A"]}]}},"tasks":[]},"step":{"source":"step","at":1767614400123,"took":1,"ran":[{"node":"sign"}],"results":[[0,{"writes":[{"notes":["added",{"list":[[0,2]]}]}],"took":1}]]}}
-3	12	note	{"v":2,"sum":"a2ab02185055c296","path":[0,"call=legal",0],"key":"once=stamp","value":{"id":"93b0aeef05274b3cddda8cab41f6a357/1:call/call=legal/2:sign/once=stamp","starts":1,"open":true}}
+3	6	note	{"v":2,"sum":"4067c04623e6d809","path":[0,"call=legal",0],"result":{"questions":[["ask:0",{"id":"b0dfe2ce78267e29e61f5d899a4f1e66/1:call/call=legal/2:sign/ask:0","kind":"ask","path":["call","legal"],"node":"sign","question":"Who signs?","answerSchema":{"type":"string"}}]],"took":2}}
+3	7	note	{"v":2,"sum":"5bdd366b4d443eb1","path":[0],"result":{"questions":[["call=legal",{"kind":"child"}]],"took":4}}
+3	8	note	{"v":2,"sum":"3f460d5e25c5a9c4","path":[0,"call=legal",0],"key":"ask:0","value":"A","answered":{"at":1767614400120}}
+3	9	note	{"v":2,"sum":"abf5587b972db68c","path":[0,"call=legal"],"frame":{"step":2,"changes":{"notes":{"list":[[0,1],{"add":["stamped","signed by A"]}]}},"tasks":[]},"step":{"source":"step","at":1767614400121,"took":1,"ran":[{"node":"sign"}],"results":[[0,{"writes":[{"notes":["added",{"list":[[0,2]]}]}],"took":1}]]}}
+3	12	note	{"v":2,"sum":"d6cb9ca7a91ada18","path":[0,"call=legal",0],"key":"once=stamp","value":{"id":"cfc977286dbb50369219cf4a6c1bb098/1:call/call=legal/2:sign/once=stamp","starts":1,"open":true}}
 3	13	note	{"v":2,"sum":"4aa6bdbde2622e0f","path":[0,"call=legal",0],"key":"once=stamp","value":{"result":"stamped"}}
-3	14	note	{"v":2,"sum":"69ad622068bbdfab","path":[0,"call=legal",0],"result":{"questions":[["ask:0",{"id":"93b0aeef05274b3cddda8cab41f6a357/1:call/call=legal/2:sign/ask:0","kind":"ask","path":["call","legal"],"node":"sign","question":"Who signs?","answerSchema":{"type":"string"}}]],"took":1}}
-3	15	note	{"v":2,"sum":"056a33f270d6013f","path":[0],"result":{"questions":[["call=legal",{"kind":"child"}]],"took":3}}
-4	2	note	{"v":2,"sum":"c3040c826de8a198","path":[0],"result":{"questions":[["sleep:0",{"kind":"timer","until":1767873600152}]]}}
-5	2	note	{"v":2,"sum":"9dd069c6625543a8","path":[0],"result":{"questions":[["timeout:0/signal=paid:0",{"kind":"signal","name":"paid"}],["timeout:0",{"kind":"timer","until":1767873600171}]],"took":2}}
-6	2	note	{"v":2,"sum":"40e29596d9cda566","path":[0],"result":{"questions":[["timeout:0/ask:0",{"id":"853804e86d17a7d9a7788c818c0755e1/1:confirm/timeout:0/ask:0","kind":"ask","path":[],"node":"confirm","question":"Confirm?","answerSchema":{"type":"string"},"expiresAt":1767873600180}],["timeout:0",{"kind":"timer","until":1767873600180}]]}}
-7	2	note	{"v":2,"sum":"04978c448966fab0","failure":{"tag":"OutOfStock","message":"","fields":{"item":"tea"},"data":{"_tag":"OutOfStock","item":"tea"},"task":{"id":"1:fetch","node":"fetch","path":[]},"timing":{"attempts":1,"took":0}},"at":1767614400189}
+3	14	note	{"v":2,"sum":"6b4af44abc34ee98","path":[0,"call=legal",0],"result":{"questions":[["ask:0",{"id":"cfc977286dbb50369219cf4a6c1bb098/1:call/call=legal/2:sign/ask:0","kind":"ask","path":["call","legal"],"node":"sign","question":"Who signs?","answerSchema":{"type":"string"}}]],"took":2}}
+3	15	note	{"v":2,"sum":"f3c174937aa0507e","path":[0],"result":{"questions":[["call=legal",{"kind":"child"}]],"took":4}}
+4	2	note	{"v":2,"sum":"a35c27d05421fbae","path":[0],"result":{"questions":[["sleep:0",{"kind":"timer","until":1767873600147}]]}}
+5	2	note	{"v":2,"sum":"806d69e37ae55791","path":[0],"result":{"questions":[["timeout:0/signal=paid:0",{"kind":"signal","name":"paid"}],["timeout:0",{"kind":"timer","until":1767873600159}]]}}
+6	2	note	{"v":2,"sum":"fd0a4188c7482cb5","path":[0],"result":{"questions":[["timeout:0/ask:0",{"id":"85c409231efbc3901b3e9bc102e0201a/1:confirm/timeout:0/ask:0","kind":"ask","path":[],"node":"confirm","question":"Confirm?","answerSchema":{"type":"string"},"expiresAt":1767873600164}],["timeout:0",{"kind":"timer","until":1767873600164}]]}}
+7	2	note	{"v":2,"sum":"9520c0fbca676b2b","failure":{"tag":"OutOfStock","message":"","fields":{"item":"tea"},"data":{"_tag":"OutOfStock","item":"tea"},"task":{"id":"1:fetch","node":"fetch","path":[]},"timing":{"attempts":1,"took":0}},"at":1767614400168}
 8	2	note	{"v":2,"sum":"82a4541cf000b192","slot":"budget","value":{"money":{"spent":"2","estimated":"2"}}}
 8	3	note	{"v":2,"sum":"4ff6fddecd3608d7","slot":"budget","value":{"money":{"spent":"2","estimated":"0"}}}
 8	6	note	{"v":2,"sum":"f13a4f6a502fd01c","slot":"budget","value":{"money":{"spent":"2","estimated":"0"}}}
@@ -822,19 +861,19 @@ COPY public.stategraph_notes (thread, seq, kind, data) FROM stdin;
 9	3	note	{"v":2,"sum":"529d1e99158ca2ea","slot":"budget","value":{"modelCalls":{"spent":"1","estimated":"0"},"tokens":{"spent":"0","estimated":"0"}}}
 9	5	note	{"v":2,"sum":"f6bacedcf5b397cf","slot":"budget","value":{"modelCalls":{"spent":"1","estimated":"0"},"tokens":{"spent":"0","estimated":"0"},"toolCalls":{"spent":"1","estimated":"1"}}}
 9	6	note	{"v":2,"sum":"4229ec281ccaaa59","slot":"budget","value":{"modelCalls":{"spent":"1","estimated":"0"},"tokens":{"spent":"0","estimated":"0"},"toolCalls":{"spent":"1","estimated":"0"}}}
-9	7	note	{"v":2,"sum":"e3160cd1f3040203","path":[0],"key":"call0/once=call","value":{"id":"14da8d3fa1f88287cbe76d6702d92a25/2:tools/call0/once=call","starts":1,"open":true}}
-9	8	note	{"v":2,"sum":"9b68a4492b7d9b7e","path":[0,"call0/once=call/call=buyer"],"frame":{"step":0,"changes":{"messages":{"set":[{"options":{"stategraph":{"id":"user-7gui45"}},"role":"user","content":"Buy tea."}]}},"tasks":[{"node":"model"}],"inherit":["messages","endedByLimit"]},"step":{"source":"input","at":1767614400238,"ran":[{"node":"__start__"}]}}
+9	7	note	{"v":2,"sum":"49524aecc667aaf0","path":[0],"key":"call0/once=call","value":{"id":"1127aed1b39d71a6566a4647239fef8c/2:tools/call0/once=call","starts":1,"open":true}}
+9	8	note	{"v":2,"sum":"77bcfb9a2c78bcaf","path":[0,"call0/once=call/call=buyer"],"frame":{"step":0,"changes":{"messages":{"set":[{"options":{"stategraph":{"id":"user-7gui45"}},"role":"user","content":"Buy tea."}]}},"tasks":[{"node":"model"}],"inherit":["messages","endedByLimit"]},"step":{"source":"input","at":1767614400200,"ran":[{"node":"__start__"}]}}
 9	9	note	{"v":2,"sum":"d3057f44ffbbde69","slot":"budget[\\"tools\\",\\"buyer\\"]","value":{"modelCalls":{"spent":"1","estimated":"1"},"tokens":{"spent":"2","estimated":"2"}}}
 9	10	note	{"v":2,"sum":"3b487a4a05008358","slot":"budget[\\"tools\\",\\"buyer\\"]","value":{"modelCalls":{"spent":"1","estimated":"0"},"tokens":{"spent":"0","estimated":"0"}}}
-9	11	note	{"v":2,"sum":"2816021eb193ed75","path":[0,"call0/once=call/call=buyer"],"frame":{"step":1,"changes":{"messages":{"list":[[0,1],{"add":[{"options":{"stategraph":{"turn":1,"by":"tools/buyer/model","id":"assistant-420s3i-1q46sth"}},"role":"assistant","content":[{"options":{},"type":"tool-call","id":"call-1-0","name":"quote","params":{},"providerExecuted":false},{"options":{},"type":"tool-call","id":"call-1-1","name":"pay","params":{"cents":450},"providerExecuted":false}]}]}]}},"tasks":[{"node":"tools"}]},"step":{"source":"step","at":1767614400244,"took":6,"ran":[{"node":"model","to":["tools"]}],"results":[[0,{"writes":[{"messages":["added",{"list":[{"at":0,"change":{"put":[["options",{"stategraph":{"announcedAs":"assistant-420s3i-1q46sth","turn":1,"by":"tools/buyer/model"}}]],"drop":[]}}]}]}],"took":5}]]}}
+9	11	note	{"v":2,"sum":"a0730275921407a4","path":[0,"call0/once=call/call=buyer"],"frame":{"step":1,"changes":{"messages":{"list":[[0,1],{"add":[{"options":{"stategraph":{"turn":1,"by":"tools/buyer/model","id":"assistant-420s3i-1q46sth"}},"role":"assistant","content":[{"options":{},"type":"tool-call","id":"call-1-0","name":"quote","params":{},"providerExecuted":false},{"options":{},"type":"tool-call","id":"call-1-1","name":"pay","params":{"cents":450},"providerExecuted":false}]}]}]}},"tasks":[{"node":"tools"}]},"step":{"source":"step","at":1767614400204,"took":4,"ran":[{"node":"model","to":["tools"]}],"results":[[0,{"writes":[{"messages":["added",{"list":[{"at":0,"change":{"put":[["options",{"stategraph":{"announcedAs":"assistant-420s3i-1q46sth","turn":1,"by":"tools/buyer/model"}}]],"drop":[]}}]}]}],"took":2}]]}}
 9	12	note	{"v":2,"sum":"ed34463ccaa4f6d5","slot":"budget[\\"tools\\",\\"buyer\\"]","value":{"modelCalls":{"spent":"1","estimated":"0"},"tokens":{"spent":"0","estimated":"0"},"toolCalls":{"spent":"1","estimated":"1"}}}
 9	13	note	{"v":2,"sum":"63ca8f0844bcf6f5","path":[0,"call0/once=call/call=buyer",0],"key":"call1/once=approval-required","value":{"result":true}}
-9	14	note	{"v":2,"sum":"c49eef7b06a05a66","path":[0,"call0/once=call/call=buyer",0],"key":"call0/once=call","value":{"id":"14da8d3fa1f88287cbe76d6702d92a25/2:tools/call0/once=call/call=buyer/2:tools/call0/once=call","starts":1,"open":true}}
+9	14	note	{"v":2,"sum":"090809362cf434af","path":[0,"call0/once=call/call=buyer",0],"key":"call0/once=call","value":{"id":"1127aed1b39d71a6566a4647239fef8c/2:tools/call0/once=call/call=buyer/2:tools/call0/once=call","starts":1,"open":true}}
 9	15	note	{"v":2,"sum":"4486e1b4618c4a61","slot":"budget[\\"tools\\",\\"buyer\\"]","value":{"modelCalls":{"spent":"1","estimated":"0"},"tokens":{"spent":"0","estimated":"0"},"toolCalls":{"spent":"1","estimated":"0"}}}
 9	16	note	{"v":2,"sum":"228c0bbd75688fcf","path":[0,"call0/once=call/call=buyer",0],"key":"call0/once=call","value":{"result":{"isFailure":false,"result":450}}}
-9	17	note	{"v":2,"sum":"405c3aa603c5dfc5","path":[0,"call0/once=call/call=buyer",0],"result":{"questions":[["call1/ask=approval",{"id":"14da8d3fa1f88287cbe76d6702d92a25/2:tools/call0/once=call/call=buyer/2:tools/call1/ask=approval","kind":"ask","path":["tools","buyer"],"node":"tools","question":{"_tag":"ApprovalRequest","tool":"pay","callId":"call-1-1","params":{"cents":450}},"answerSchema":{"anyOf":[{"type":"object","properties":{"decision":{"type":"string","enum":["approve"]},"params":{"not":{}}},"required":["decision"],"additionalProperties":true},{"type":"object","properties":{"decision":{"type":"string","enum":["edit"]},"params":{"type":"object","properties":{"cents":{"type":"integer","minimum":-9007199254740991,"maximum":9007199254740991}},"required":["cents"],"additionalProperties":true}},"required":["decision","params"],"additionalProperties":true},{"type":"object","properties":{"decision":{"type":"string","enum":["reject"]},"reason":{"anyOf":[{"type":"string"},{"type":"null"}]}},"required":["decision"],"additionalProperties":true}]}}]],"took":7}}
-9	18	note	{"v":2,"sum":"b97060642e60e804","path":[0],"key":"call0/once=call","value":{"id":"14da8d3fa1f88287cbe76d6702d92a25/2:tools/call0/once=call","starts":1,"open":false,"paused":true}}
-9	19	note	{"v":2,"sum":"aff3603c60154d00","path":[0],"result":{"questions":[["call0/once=call/call=buyer",{"kind":"child"}]],"took":22}}
+9	17	note	{"v":2,"sum":"0d02ab036dcdaafa","path":[0,"call0/once=call/call=buyer",0],"result":{"questions":[["call1/ask=approval",{"id":"1127aed1b39d71a6566a4647239fef8c/2:tools/call0/once=call/call=buyer/2:tools/call1/ask=approval","kind":"ask","path":["tools","buyer"],"node":"tools","question":{"_tag":"ApprovalRequest","tool":"pay","callId":"call-1-1","params":{"cents":450}},"answerSchema":{"anyOf":[{"type":"object","properties":{"decision":{"type":"string","enum":["approve"]},"params":{"not":{}}},"required":["decision"],"additionalProperties":true},{"type":"object","properties":{"decision":{"type":"string","enum":["edit"]},"params":{"type":"object","properties":{"cents":{"type":"integer","minimum":-9007199254740991,"maximum":9007199254740991}},"required":["cents"],"additionalProperties":true}},"required":["decision","params"],"additionalProperties":true},{"type":"object","properties":{"decision":{"type":"string","enum":["reject"]},"reason":{"anyOf":[{"type":"string"},{"type":"null"}]}},"required":["decision"],"additionalProperties":true}]}}]],"took":5}}
+9	18	note	{"v":2,"sum":"d4de2960d6da5421","path":[0],"key":"call0/once=call","value":{"id":"1127aed1b39d71a6566a4647239fef8c/2:tools/call0/once=call","starts":1,"open":false,"paused":true}}
+9	19	note	{"v":2,"sum":"728392eba13d331d","path":[0],"result":{"questions":[["call0/once=call/call=buyer",{"kind":"child"}]],"took":14}}
 10	3	note	{"v":2,"sum":"f3e602c07b1e14d1","slot":"budget","value":{"money":{"spent":"2","estimated":"2"}}}
 10	4	note	{"v":2,"sum":"30086e6278fc31ae","slot":"budget","value":{"money":{"spent":"2","estimated":"0"}}}
 \.
@@ -856,7 +895,7 @@ account	di	1	{"v":2,"sum":"6daa73f50f733ce7","spent":{"money":"2"},"limits":{"mo
 --
 
 COPY public.stategraph_schedules (graph, id, revision, due, tags, data) FROM stdin;
-desks	daily	97702ee647cdb45601a46d565dcef15a	1767686400000	["[\\"user\\",\\"ada\\"]"]	{"v":2,"sum":"cc3950a4292e3fbf","cron":"0 9 * * *","timeZone":"Europe/Berlin","overlap":"skip","message":{"input":{"job":"greet"},"whenBusy":"queue","context":{"user":"ada"},"limits":{},"version":0,"schedule":"daily"},"metadata":{"user":"ada"},"next":1767686400000,"last":{"at":1767600000000,"thread":"daily@2026-01-05T08:00:00Z"},"sentTo":"daily@2026-01-05T08:00:00Z"}
+desks	daily	d9ff297efd31399d5d5a6db0fdde887b	1767686400000	["[\\"user\\",\\"ada\\"]"]	{"v":2,"sum":"cc3950a4292e3fbf","cron":"0 9 * * *","timeZone":"Europe/Berlin","overlap":"skip","message":{"input":{"job":"greet"},"whenBusy":"queue","context":{"user":"ada"},"limits":{},"version":0,"schedule":"daily"},"metadata":{"user":"ada"},"next":1767686400000,"last":{"at":1767600000000,"thread":"daily@2026-01-05T08:00:00Z"},"sentTo":"daily@2026-01-05T08:00:00Z"}
 \.
 
 
@@ -865,16 +904,16 @@ desks	daily	97702ee647cdb45601a46d565dcef15a	1767686400000	["[\\"user\\",\\"ada\
 --
 
 COPY public.stategraph_threads (pk, graph, id, status, meta, epoch, owner, leased, cancel, updated, wake, wake_group, last_item, metadata) FROM stdin;
-4	desks	asleep	paused	{"v":2,"sum":"f55be5d0c76803e4","last":2,"epoch":1,"turn":"ab6f96c35cf66ec5c55015be7330fbab","limits":{}}	3	\N	\N	0	1767614400153	1767873600152	47755461dd562838	2	{"user": "ada"}
-1	desks	daily@2026-01-05T08:00:00Z	done	{"v":2,"sum":"800765093c6088a6","last":4,"epoch":1,"turn":"77d9497e086360807e6676c40768443f","limits":{}}	1	\N	\N	0	1767614400057	\N	47755461dd562838	1	{"user": "ada"}
-2	desks	called	paused	{"v":2,"sum":"147633af8bbf7f84","last":8,"epoch":1,"turn":"4fe7b3dbd1bc54a8c7100a3fef96b0be","limits":{},"requested":true,"request":{"id":"first","parts":{"input":"93301b6ef7b4b0cc","context":"47755461dd562838"}}}	1	\N	\N	0	1767614400098	\N	47755461dd562838	0	{"user": "ada", "title": "Lease"}
-10	desks	served	done	{"v":2,"sum":"03331534140cefd4","last":5,"epoch":1,"turn":"3f2d3f21c0e2230af5584524ac73b7ed","limits":{},"requested":true,"request":{"id":"greeting","parts":{"input":"734bf825dea58a8d","context":"a6a33d47bf6ed74d"}}}	1	\N	\N	0	1767614400167	\N	a6a33d47bf6ed74d	0	{"user": "di"}
-5	desks	unpaid	paused	{"v":2,"sum":"ea59e2b7536ebcf5","last":2,"epoch":1,"turn":"da8359fc392b21dbf7fc549d23d6a309","limits":{}}	1	\N	\N	0	1767614400175	1767873600171	47755461dd562838	0	{"user": "ada"}
-3	desks	forked	paused	{"v":2,"sum":"2b5a4abf32c40485","last":15,"epoch":4,"turn":"c8e757838f4a99e0f2a153fdb5108f30","limits":{}}	4	\N	\N	0	1767614400148	\N	47755461dd562838	0	{"user": "ada"}
-6	desks	unconfirmed	paused	{"v":2,"sum":"f429ba88de33e884","last":2,"epoch":1,"turn":"a504343012ca93a06bcbdfe87b3c902c","limits":{}}	1	\N	\N	0	1767614400182	1767873600180	47755461dd562838	0	{"user": "ada"}
-7	desks	failed	failed	{"v":2,"sum":"836fcd3584195313","last":2,"epoch":1,"turn":"29e11340c460492a7ccd3adc0a094647","limits":{},"error":{"tag":"OutOfStock","message":"","data":{"_tag":"OutOfStock","item":"tea"},"task":{"id":"1:fetch","node":"fetch","path":[]},"timing":{"attempts":1,"took":0},"fields":{"item":"tea"}}}	1	\N	\N	0	1767614400189	\N	47755461dd562838	0	{"user": "ada"}
-8	desks	capped	stopped	{"v":2,"sum":"a8b73b58ab1e561d","last":6,"epoch":2,"turn":"6a55f00095675177629e78c2763bb2d2","limits":{},"error":{"tag":"BudgetExceededError","message":"The budget of 3 money cannot cover 2 more: 2 spent, 0 reserved","data":{"_tag":"BudgetExceededError","unit":"money","limit":3,"spent":2,"reserved":0,"asked":2,"account":"bo"},"task":{"id":"2:greet","node":"greet","path":[]},"timing":{"attempts":1,"took":2},"fields":{"unit":"money","limit":3,"spent":2,"reserved":0,"asked":2,"account":"bo"}}}	2	\N	\N	0	1767614400225	\N	1f4bd665028687dd	0	{"user": "bo"}
-9	jobs	delegated	paused	{"v":2,"sum":"11798ab5fa5b552f","last":19,"epoch":1,"turn":"02c2ad2512740f4b9b7262afa16880fb","limits":{}}	1	\N	\N	0	1767614400258	\N		0	\N
+4	desks	asleep	paused	{"v":2,"sum":"1b12dfba662a9bf7","last":2,"epoch":1,"turn":"f030bc8b836496536d459432ee723740","limits":{}}	3	\N	\N	0	1767614400148	1767873600147	47755461dd562838	2	{"user": "ada"}
+1	desks	daily@2026-01-05T08:00:00Z	done	{"v":2,"sum":"60483de7bdca3a63","last":4,"epoch":1,"turn":"aacfa8d2808d89c98305f457a4ba60bc","limits":{}}	1	\N	\N	0	1767614400066	\N	47755461dd562838	1	{"user": "ada"}
+2	desks	called	paused	{"v":2,"sum":"bd50cc3e417e7a89","last":8,"epoch":1,"turn":"a210b497608f97d1292ac340f4559c8c","limits":{},"requested":true,"request":{"id":"first","parts":{"input":"93301b6ef7b4b0cc","context":"47755461dd562838"}}}	1	\N	\N	0	1767614400103	\N	47755461dd562838	0	{"user": "ada", "title": "Lease"}
+10	desks	served	done	{"v":2,"sum":"bc7236679207a7c9","last":5,"epoch":1,"turn":"da5800cedfed42faaf277a8e2fc5cdf7","limits":{},"requested":true,"request":{"id":"greeting","parts":{"input":"734bf825dea58a8d","context":"a6a33d47bf6ed74d"}}}	1	\N	\N	0	1767614400170	\N	a6a33d47bf6ed74d	0	{"user": "di"}
+5	desks	unpaid	paused	{"v":2,"sum":"01b3ece565ee558f","last":2,"epoch":1,"turn":"a672a19c881d1373d4dba0785ba4ca90","limits":{}}	1	\N	\N	0	1767614400160	1767873600159	47755461dd562838	0	{"user": "ada"}
+3	desks	forked	paused	{"v":2,"sum":"859bf6032a5517e0","last":15,"epoch":4,"turn":"9336b62608a38b6b153243023c8ccb58","limits":{}}	4	\N	\N	0	1767614400144	\N	47755461dd562838	0	{"user": "ada"}
+6	desks	unconfirmed	paused	{"v":2,"sum":"9ce57082a78f493d","last":2,"epoch":1,"turn":"34f44d21b13500f791e89052cda94130","limits":{}}	1	\N	\N	0	1767614400165	1767873600164	47755461dd562838	0	{"user": "ada"}
+7	desks	failed	failed	{"v":2,"sum":"e6461067bfbab876","last":2,"epoch":1,"turn":"43d4c396a6eec2c70dc58bb789740b01","limits":{},"error":{"tag":"OutOfStock","message":"","data":{"_tag":"OutOfStock","item":"tea"},"task":{"id":"1:fetch","node":"fetch","path":[]},"timing":{"attempts":1,"took":0},"fields":{"item":"tea"}}}	1	\N	\N	0	1767614400168	\N	47755461dd562838	0	{"user": "ada"}
+8	desks	capped	stopped	{"v":2,"sum":"61903754517e9a66","last":6,"epoch":2,"turn":"0e5afd1fbaa096f8a9e9fc88de0fa6a5","limits":{},"error":{"tag":"BudgetExceededError","message":"The budget of 3 money cannot cover 2 more: 2 spent, 0 reserved","data":{"_tag":"BudgetExceededError","unit":"money","limit":3,"spent":2,"reserved":0,"asked":2,"account":"bo"},"task":{"id":"2:greet","node":"greet","path":[]},"timing":{"attempts":1,"took":1},"fields":{"unit":"money","limit":3,"spent":2,"reserved":0,"asked":2,"account":"bo"}}}	2	\N	\N	0	1767614400181	\N	1f4bd665028687dd	0	{"user": "bo"}
+9	jobs	delegated	paused	{"v":2,"sum":"a15e54f816625b0a","last":19,"epoch":1,"turn":"fe6f5ce90009c74e63be313ac240d519","limits":{}}	1	\N	\N	0	1767614400212	\N		0	\N
 \.
 
 
@@ -1216,5 +1255,5 @@ ALTER TABLE ONLY public.stategraph_metadata
 -- PostgreSQL database dump complete
 --
 
-\unrestrict ung675h3GH8wEEW1pMjW3XsFA8qaBQ3y0SHhodc5ipgQAcfiLqD1kItwWwjuNgt
+\unrestrict hqF9xSS9KDEBjAZrhM4LSop4XDccqUXzuWtEko4AjuPIFqBsuPqDS4CBVmj74g1
 

@@ -95,7 +95,14 @@ export interface ListItems extends Key {
   readonly op: "items"
 }
 
-export type Change = Acquire | Renew | Append | Delete | Add | Claim | Withdraw | ListItems | Label
+/** It changes nothing either. Every turn with a request id asks it, and on a cluster every turn has one. */
+export interface FindRequest extends Key {
+  readonly op: "request"
+  /** The request's id. */
+  readonly data: string
+}
+
+export type Change = Acquire | Renew | Append | Delete | Add | Claim | Withdraw | ListItems | FindRequest | Label
 
 /** What the database answers to each kind of change. */
 export interface Answers {
@@ -109,6 +116,7 @@ export interface Answers {
   readonly claim: "claimed" | "void"
   readonly withdraw: "withdrawn" | "missing"
   readonly items: ReadonlyArray<InboxItem>
+  readonly request: "latest" | "earlier" | "missing"
 }
 
 export type Answer = Answers[Change["op"]]
@@ -154,6 +162,12 @@ export const onlyAddsEntries = (change: Change): boolean =>
   change.op === "write" &&
   !(change.head || change.wake || change.release || change.consume || change.blobs) &&
   !(change.dropNotesBefore || change.truncateAt || change.keepBlobs)
+
+/** The entry of a write that does nothing but add one. */
+export const onlyEntryOf = (change: Append): Entry | undefined => {
+  const { log, notes } = change
+  return (log?.length ?? 0) + (notes?.length ?? 0) === 1 && onlyAddsEntries(change) ? (log ?? notes)![0] : undefined
+}
 
 const lengthOf = (rows: ReadonlyArray<{ readonly data: string }> = []): number =>
   rows.reduce((sum, { data }) => sum + data.length, 0)

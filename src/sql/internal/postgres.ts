@@ -1,11 +1,12 @@
 /**
- * Applies changes on PostgreSQL, as one statement that calls the functions `stategraph_append` and `stategraph_apply`.
+ * Applies changes on PostgreSQL, as one statement that calls the functions in `tables`.
  */
 import * as Effect from "effect/Effect"
 import * as Order from "effect/Order"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { Fragment } from "effect/sql/Statement"
-import { type Answer, type Change, type Database, onlyAddsEntries } from "./changes.ts"
+import type { Entry } from "../../threads/Checkpointer.ts"
+import { type Answer, type Append, type Change, type Database, onlyAddsEntries, onlyEntryOf } from "./changes.ts"
 import { wasRolledBack } from "./errors.ts"
 import { makeRun } from "./transactions.ts"
 
@@ -19,13 +20,21 @@ export const makePostgres = (sql: SqlClient): Database => {
     sql`stategraph_apply(${JSON.stringify(changes)}, ${alone}) as applied`
   const select = (calls: Fragment) => run(sql<{ appended?: string; applied?: string }>`select ${calls}`)
 
-  const applyOne: Database["applyOne"] = (change) => {
-    const applying = () => Effect.map(select(apply([change], true)), ([{ applied }]): Answer => JSON.parse(applied!)[0])
-    if (!onlyAddsEntries(change)) return applying()
-    // If the write is left out, `stategraph_apply` waits for its thread's lock, or says that its lease is lost.
-    return Effect.flatMap(select(append([change])), ([{ appended }]) =>
-      appended === "[]" ? applying() : Effect.succeed("written")
+  const appendOne = ({ epoch, graph, id, owner }: Append, { data, kind, seq }: Entry) =>
+    Effect.map(
+      run(
+        sql<{
+          holds: boolean
+        }>`select stategraph_append_one(${graph}, ${id}, ${epoch}, ${owner}, ${seq}, ${kind}, ${data}) as holds`
+      ),
+      ([{ holds }]): Answer => (holds ? "written" : "void")
     )
+
+  const applyOne: Database["applyOne"] = (change) => {
+    const entry = change.op === "write" && onlyEntryOf(change)
+    return entry
+      ? appendOne(change, entry)
+      : Effect.map(select(apply([change], true)), ([{ applied }]): Answer => JSON.parse(applied!)[0])
   }
 
   const applyAll: Database["applyAll"] = (changes) => {

@@ -13,7 +13,7 @@ import {
   type Change,
   type Database,
   type Delete,
-  onlyAddsEntries,
+  onlyEntryOf,
   type Renew
 } from "./changes.ts"
 import { isBusyFile } from "./errors.ts"
@@ -34,6 +34,10 @@ const FIND = `${SELECT_HEADS} where ${THREAD}`
 const HOLDS = `select 1 from stategraph_threads where ${FENCE}`
 const RENEW = `update stategraph_threads set leased = ? where ${FENCE} returning ${COLUMNS.cancel} as cancel`
 const HOLDS_WITHOUT_ITEMS = `${HOLDS} and not exists (select 1 from stategraph_inbox where thread = pk)`
+const FIND_REQUEST = `select (select min(seq) from stategraph_log
+    where thread = found.thread and kind = 'request' and seq > found.seq) as later
+  from stategraph_log found
+  where thread = (select pk from stategraph_threads where ${THREAD}) and kind = 'request' and data = ?`
 const SET_WAKE = `wake = case when exists (select 1 from stategraph_inbox where thread = pk and id > ?) then ? else ? end,
   wake_group = ?`
 
@@ -103,16 +107,11 @@ const statementsOf = (write: Append): ReadonlyArray<Statement> => {
 
 const fenceOf = ({ epoch, graph, id, owner }: Renew | Append | Delete): Values => [graph, id, epoch, owner]
 
-/** Most writes are one entry. Its statement checks the fence too, and needs no transaction around it. */
-const isOneEntry = (change: Append): boolean =>
-  onlyAddsEntries(change) && (change.log?.length ?? 0) + (change.notes?.length ?? 0) === 1
-
 const WRITTEN = Effect.succeed<Answer>("written")
 
-/** Under a void lease the entry has no thread, which its table refuses. */
-const writeOneEntry = (run: Run, change: Append): Effect.Effect<Answer, SqlError> => {
-  const { epoch, graph, id, log, notes, owner } = change
-  const [{ data, kind, seq }] = (log ?? notes)!
+/** Most writes are one entry, which needs no transaction. Under a void lease it has no thread, which its table refuses. */
+const writeOneEntry = (run: Run, change: Append, { data, kind, seq }: Entry): Effect.Effect<Answer, SqlError> => {
+  const { epoch, graph, id, log, owner } = change
   return Effect.matchEffect(run(log ? INSERT_LOG : INSERT_NOTE, [seq, kind, data, graph, id, epoch, owner]), {
     onSuccess: () => WRITTEN,
     onFailure: (error) =>
@@ -152,8 +151,10 @@ const apply = (run: Run, change: Change): Effect.Effect<Answer, SqlError> => {
       return Effect.map(run<{ cancel: number }>(RENEW, [change.until, ...fenceOf(change)]), ([row]) =>
         row === undefined ? "void" : row.cancel === 1 ? "cancel-requested" : "renewed"
       )
-    case "write":
-      return isOneEntry(change) ? writeOneEntry(run, change) : ifLeaseHolds(run, change, statementsOf(change))
+    case "write": {
+      const entry = onlyEntryOf(change)
+      return entry ? writeOneEntry(run, change, entry) : ifLeaseHolds(run, change, statementsOf(change))
+    }
     case "delete":
       return ifMatches(run, change, "void", ifLeaseHolds(run, change, DELETE))
     case "add":
@@ -166,8 +167,14 @@ const apply = (run: Run, change: Change): Effect.Effect<Answer, SqlError> => {
       return ifMatches(run, change, "missing", withdraw(run, change))
     case "items":
       return listItems(run, change)
+    case "request":
+      return Effect.map(run<{ later: number | null }>(FIND_REQUEST, [change.graph, change.id, change.data]), ([row]) =>
+        row === undefined ? "missing" : row.later === null ? "latest" : "earlier"
+      )
   }
 }
+
+const isRead = ({ op }: Change): boolean => op === "items" || op === "request"
 
 export const makeSqlite = (sql: SqlClient): Database => {
   const run: Run = (text, values) => sql.unsafe(text, values)
@@ -185,9 +192,9 @@ export const makeSqlite = (sql: SqlClient): Database => {
   return {
     concurrency: 1,
     // A read costs no round trip here, and in a group it would wait for the write lock.
-    goesAlone: ({ op }) => op === "items",
+    goesAlone: isRead,
     applyOne: (change) =>
-      change.op === "items" || (change.op === "write" && isOneEntry(change))
+      isRead(change) || (change.op === "write" && onlyEntryOf(change))
         ? apply(run, change)
         : Effect.map(applyAll([change]), ([answer]) => answer),
     applyAll,

@@ -84,13 +84,7 @@ export const makeStore = (client: SqlClient, tables = 2): Service => {
         )
       ),
 
-    findRequest: (key, requestId) =>
-      run(sql<{ seq: number; later: number | null }>`select found.seq, (select min(seq) from stategraph_log
-          where thread = found.thread and kind = 'request' and seq > found.seq) as later
-        from stategraph_log found where thread = ${pkOf(sql, key)} and kind = 'request' and data = ${requestId}`).pipe(
-        Effect.map(([row]) => (row === undefined ? "missing" : row.later === null ? "latest" : "earlier")),
-        guarded
-      ),
+    findRequest: ({ graph, id }, data) => change(() => ({ op: "request", graph, id, data })),
 
     list: (options) => guarded(heads.list(options)),
 

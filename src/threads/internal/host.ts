@@ -70,7 +70,8 @@ export const makeHost = Effect.fnUntraced(function* (
     maxTakeovers = 10,
     storeTimeout = "15 seconds",
     provide
-  }: LayerOptions<never>
+  }: LayerOptions<never>,
+  { keepsShortThreads = false } = {}
 ): Effect.fn.Return<Host, StoreError | InvalidInputError | InvalidLimitError, Checkpointer> {
   yield* checkId("graph name", spec.name)
   const leaseMillis = yield* millisOf("lease", lease)
@@ -95,7 +96,7 @@ export const makeHost = Effect.fnUntraced(function* (
     account: account as Host["account"],
     accounts: makeAccounts(store),
     provide: provide as Host["provide"],
-    cache: new ThreadCache(cacheSize),
+    cache: new ThreadCache(cacheSize, keepsShortThreads),
     watch: new Watch(store, spec.name, services),
     leaseMillis,
     storeMillis,

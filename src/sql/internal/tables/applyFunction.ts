@@ -47,6 +47,18 @@ begin
         exit;
       end if;
 
+      if c.op = 'request' then
+        select case when (select seq from stategraph_log
+              where thread = logged.thread and kind = 'request' and seq > logged.seq order by seq limit 1) is null
+            then '"latest"'::json else '"earlier"'::json end
+          into answer from stategraph_log as logged
+          where thread = (select pk from stategraph_threads
+              where graph = c.graph and id between c.id and c.id order by id)
+            and kind = 'request' and data = c.data;
+        answer := coalesce(answer, '"missing"');
+        exit;
+      end if;
+
       if c.schedule is not null then
         if alone then
           select ctid, revision into schedule_row, schedule_revision from stategraph_schedules

@@ -1,5 +1,5 @@
 /**
- * The long threads that this process has lately run or read, as a replay of their logs gives them. With it, the next turn
+ * The threads that this process has lately run or read, as a replay of their logs gives them. With it, the next turn
  * need not read the log again. It holds JSON, so values still go through the graph's migrations and Schemas.
  */
 import type { Head } from "../../Store.ts"
@@ -7,8 +7,10 @@ import type { MetaData } from "../log/format.ts"
 import { copyFrame } from "../log/frames.ts"
 import type { Stored } from "../log/replay.ts"
 
-/** A thread with fewer characters to load is quick to read, and many such threads would only crowd the heap. */
-const SHORTEST = 32_768
+/** A thread with fewer characters to load is quick to read. If it is kept, it counts as this many, to bound their number. */
+const SHORT = 32_768
+
+const sizeOf = ({ chain }: Stored): number => Math.max(chain.size, SHORT)
 
 /** Says which log a copy was made from. */
 export interface Stamp extends Pick<Head, "id" | "last" | "epoch"> {
@@ -28,10 +30,12 @@ export class ThreadCache {
   /** By thread, the least recently used first. */
   private readonly kept = new Map<string, { readonly stamp: Stamp; readonly stored: Stored }>()
   private readonly capacity: number
+  private readonly keepsShort: boolean
   private size = 0
 
   /** `capacity` is in characters of the entries and blobs that a load would read. */
-  constructor(capacity: number) {
+  constructor(capacity: number, keepsShort: boolean) {
+    this.keepsShort = keepsShort
     this.capacity = capacity
   }
 
@@ -53,8 +57,8 @@ export class ThreadCache {
   /** Nothing more may be written under the stamp's lease, and nobody may change `stored` any more. */
   put(stamp: Stamp, stored: Stored): void {
     this.remove(stamp.id)
-    const { size } = stored.chain
-    if (stamp.turn === undefined || size < SHORTEST || size > this.capacity) return
+    const size = sizeOf(stored)
+    if (stamp.turn === undefined || size > this.capacity || (stored.chain.size < SHORT && !this.keepsShort)) return
     this.kept.set(stamp.id, { stamp, stored })
     this.size += size
     for (const id of this.kept.keys()) {
@@ -64,7 +68,8 @@ export class ThreadCache {
   }
 
   remove(id: string): void {
-    this.size -= this.kept.get(id)?.stored.chain.size ?? 0
+    const kept = this.kept.get(id)
+    if (kept) this.size -= sizeOf(kept.stored)
     this.kept.delete(id)
   }
 
