@@ -1,9 +1,9 @@
 import { assert, it } from "@effect/vitest"
 import { Deferred, Effect } from "effect"
-import { Agent, Checkpointer } from "effect-stategraph"
+import { Agent, Checkpointer, Messages, ModelNode, START, State, StateGraph, Task, ToolNode } from "effect-stategraph"
 import { Tool, Toolkit } from "effect/ai"
 import { TestClock } from "effect/testing"
-import { mortal, open, passing } from "../threads/fixtures.ts"
+import { chain, entries, mortal, open, passing } from "../threads/fixtures.ts"
 import { call, calls, question, results, scenario, tool } from "./fixtures.ts"
 
 const toolkit = Toolkit.make(tool("look").annotate(Tool.Idempotent, true), tool("refund"))
@@ -40,6 +40,53 @@ it.effect("spends one write on an approval rule's verdict", () =>
   Effect.gen(function* () {
     assert.equal(yield* writesFor([call("look", 1)], { approval: { look: () => false } }), 2)
   })
+)
+
+const PAGE = "The text of the page"
+const finding = { look: () => Effect.succeed(PAGE) }
+const around = () => StateGraph.make(State.make({ messages: Messages.field }))
+
+it.effect("stores a repeatable call's result once, at the top and in a called graph", () =>
+  scenario(
+    [calls(call("look", 1)), "done", calls(call("look", 2)), "done"],
+    function* () {
+      const agent = Agent.make({ toolkit })
+      const calling = chain({ ask: () => Effect.as(Task.call("helper", agent, question), {}) })
+      for (const [id, graph, input] of [
+        ["top", agent, question],
+        ["called", calling, {}]
+      ]) {
+        yield* (yield* open(graph)).start(id, input)
+        const log = yield* entries(yield* Checkpointer.Checkpointer, id)
+        assert.lengthOf(
+          log.filter(({ data }) => data.includes(PAGE)),
+          1,
+          id
+        )
+      }
+    },
+    finding
+  )
+)
+
+it.effect("keeps a repeatable call's result if its node fails after it", () =>
+  scenario(
+    [calls(call("look", 1))],
+    function* (ran) {
+      const [model, tools] = [ModelNode.make({ toolkit }), ToolNode.make({ toolkit })]
+      const graphWith = (after) =>
+        around()
+          .addNode("model", model)
+          .addNode("tools", (state) => Effect.tap(tools(state), after))
+          .addEdge(START, "model")
+          .addEdge("model", "tools")
+          .compile()
+      assert.equal(yield* Effect.flip((yield* open(graphWith(Effect.fail("late")))).start("t", question)), "late")
+      const { output } = yield* (yield* open(graphWith(Effect.void))).continue("t")
+      assert.deepEqual([results(output), ran], [[PAGE], ["look 1"]])
+    },
+    finding
+  )
 )
 
 for (const [concurrency, third] of [

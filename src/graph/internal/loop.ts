@@ -73,7 +73,7 @@ const superstep = (level: Level): Erased<Halt | undefined> => {
   const ran =
     run.emit === undefined || tasks[0].injected
       ? start()
-      : Effect.flatMap(
+      : Effect.flatMapEager(
           run.emit({
             _tag: "StepStart",
             path,

@@ -12,7 +12,7 @@ import * as Unsafe from "../../unsafe.ts"
 import type { Command } from "../Command.ts"
 import { InvalidRouteError, InvalidUpdateError, NodeTimeoutError } from "../GraphError.ts"
 import { checkUpdates, mismatch, reduce, type Values } from "./channel.ts"
-import { type Erased, lift } from "./eager.ts"
+import { type Erased, foldEager, lift } from "./eager.ts"
 import { none, stillWaits, type Target } from "./frame.ts"
 import { CommandTypeId, routerPrefix, SUBGRAPH } from "./ids.ts"
 import { Fatal, type LiveTask, recordTask } from "./live.ts"
@@ -66,7 +66,8 @@ const observe = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
 
   let work = Effect.suspend(() => attempts(task, subgraph))
   if (seams.length > 0) work = timed(work, task)
-  if (run.emit) work = Effect.flatMap(Effect.exit(work), (exit) => Effect.andThen(announceEnd(task, exit), exit))
+  if (run.emit)
+    work = Effect.flatMap(Effect.exit(work), (exit) => Effect.flatMapEager(announceEnd(task, exit), () => exit))
   if (run.traced) work = nodeSpan(work, task)
   // A subgraph holds no permit, or its own nodes could never get one.
   if (run.permits && !task.nodeSpec.subgraph) work = run.permits.withPermits(1)(work)
@@ -83,15 +84,13 @@ const timed = (work: Erased<void>, task: LiveTask): Erased<void> =>
 
 const origin = ({ id, level, node }: LiveTask) => ({ path: level.path, step: level.frame.step + 1, node, taskId: id })
 
-const announceEnd = (task: LiveTask, exit: Exit.Exit<void, unknown>): Effect.Effect<void> => {
+const announceEnd = (task: LiveTask, exit: Exit.Exit<void, unknown>): Erased<void> => {
   const emit = task.level.run.emit!
   const at = origin(task)
   const _tag = task.level.parent === undefined ? "Update" : "SubgraphUpdate"
   const outcome = Exit.isFailure(exit) ? "failed" : task.updates === undefined ? "paused" : "done"
-  return Effect.andThen(
-    Effect.forEach(task.updates ?? none, (update) => emit({ _tag, ...at, update }), { discard: true }),
-    emit({ _tag: "NodeEnd", ...at, outcome })
-  )
+  const updated = foldEager<Values, void>(task.updates ?? none, undefined, (_, update) => emit({ _tag, ...at, update }))
+  return Effect.flatMapEager(updated, () => emit({ _tag: "NodeEnd", ...at, outcome }))
 }
 
 const attempts = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
@@ -109,7 +108,8 @@ const attempts = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
           : Effect.fail(new NodeTimeoutError({ node: task.node, millis: Duration.toMillis(timeout) }))
       work = Effect.timeoutOrElse(work, { duration: timeout, orElse })
     }
-    return emit ? Effect.andThen(emit({ _tag: "NodeStart", ...origin(task), attempt: task.attempt }), work) : work
+    if (emit === undefined) return work
+    return Effect.flatMapEager(emit({ _tag: "NodeStart", ...origin(task), attempt: task.attempt }), () => work)
   }
   if (retry === undefined && recover === undefined) return attempt()
 

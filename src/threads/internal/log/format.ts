@@ -5,7 +5,7 @@
 import * as Schema from "effect/Schema"
 import type { Edge } from "../../../graph/Analysis.ts"
 import { Change, Changes } from "./change.ts"
-import { parser, printer } from "./envelope.ts"
+import { parser, printer, seal } from "./envelope.ts"
 
 export const STATUSES = ["running", "paused", "stopped", "failed", "done"] as const
 
@@ -257,4 +257,8 @@ export const parseDescription = parser(
   Schema.Struct({ ...structure, earlier: optional(Schema.Record(Text, Schema.Struct(structure))) })
 )
 
-export const printMeta: (meta: MetaData) => string = printer(MetaData)
+const printAnyMeta = printer(MetaData)
+
+/** Every turn prints its head twice. Without a budget or an error it is plain JSON that needs no check. */
+export const printMeta = (meta: MetaData): string =>
+  meta.limits?.budget || meta.error ? printAnyMeta(meta) : seal(JSON.stringify(meta))

@@ -4,7 +4,7 @@
  */
 import * as Result from "effect/Result"
 import type * as Schema from "effect/Schema"
-import type { Frame, RunState } from "../../../graph/internal.ts"
+import type { Address, Frame, RunState } from "../../../graph/internal.ts"
 import * as Unsafe from "../../../unsafe.ts"
 import type { Entry } from "../../Store.ts"
 import { changesFrom, encodeFrame } from "../log/encode.ts"
@@ -19,11 +19,19 @@ import type { LogWriter } from "./writer.ts"
 /** After a snapshot proved not worth writing, the chain must grow by this factor before one is made again. */
 const REVIEW_GROWTH = 1.25
 
+export type JournalNote = Extract<NoteData, { readonly key: string }>
+
+/** Whether the note is of a task of the graph at `address`. */
+const isOfGraph = ({ path }: JournalNote, address: Address): boolean =>
+  path.length === address.length + 1 && address.every((part, index) => part === path[index])
+
 export class Appender {
   /** Absent until a new thread's first checkpoint. */
   stored: Stored | undefined
   /** The context of the checkpoints to come. */
   context: Schema.Json | undefined
+  /** Entries of tasks' journals that wait for whatever is queued next. */
+  private held: Array<JournalNote> = []
   private readonly spec: Spec
   private readonly writer: LogWriter
 
@@ -68,7 +76,18 @@ export class Appender {
     })
   }
 
+  /** A journal ends with its superstep, so if that commits first, this note is never stored. */
+  hold(note: JournalNote): void {
+    this.held.push(note)
+  }
+
+  queueHeld(): void {
+    for (const note of this.held.splice(0)) this.note(note)
+  }
+
   note(note: NoteData): void {
+    if ("frame" in note) this.held = this.held.filter((one) => !isOfGraph(one, note.path))
+    this.queueHeld()
     this.add(this.print("note", note))
     // A question is the node's own object, which the node or a caller can go on to change.
     applyNote(this.stored!, "result" in note && note.result.questions ? structuredClone(note) : note)
@@ -93,6 +112,7 @@ export class Appender {
 
   private checkpoint(kind: "full" | "delta", data: CheckpointData): CheckpointData {
     const chain = this.add(this.print(kind, data))
+    this.held.length = 0
     this.stored = applyCheckpoint(kind === "delta" ? this.stored : undefined, this.writer.last, data, chain)
     this.snapshotIfDue()
     return data

@@ -26,7 +26,7 @@ import type { CheckpointData, FrameData, JsonValues, NoteData, StepData } from "
 import { frameAt } from "../log/replay.ts"
 import { stepOf } from "../read/steps.ts"
 import type { Spec } from "../spec.ts"
-import type { Appender } from "./appender.ts"
+import type { Appender, JournalNote } from "./appender.ts"
 import type { LogWriter } from "./writer.ts"
 
 /** What one write of a recorder holds. */
@@ -67,6 +67,8 @@ const ranOf = (tasks: ReadonlyArray<TaskState>): StepData["ran"] =>
 
 const sourceOf = ([first]: ReadonlyArray<TaskState>): StepData["source"] =>
   !first.injected ? "step" : first.node === START ? "input" : "update"
+
+const timingOf = (what: Recorded) => (what._tag === "Entry" ? what.timing : undefined)
 
 export class Recorder {
   /** The newest checkpoint that this recorder stored. */
@@ -160,7 +162,9 @@ export class Recorder {
       record: (progress) => {
         const queue = () => {
           level.ensureStored()
-          this.log.note(this.noteOf(level, progress))
+          const note = this.noteOf(level, progress)
+          if (timingOf(progress) === "with-next") this.log.hold(note as JournalNote)
+          else this.log.note(note)
           if (progress._tag === "Entry" && progress.consumes !== undefined) this.writer.consume([progress.consumes])
         }
         const pauses = progress._tag === "Task" && !progress.task.finished
@@ -237,7 +241,7 @@ export class Recorder {
   private store(what: Recorded, queue: () => void, endsRun = false): Erased<void> {
     return Effect.flatMap(Effect.try({ try: queue, catch: (error) => error as InvalidUpdateError }), () => {
       if (endsRun && this.hooks.closesAtOnce && this.writer.phase._tag === "Open") return Effect.void
-      const timing = what._tag === "Entry" ? what.timing : undefined
+      const timing = timingOf(what)
       if (timing === "with-next") return Effect.void
       return timing === "with-siblings" ? Effect.flatMap(Effect.yieldNow, () => this.flush(what)) : this.flush(what)
     })

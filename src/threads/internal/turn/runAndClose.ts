@@ -67,6 +67,7 @@ const storeEnding = (
   { ending, turn }: Extract<Closing, { readonly _tag: "Close" }>,
   exit: Exit.Exit<Outcome, unknown>
 ): Effect.Effect<void, WriteError> => {
+  log.queueHeld()
   const checkpoint = checkpointIn(exit)
   if (checkpoint) log.partialState(runStateOf(checkpoint).frame)
   if (ending.status === "failed") log.failure(ending.error!)
