@@ -2,7 +2,7 @@
 -- PostgreSQL database dump
 --
 
-\restrict hqF9xSS9KDEBjAZrhM4LSop4XDccqUXzuWtEko4AjuPIFqBsuPqDS4CBVmj74g1
+\restrict 8uYk8VUHmPDtOjrvUhX3kyCVfKsbZFFJG2Og5lbWkiDeUtelQa27ePwf7kF26zT
 
 -- Dumped from database version 15.18 (Debian 15.18-0+deb12u1)
 -- Dumped by pg_dump version 15.18 (Debian 15.18-0+deb12u1)
@@ -341,6 +341,31 @@ begin
     answers := array_append(answers, answer);
   end loop;
   return array_to_json(answers);
+end $$;
+
+
+--
+-- Name: stategraph_read(text, text, bigint, bigint); Type: FUNCTION; Schema: public; Owner: -
+--
+
+CREATE FUNCTION public.stategraph_read(of_graph text, of_id text, from_seq bigint, to_seq bigint) RETURNS TABLE(seq integer, kind text, data text)
+    LANGUAGE plpgsql STABLE
+    SET enable_seqscan TO 'off'
+    SET enable_sort TO 'off'
+    SET plan_cache_mode TO 'force_generic_plan'
+    SET jit TO 'off'
+    AS $$
+declare
+  of_thread bigint;
+  start integer;
+begin
+  select pk, coalesce((select e.seq from stategraph_log as e
+      where e.thread = pk and e.kind = 'full' and e.seq <= from_seq order by e.seq desc limit 1), 0)
+    into of_thread, start from stategraph_threads where graph = of_graph and id between of_id and of_id order by id;
+  return query
+    select e.seq, e.kind, e.data from stategraph_log as e where e.thread = of_thread and e.seq between start and to_seq
+    union all
+    select e.seq, e.kind, e.data from stategraph_notes as e where e.thread = of_thread and e.seq between start and to_seq;
 end $$;
 
 
@@ -686,8 +711,8 @@ COPY public.cluster_locks (shard_id, address, acquired_at) FROM stdin;
 --
 
 COPY public.cluster_messages (id, rowid, message_id, shard_id, entity_type, entity_id, kind, tag, payload, headers, trace_id, span_id, sampled, processed, request_id, reply_id, last_reply_id, last_read, deliver_at) FROM stdin;
-133902316863492096	1	\N	default:299	stategraph/desks	served	0	Turn	{"requestId":"greeting","order":"{\\"v\\":2,\\"sum\\":\\"89ba7c44457f2d25\\",\\"limits\\":{},\\"context\\":{\\"user\\":\\"di\\"},\\"order\\":{\\"_tag\\":\\"Start\\",\\"input\\":{\\"job\\":\\"greet\\"},\\"metadata\\":{\\"user\\":\\"di\\"}}}"}	{}	9d5c3a8e4fcfc8e078a18f5466d64aa3	1922f40e9f4e23c1	t	t	133902316863492096	\N	133902317077401600	2026-12-31 07:09:57.501879	\N
-133902316488757248	2	\N	default:295	stategraph/desks	unsent	0	Turn	{"requestId":"greeting","order":"{\\"v\\":2,\\"sum\\":\\"89ba7c44457f2d25\\",\\"limits\\":{},\\"context\\":{\\"user\\":\\"di\\"},\\"order\\":{\\"_tag\\":\\"Start\\",\\"input\\":{\\"job\\":\\"greet\\"},\\"metadata\\":{\\"user\\":\\"di\\"}}}"}	{}	2e9e37c63b11657b72ded0ce8570db99	1f6fc1d1e56ec4fe	t	f	133902316488757248	\N	\N	\N	\N
+133902316779606016	1	\N	default:299	stategraph/desks	served	0	Turn	{"requestId":"greeting","order":"{\\"v\\":2,\\"sum\\":\\"89ba7c44457f2d25\\",\\"limits\\":{},\\"context\\":{\\"user\\":\\"di\\"},\\"order\\":{\\"_tag\\":\\"Start\\",\\"input\\":{\\"job\\":\\"greet\\"},\\"metadata\\":{\\"user\\":\\"di\\"}}}"}	{}	5efef7da4e645b65c65659ad11ec4333	e42a5067995824d9	t	t	133902316779606016	\N	133902317006098432	2026-12-31 07:45:35.219864	\N
+133902316529913856	2	\N	default:295	stategraph/desks	unsent	0	Turn	{"requestId":"greeting","order":"{\\"v\\":2,\\"sum\\":\\"89ba7c44457f2d25\\",\\"limits\\":{},\\"context\\":{\\"user\\":\\"di\\"},\\"order\\":{\\"_tag\\":\\"Start\\",\\"input\\":{\\"job\\":\\"greet\\"},\\"metadata\\":{\\"user\\":\\"di\\"}}}"}	{}	643be36833980c5f842747a7fd03fa95	1ec270cf6f120119	t	f	133902316529913856	\N	\N	\N	\N
 \.
 
 
@@ -696,12 +721,12 @@ COPY public.cluster_messages (id, rowid, message_id, shard_id, entity_type, enti
 --
 
 COPY public.cluster_migrations (migration_id, created_at, name) FROM stdin;
-1	2026-12-31 07:09:57.417108+00	create_tables
-2	2026-12-31 07:09:57.417108+00	entity_type_size
-3	2026-12-31 07:09:57.417108+00	pg_messages_rowid_index
-4	2026-12-31 07:09:57.417108+00	mssql_lookup_indexes
-5	2026-12-31 07:09:57.417108+00	retention_index
-6	2026-12-31 07:09:57.417108+00	address_index
+1	2026-12-31 07:45:35.13906+00	create_tables
+2	2026-12-31 07:45:35.13906+00	entity_type_size
+3	2026-12-31 07:45:35.13906+00	pg_messages_rowid_index
+4	2026-12-31 07:45:35.13906+00	mssql_lookup_indexes
+5	2026-12-31 07:45:35.13906+00	retention_index
+6	2026-12-31 07:45:35.13906+00	address_index
 \.
 
 
@@ -710,7 +735,7 @@ COPY public.cluster_migrations (migration_id, created_at, name) FROM stdin;
 --
 
 COPY public.cluster_replies (id, rowid, kind, request_id, payload, sequence, acked) FROM stdin;
-133902317077401600	1	0	133902316863492096	{"_tag":"Success","value":"{\\"v\\":2,\\"sum\\":\\"04d23f574d7a0ba3\\",\\"last\\":5,\\"status\\":\\"done\\",\\"checkpoint\\":{\\"version\\":0,\\"runId\\":\\"dda69cb10e6e6207ab1771b25e09766d\\",\\"slots\\":{\\"budget\\":{\\"money\\":{\\"spent\\":\\"2\\",\\"estimated\\":\\"0\\"}}},\\"frame\\":{\\"step\\":1,\\"changes\\":{\\"job\\":{\\"set\\":\\"greet\\"},\\"log\\":{\\"set\\":[\\"Hello, di\\"]}},\\"tasks\\":[]}}}"}	\N	f
+133902317006098432	1	0	133902316779606016	{"_tag":"Success","value":"{\\"v\\":2,\\"sum\\":\\"bd21ec723330155b\\",\\"last\\":5,\\"status\\":\\"done\\",\\"checkpoint\\":{\\"version\\":0,\\"runId\\":\\"a3da0aa8b56369eb1d23046934934db9\\",\\"slots\\":{\\"budget\\":{\\"money\\":{\\"spent\\":\\"2\\",\\"estimated\\":\\"0\\"}}},\\"frame\\":{\\"step\\":1,\\"changes\\":{\\"job\\":{\\"set\\":\\"greet\\"},\\"log\\":{\\"set\\":[\\"Hello, di\\"]}},\\"tasks\\":[]}}}"}	\N	f
 \.
 
 
@@ -719,7 +744,7 @@ COPY public.cluster_replies (id, rowid, kind, request_id, payload, sequence, ack
 --
 
 COPY public.cluster_runner_migrations (migration_id, created_at, name) FROM stdin;
-1	2026-12-31 07:09:57.39496+00	create_tables
+1	2026-12-31 07:45:35.116048+00	create_tables
 \.
 
 
@@ -745,8 +770,8 @@ COPY public.stategraph_blobs (thread, id, data) FROM stdin;
 --
 
 COPY public.stategraph_graphs (graph, description) FROM stdin;
-desks	{"v":2,"sum":"31746d8a7af77dbf","nodes":[{"name":"call"},{"name":"sleep"},{"name":"collect"},{"name":"confirm"},{"name":"fetch"},{"name":"greet"}],"edges":[{"from":"__start__","to":"call","kind":"router"},{"from":"__start__","to":"sleep","kind":"router"},{"from":"__start__","to":"collect","kind":"router"},{"from":"__start__","to":"confirm","kind":"router"},{"from":"__start__","to":"fetch","kind":"router"},{"from":"__start__","to":"greet","kind":"router"}]}
 jobs	{"v":2,"sum":"25fa15b1ebaa6549","nodes":[{"name":"model"},{"name":"tools"}],"edges":[{"from":"__start__","to":"model","kind":"edge"},{"from":"model","to":"tools","kind":"router"},{"from":"model","to":"__end__","kind":"router","label":"end"},{"from":"tools","to":"model","kind":"router"}]}
+desks	{"v":2,"sum":"31746d8a7af77dbf","nodes":[{"name":"call"},{"name":"sleep"},{"name":"collect"},{"name":"confirm"},{"name":"fetch"},{"name":"greet"}],"edges":[{"from":"__start__","to":"call","kind":"router"},{"from":"__start__","to":"sleep","kind":"router"},{"from":"__start__","to":"collect","kind":"router"},{"from":"__start__","to":"confirm","kind":"router"},{"from":"__start__","to":"fetch","kind":"router"},{"from":"__start__","to":"greet","kind":"router"}]}
 \.
 
 
@@ -755,8 +780,8 @@ jobs	{"v":2,"sum":"25fa15b1ebaa6549","nodes":[{"name":"model"},{"name":"tools"}]
 --
 
 COPY public.stategraph_inbox (thread, id, at, data, claimed) FROM stdin;
-4	1	1767614400149	{"v":2,"sum":"60594b9cd9bb85fe","signal":"paid","value":"100000000000000000000"}	\N
-4	2	1767614400153	{"v":2,"sum":"b1b141c8240a9876","input":{"job":"greet"},"whenBusy":"queue","context":{"user":"cy"},"limits":{},"version":0}	\N
+4	1	1767614400173	{"v":2,"sum":"60594b9cd9bb85fe","signal":"paid","value":"100000000000000000000"}	\N
+4	2	1767614400178	{"v":2,"sum":"b1b141c8240a9876","input":{"job":"greet"},"whenBusy":"queue","context":{"user":"cy"},"limits":{},"version":0}	\N
 \.
 
 
@@ -775,25 +800,25 @@ COPY public.stategraph_inbox_requests (thread, id, item, fingerprint) FROM stdin
 --
 
 COPY public.stategraph_log (thread, seq, kind, data) FROM stdin;
-1	1	full	{"v":2,"sum":"7133bbba48a14526","version":0,"runId":"795e15340971ed92408e55119a0031b4","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400057,"ran":[{"node":"__start__","to":["greet"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"greet"},"log":{"set":[]}},"tasks":[{"node":"greet"}]}}
-1	4	delta	{"v":2,"sum":"b8b59b1267e5f941","parent":1,"source":"step","at":1767614400064,"took":7,"ran":[{"node":"greet"}],"results":[[0,{"writes":[{"log":["old",{"set":["Hello, ada"]}]}],"took":5}]],"slots":{"budget":{"money":{"spent":"2","estimated":"0"}}},"frame":{"step":1,"changes":{"log":{"set":["Hello, ada"]}},"tasks":[]}}
-2	1	full	{"v":2,"sum":"865754ec06dec483","blobs":["1.0.6c2fb32cb7bd2552"],"version":0,"runId":"56261f0e11d283ac851edbefba02cf6a","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400094,"ran":[{"node":"__start__","to":["call"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"call"},"scan":{"set":"\\u00000"},"where":{"set":{"~as":"string","value":"Room 12"}},"stock":{"set":[["tea",3]]},"log":{"set":[]}},"tasks":[{"node":"call"}]}}
+1	1	full	{"v":2,"sum":"98622c5543cdc044","version":0,"runId":"2bc5e73dbfd55bc0e9b992d789424ee4","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400063,"ran":[{"node":"__start__","to":["greet"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"greet"},"log":{"set":[]}},"tasks":[{"node":"greet"}]}}
+1	4	delta	{"v":2,"sum":"f5fcd4752b343e1a","parent":1,"source":"step","at":1767614400074,"took":11,"ran":[{"node":"greet"}],"results":[[0,{"writes":[{"log":["old",{"set":["Hello, ada"]}]}],"took":8}]],"slots":{"budget":{"money":{"spent":"2","estimated":"0"}}},"frame":{"step":1,"changes":{"log":{"set":["Hello, ada"]}},"tasks":[]}}
+2	1	full	{"v":2,"sum":"6c8e9791d5d5ae89","blobs":["1.0.6c2fb32cb7bd2552"],"version":0,"runId":"2180a2834bd13a3fc1de924e1e80b612","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400096,"ran":[{"node":"__start__","to":["call"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"call"},"scan":{"set":"\\u00000"},"where":{"set":{"~as":"string","value":"Room 12"}},"stock":{"set":[["tea",3]]},"log":{"set":[]}},"tasks":[{"node":"call"}]}}
 2	2	request	first
-3	1	full	{"v":2,"sum":"484dff6a2ff05369","version":0,"runId":"b0dfe2ce78267e29e61f5d899a4f1e66","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400107,"ran":[{"node":"__start__","to":["call"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"call"},"log":{"set":[]}},"tasks":[{"node":"call"}]}}
-3	10	delta	{"v":2,"sum":"054b7fcdc802b2d5","parent":1,"source":"step","at":1767614400122,"took":4,"ran":[{"node":"call"}],"results":[[0,{"writes":[{"log":["old",{"set":["read","stamped","signed by A"]}]}],"took":3}]],"frame":{"step":1,"changes":{"log":{"set":["read","stamped","signed by A"]}},"tasks":[]}}
-3	11	full	{"v":2,"sum":"2d879ec646b2e72f","version":0,"runId":"cfc977286dbb50369219cf4a6c1bb098","shape":"884396d65968ae14","context":{"user":"ada"},"parent":3,"source":"fork","at":1767614400131,"ran":[],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"call"},"log":{"set":[]}},"tasks":[{"node":"call","calls":[["call=legal",{"step":1,"inherit":[],"changes":{"notes":{"set":["read"]}},"tasks":[{"node":"sign"}]}]]}]}}
-4	1	full	{"v":2,"sum":"2181deaa7995f59b","version":0,"runId":"34b28d5a8c38ee114a9c421f23abe2da","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400146,"ran":[{"node":"__start__","to":["sleep"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"sleep"},"log":{"set":[]}},"tasks":[{"node":"sleep"}]}}
-5	1	full	{"v":2,"sum":"473d62215bbcf2cc","version":0,"runId":"2167391ebd35fddb324337db5adf432c","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400158,"ran":[{"node":"__start__","to":["collect"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"collect"},"log":{"set":[]}},"tasks":[{"node":"collect"}]}}
-6	1	full	{"v":2,"sum":"e1e9415516131e52","version":0,"runId":"85c409231efbc3901b3e9bc102e0201a","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400163,"ran":[{"node":"__start__","to":["confirm"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"confirm"},"log":{"set":[]}},"tasks":[{"node":"confirm"}]}}
-7	1	full	{"v":2,"sum":"5d55e7dc1131a81c","version":0,"runId":"92d66e20a69d06dc44bcffbce230e987","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400167,"ran":[{"node":"__start__","to":["fetch"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"fetch"},"log":{"set":[]}},"tasks":[{"node":"fetch"}]}}
-8	1	full	{"v":2,"sum":"57c6b14b8f489eb2","version":0,"runId":"e23fd3cc6f777fbf32264b6e358be505","shape":"884396d65968ae14","context":{"user":"bo"},"source":"input","at":1767614400171,"ran":[{"node":"__start__","to":["greet"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"greet"},"log":{"set":[]}},"tasks":[{"node":"greet"}]}}
-8	4	delta	{"v":2,"sum":"306af66cdb8cec61","parent":1,"source":"step","at":1767614400175,"took":4,"ran":[{"node":"greet"}],"results":[[0,{"writes":[{"log":["old",{"set":["Hello, bo"]}]}],"took":3}]],"slots":{"budget":{"money":{"spent":"2","estimated":"0"}}},"frame":{"step":1,"changes":{"log":{"set":["Hello, bo"]}},"tasks":[]}}
-8	5	delta	{"v":2,"sum":"04bf23fd536a607e","runId":"a3f27d7a3cd8a9b135473794f76a7df4","context":{"user":"bo"},"parent":4,"source":"input","at":1767614400178,"ran":[{"node":"__start__","to":["greet"]}],"frame":{"step":1,"changes":{},"tasks":[{"node":"greet"}]}}
-9	1	full	{"v":2,"sum":"6891c9287751f547","version":0,"runId":"1127aed1b39d71a6566a4647239fef8c","shape":"7263b25b5f973f24","source":"input","at":1767614400182,"ran":[{"node":"__start__"}],"slots":{},"frame":{"step":0,"changes":{"messages":{"set":[{"options":{"stategraph":{"id":"user-1i3do77"}},"role":"user","content":"We need tea."}]},"endedByLimit":{"set":false}},"tasks":[{"node":"model"}]}}
-9	4	delta	{"v":2,"sum":"b1cf1baea4e64f3c","parent":1,"source":"step","at":1767614400195,"took":13,"ran":[{"node":"model","to":["tools"]}],"results":[[0,{"writes":[{"messages":["added",{"list":[{"at":0,"change":{"put":[["options",{"stategraph":{"announcedAs":"assistant-9m2zf5-1nona4o","turn":1}}]],"drop":[]}}]}]}],"took":11}]],"slots":{"budget":{"modelCalls":{"spent":"1","estimated":"0"},"tokens":{"spent":"0","estimated":"0"}}},"frame":{"step":1,"changes":{"messages":{"list":[[0,1],{"add":[{"options":{"stategraph":{"turn":1,"id":"assistant-9m2zf5-1nona4o"}},"role":"assistant","content":[{"options":{},"type":"tool-call","id":"call-1-0","name":"buyer","params":{"task":"Buy tea."},"providerExecuted":false}]}]}]}},"tasks":[{"node":"tools"}]}}
-10	1	full	{"v":2,"sum":"5fe8cc2d6e147067","version":0,"runId":"dda69cb10e6e6207ab1771b25e09766d","shape":"884396d65968ae14","context":{"user":"di"},"source":"input","at":1767614400157,"ran":[{"node":"__start__","to":["greet"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"greet"},"log":{"set":[]}},"tasks":[{"node":"greet"}]}}
+3	1	full	{"v":2,"sum":"0c2de81b06c03294","version":0,"runId":"293c08f84797883f0b6a229b05996632","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400117,"ran":[{"node":"__start__","to":["call"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"call"},"log":{"set":[]}},"tasks":[{"node":"call"}]}}
+3	10	delta	{"v":2,"sum":"f65d964c572d1995","parent":1,"source":"step","at":1767614400144,"took":6,"ran":[{"node":"call"}],"results":[[0,{"writes":[{"log":["old",{"set":["read","stamped","signed by A"]}]}],"took":5}]],"frame":{"step":1,"changes":{"log":{"set":["read","stamped","signed by A"]}},"tasks":[]}}
+3	11	full	{"v":2,"sum":"204a98669d11ccf7","version":0,"runId":"b99154d29cfc354f1d24a60a5557d3ea","shape":"884396d65968ae14","context":{"user":"ada"},"parent":3,"source":"fork","at":1767614400153,"ran":[],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"call"},"log":{"set":[]}},"tasks":[{"node":"call","calls":[["call=legal",{"step":1,"inherit":[],"changes":{"notes":{"set":["read"]}},"tasks":[{"node":"sign"}]}]]}]}}
+4	1	full	{"v":2,"sum":"77130ea3c072bbdb","version":0,"runId":"565991842debcacad78a5420d1f06204","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400170,"ran":[{"node":"__start__","to":["sleep"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"sleep"},"log":{"set":[]}},"tasks":[{"node":"sleep"}]}}
+5	1	full	{"v":2,"sum":"2d4386f99428b3cd","version":0,"runId":"5ffe4c582dd5140526c68a5f4c0af2b2","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400184,"ran":[{"node":"__start__","to":["collect"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"collect"},"log":{"set":[]}},"tasks":[{"node":"collect"}]}}
+6	1	full	{"v":2,"sum":"51336ef3d3c501f1","version":0,"runId":"aea1aa03b974a4c528e946e40fb47717","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400189,"ran":[{"node":"__start__","to":["confirm"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"confirm"},"log":{"set":[]}},"tasks":[{"node":"confirm"}]}}
+7	1	full	{"v":2,"sum":"f5dcd08feeeb867b","version":0,"runId":"9dfbb9231a5646e1773356eb2e5abf71","shape":"884396d65968ae14","context":{"user":"ada"},"source":"input","at":1767614400194,"ran":[{"node":"__start__","to":["fetch"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"fetch"},"log":{"set":[]}},"tasks":[{"node":"fetch"}]}}
+8	1	full	{"v":2,"sum":"e64184c47c7b8f58","version":0,"runId":"0126f055a8ec9b37f837ecff6c12e0b1","shape":"884396d65968ae14","context":{"user":"bo"},"source":"input","at":1767614400201,"ran":[{"node":"__start__","to":["greet"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"greet"},"log":{"set":[]}},"tasks":[{"node":"greet"}]}}
+8	4	delta	{"v":2,"sum":"9ee86a59319d58cc","parent":1,"source":"step","at":1767614400222,"took":21,"ran":[{"node":"greet"}],"results":[[0,{"writes":[{"log":["old",{"set":["Hello, bo"]}]}],"took":20}]],"slots":{"budget":{"money":{"spent":"2","estimated":"0"}}},"frame":{"step":1,"changes":{"log":{"set":["Hello, bo"]}},"tasks":[]}}
+8	5	delta	{"v":2,"sum":"4117f1e529ba29a2","runId":"a5f374ad4ba8ac1bf3c4632ba1470d03","context":{"user":"bo"},"parent":4,"source":"input","at":1767614400227,"ran":[{"node":"__start__","to":["greet"]}],"frame":{"step":1,"changes":{},"tasks":[{"node":"greet"}]}}
+9	1	full	{"v":2,"sum":"e123304af5591f02","version":0,"runId":"26a327c22b5a2db77fafd67f3b51577d","shape":"7263b25b5f973f24","source":"input","at":1767614400233,"ran":[{"node":"__start__"}],"slots":{},"frame":{"step":0,"changes":{"messages":{"set":[{"options":{"stategraph":{"id":"user-1i3do77"}},"role":"user","content":"We need tea."}]},"endedByLimit":{"set":false}},"tasks":[{"node":"model"}]}}
+9	4	delta	{"v":2,"sum":"154c4cee9b96c7b0","parent":1,"source":"step","at":1767614400238,"took":5,"ran":[{"node":"model","to":["tools"]}],"results":[[0,{"writes":[{"messages":["added",{"list":[{"at":0,"change":{"put":[["options",{"stategraph":{"announcedAs":"assistant-9m2zf5-1nona4o","turn":1}}]],"drop":[]}}]}]}],"took":3}]],"slots":{"budget":{"modelCalls":{"spent":"1","estimated":"0"},"tokens":{"spent":"0","estimated":"0"}}},"frame":{"step":1,"changes":{"messages":{"list":[[0,1],{"add":[{"options":{"stategraph":{"turn":1,"id":"assistant-9m2zf5-1nona4o"}},"role":"assistant","content":[{"options":{},"type":"tool-call","id":"call-1-0","name":"buyer","params":{"task":"Buy tea."},"providerExecuted":false}]}]}]}},"tasks":[{"node":"tools"}]}}
+10	1	full	{"v":2,"sum":"7852e2fe0f5ade42","version":0,"runId":"a3da0aa8b56369eb1d23046934934db9","shape":"884396d65968ae14","context":{"user":"di"},"source":"input","at":1767614400141,"ran":[{"node":"__start__","to":["greet"]}],"slots":{},"frame":{"step":0,"changes":{"job":{"set":"greet"},"log":{"set":[]}},"tasks":[{"node":"greet"}]}}
 10	2	request	greeting
-10	5	delta	{"v":2,"sum":"9751befbb8e8cb77","parent":1,"source":"step","at":1767614400168,"took":11,"ran":[{"node":"greet"}],"results":[[0,{"writes":[{"log":["old",{"set":["Hello, di"]}]}],"took":8}]],"slots":{"budget":{"money":{"spent":"2","estimated":"0"}}},"frame":{"step":1,"changes":{"log":{"set":["Hello, di"]}},"tasks":[]}}
+10	5	delta	{"v":2,"sum":"3192d4b19813f234","parent":1,"source":"step","at":1767614400151,"took":10,"ran":[{"node":"greet"}],"results":[[0,{"writes":[{"log":["old",{"set":["Hello, di"]}]}],"took":6}]],"slots":{"budget":{"money":{"spent":"2","estimated":"0"}}},"frame":{"step":1,"changes":{"log":{"set":["Hello, di"]}},"tasks":[]}}
 \.
 
 
@@ -820,8 +845,8 @@ COPY public.stategraph_metadata (thread, name, value, graph, id) FROM stdin;
 --
 
 COPY public.stategraph_migrations (migration_id, created_at, name) FROM stdin;
-1	2026-12-31 07:09:57.073361+00	initial
-2	2026-12-31 07:09:57.073361+00	blobs_inboxes_and_records
+1	2026-12-31 07:45:34.756574+00	initial
+2	2026-12-31 07:45:34.756574+00	blobs_inboxes_and_records
 \.
 
 
@@ -832,28 +857,28 @@ COPY public.stategraph_migrations (migration_id, created_at, name) FROM stdin;
 COPY public.stategraph_notes (thread, seq, kind, data) FROM stdin;
 1	2	note	{"v":2,"sum":"82a4541cf000b192","slot":"budget","value":{"money":{"spent":"2","estimated":"2"}}}
 1	3	note	{"v":2,"sum":"4ff6fddecd3608d7","slot":"budget","value":{"money":{"spent":"2","estimated":"0"}}}
-2	3	note	{"v":2,"sum":"5d679c2f35de58ff","path":[0,"call=legal"],"frame":{"step":0,"changes":{"notes":{"set":[]}},"tasks":[{"node":"read"}],"inherit":[]},"step":{"source":"input","at":1767614400097,"ran":[{"node":"__start__"}]}}
-2	4	note	{"v":2,"sum":"380ad26d3563caf8","path":[0,"call=legal"],"frame":{"step":1,"changes":{"notes":{"set":["read"]}},"tasks":[{"node":"sign"}]},"step":{"source":"step","at":1767614400098,"took":1,"ran":[{"node":"read"}],"results":[[0,{"writes":[{"notes":["old",{"set":["read"]}]}]}]]}}
-2	5	note	{"v":2,"sum":"5b87629888c35b1c","path":[0,"call=legal",0],"key":"once=stamp","value":{"id":"56261f0e11d283ac851edbefba02cf6a/1:call/call=legal/2:sign/once=stamp","starts":1,"open":true}}
+2	3	note	{"v":2,"sum":"5fdc63303fe7c5cc","path":[0,"call=legal"],"frame":{"step":0,"changes":{"notes":{"set":[]}},"tasks":[{"node":"read"}],"inherit":[]},"step":{"source":"input","at":1767614400102,"ran":[{"node":"__start__"}]}}
+2	4	note	{"v":2,"sum":"64c8ede661815c85","path":[0,"call=legal"],"frame":{"step":1,"changes":{"notes":{"set":["read"]}},"tasks":[{"node":"sign"}]},"step":{"source":"step","at":1767614400103,"took":1,"ran":[{"node":"read"}],"results":[[0,{"writes":[{"notes":["old",{"set":["read"]}]}]}]]}}
+2	5	note	{"v":2,"sum":"eed139857ab5dda0","path":[0,"call=legal",0],"key":"once=stamp","value":{"id":"2180a2834bd13a3fc1de924e1e80b612/1:call/call=legal/2:sign/once=stamp","starts":1,"open":true}}
 2	6	note	{"v":2,"sum":"47e78c35acc5c40b","path":[0,"call=legal",0],"key":"once=stamp","value":{"result":"stamped"}}
-2	7	note	{"v":2,"sum":"3db0063849773d3c","path":[0,"call=legal",0],"result":{"questions":[["ask:0",{"id":"56261f0e11d283ac851edbefba02cf6a/1:call/call=legal/2:sign/ask:0","kind":"ask","path":["call","legal"],"node":"sign","question":"Who signs?","answerSchema":{"type":"string"}}]],"took":2}}
-2	8	note	{"v":2,"sum":"78c8e6493e69fe42","path":[0],"result":{"questions":[["call=legal",{"kind":"child"}]],"took":4}}
-3	2	note	{"v":2,"sum":"ee9b7038694adeeb","path":[0,"call=legal"],"frame":{"step":0,"changes":{"notes":{"set":[]}},"tasks":[{"node":"read"}],"inherit":[]},"step":{"source":"input","at":1767614400108,"ran":[{"node":"__start__"}]}}
-3	3	note	{"v":2,"sum":"122d9e0b5e0c8a38","path":[0,"call=legal"],"frame":{"step":1,"changes":{"notes":{"set":["read"]}},"tasks":[{"node":"sign"}]},"step":{"source":"step","at":1767614400109,"took":1,"ran":[{"node":"read"}],"results":[[0,{"writes":[{"notes":["old",{"set":["read"]}]}]}]]}}
-3	4	note	{"v":2,"sum":"952fb4b92806a2ff","path":[0,"call=legal",0],"key":"once=stamp","value":{"id":"b0dfe2ce78267e29e61f5d899a4f1e66/1:call/call=legal/2:sign/once=stamp","starts":1,"open":true}}
+2	7	note	{"v":2,"sum":"1abff2ac723087c3","path":[0,"call=legal",0],"result":{"questions":[["ask:0",{"id":"2180a2834bd13a3fc1de924e1e80b612/1:call/call=legal/2:sign/ask:0","kind":"ask","path":["call","legal"],"node":"sign","question":"Who signs?","answerSchema":{"type":"string"}}]],"took":3}}
+2	8	note	{"v":2,"sum":"5efe28cb230d7bbe","path":[0],"result":{"questions":[["call=legal",{"kind":"child"}]],"took":8}}
+3	2	note	{"v":2,"sum":"aae11f0740fe2ead","path":[0,"call=legal"],"frame":{"step":0,"changes":{"notes":{"set":[]}},"tasks":[{"node":"read"}],"inherit":[]},"step":{"source":"input","at":1767614400119,"ran":[{"node":"__start__"}]}}
+3	3	note	{"v":2,"sum":"4e43078b49429453","path":[0,"call=legal"],"frame":{"step":1,"changes":{"notes":{"set":["read"]}},"tasks":[{"node":"sign"}]},"step":{"source":"step","at":1767614400121,"took":2,"ran":[{"node":"read"}],"results":[[0,{"writes":[{"notes":["old",{"set":["read"]}]}]}]]}}
+3	4	note	{"v":2,"sum":"3d125ec9d2a38c23","path":[0,"call=legal",0],"key":"once=stamp","value":{"id":"293c08f84797883f0b6a229b05996632/1:call/call=legal/2:sign/once=stamp","starts":1,"open":true}}
 3	5	note	{"v":2,"sum":"364a1ca636647a6a","path":[0,"call=legal",0],"key":"once=stamp","value":{"result":"stamped"}}
-3	6	note	{"v":2,"sum":"4067c04623e6d809","path":[0,"call=legal",0],"result":{"questions":[["ask:0",{"id":"b0dfe2ce78267e29e61f5d899a4f1e66/1:call/call=legal/2:sign/ask:0","kind":"ask","path":["call","legal"],"node":"sign","question":"Who signs?","answerSchema":{"type":"string"}}]],"took":2}}
-3	7	note	{"v":2,"sum":"5bdd366b4d443eb1","path":[0],"result":{"questions":[["call=legal",{"kind":"child"}]],"took":4}}
-3	8	note	{"v":2,"sum":"3f460d5e25c5a9c4","path":[0,"call=legal",0],"key":"ask:0","value":"A","answered":{"at":1767614400120}}
-3	9	note	{"v":2,"sum":"abf5587b972db68c","path":[0,"call=legal"],"frame":{"step":2,"changes":{"notes":{"list":[[0,1],{"add":["stamped","signed by A"]}]}},"tasks":[]},"step":{"source":"step","at":1767614400121,"took":1,"ran":[{"node":"sign"}],"results":[[0,{"writes":[{"notes":["added",{"list":[[0,2]]}]}],"took":1}]]}}
-3	12	note	{"v":2,"sum":"d6cb9ca7a91ada18","path":[0,"call=legal",0],"key":"once=stamp","value":{"id":"cfc977286dbb50369219cf4a6c1bb098/1:call/call=legal/2:sign/once=stamp","starts":1,"open":true}}
+3	6	note	{"v":2,"sum":"d2d4eec0c41f5253","path":[0,"call=legal",0],"result":{"questions":[["ask:0",{"id":"293c08f84797883f0b6a229b05996632/1:call/call=legal/2:sign/ask:0","kind":"ask","path":["call","legal"],"node":"sign","question":"Who signs?","answerSchema":{"type":"string"}}]],"took":4}}
+3	7	note	{"v":2,"sum":"614f11e501e137dd","path":[0],"result":{"questions":[["call=legal",{"kind":"child"}]],"took":8}}
+3	8	note	{"v":2,"sum":"fd72389f3185dbee","path":[0,"call=legal",0],"key":"ask:0","value":"A","answered":{"at":1767614400140}}
+3	9	note	{"v":2,"sum":"6d8381a143d295e1","path":[0,"call=legal"],"frame":{"step":2,"changes":{"notes":{"list":[[0,1],{"add":["stamped","signed by A"]}]}},"tasks":[]},"step":{"source":"step","at":1767614400141,"took":2,"ran":[{"node":"sign"}],"results":[[0,{"writes":[{"notes":["added",{"list":[[0,2]]}]}],"took":1}]]}}
+3	12	note	{"v":2,"sum":"1e1474946cb39b6c","path":[0,"call=legal",0],"key":"once=stamp","value":{"id":"b99154d29cfc354f1d24a60a5557d3ea/1:call/call=legal/2:sign/once=stamp","starts":1,"open":true}}
 3	13	note	{"v":2,"sum":"4aa6bdbde2622e0f","path":[0,"call=legal",0],"key":"once=stamp","value":{"result":"stamped"}}
-3	14	note	{"v":2,"sum":"6b4af44abc34ee98","path":[0,"call=legal",0],"result":{"questions":[["ask:0",{"id":"cfc977286dbb50369219cf4a6c1bb098/1:call/call=legal/2:sign/ask:0","kind":"ask","path":["call","legal"],"node":"sign","question":"Who signs?","answerSchema":{"type":"string"}}]],"took":2}}
-3	15	note	{"v":2,"sum":"f3c174937aa0507e","path":[0],"result":{"questions":[["call=legal",{"kind":"child"}]],"took":4}}
-4	2	note	{"v":2,"sum":"a35c27d05421fbae","path":[0],"result":{"questions":[["sleep:0",{"kind":"timer","until":1767873600147}]]}}
-5	2	note	{"v":2,"sum":"806d69e37ae55791","path":[0],"result":{"questions":[["timeout:0/signal=paid:0",{"kind":"signal","name":"paid"}],["timeout:0",{"kind":"timer","until":1767873600159}]]}}
-6	2	note	{"v":2,"sum":"fd0a4188c7482cb5","path":[0],"result":{"questions":[["timeout:0/ask:0",{"id":"85c409231efbc3901b3e9bc102e0201a/1:confirm/timeout:0/ask:0","kind":"ask","path":[],"node":"confirm","question":"Confirm?","answerSchema":{"type":"string"},"expiresAt":1767873600164}],["timeout:0",{"kind":"timer","until":1767873600164}]]}}
-7	2	note	{"v":2,"sum":"9520c0fbca676b2b","failure":{"tag":"OutOfStock","message":"","fields":{"item":"tea"},"data":{"_tag":"OutOfStock","item":"tea"},"task":{"id":"1:fetch","node":"fetch","path":[]},"timing":{"attempts":1,"took":0}},"at":1767614400168}
+3	14	note	{"v":2,"sum":"9435d0b09034cdd0","path":[0,"call=legal",0],"result":{"questions":[["ask:0",{"id":"b99154d29cfc354f1d24a60a5557d3ea/1:call/call=legal/2:sign/ask:0","kind":"ask","path":["call","legal"],"node":"sign","question":"Who signs?","answerSchema":{"type":"string"}}]],"took":2}}
+3	15	note	{"v":2,"sum":"901d399604584f50","path":[0],"result":{"questions":[["call=legal",{"kind":"child"}]],"took":2}}
+4	2	note	{"v":2,"sum":"c9bfbe92d57b89c5","path":[0],"result":{"questions":[["sleep:0",{"kind":"timer","until":1767873600171}]]}}
+5	2	note	{"v":2,"sum":"10ed9e5ce8923b1a","path":[0],"result":{"questions":[["timeout:0/signal=paid:0",{"kind":"signal","name":"paid"}],["timeout:0",{"kind":"timer","until":1767873600185}]],"took":1}}
+6	2	note	{"v":2,"sum":"6162b034d14b5fa8","path":[0],"result":{"questions":[["timeout:0/ask:0",{"id":"aea1aa03b974a4c528e946e40fb47717/1:confirm/timeout:0/ask:0","kind":"ask","path":[],"node":"confirm","question":"Confirm?","answerSchema":{"type":"string"},"expiresAt":1767873600190}],["timeout:0",{"kind":"timer","until":1767873600190}]],"took":1}}
+7	2	note	{"v":2,"sum":"ed6d3d75f5f788c0","failure":{"tag":"OutOfStock","message":"","fields":{"item":"tea"},"data":{"_tag":"OutOfStock","item":"tea"},"task":{"id":"1:fetch","node":"fetch","path":[]},"timing":{"attempts":1,"took":0}},"at":1767614400196}
 8	2	note	{"v":2,"sum":"82a4541cf000b192","slot":"budget","value":{"money":{"spent":"2","estimated":"2"}}}
 8	3	note	{"v":2,"sum":"4ff6fddecd3608d7","slot":"budget","value":{"money":{"spent":"2","estimated":"0"}}}
 8	6	note	{"v":2,"sum":"f13a4f6a502fd01c","slot":"budget","value":{"money":{"spent":"2","estimated":"0"}}}
@@ -861,19 +886,19 @@ COPY public.stategraph_notes (thread, seq, kind, data) FROM stdin;
 9	3	note	{"v":2,"sum":"529d1e99158ca2ea","slot":"budget","value":{"modelCalls":{"spent":"1","estimated":"0"},"tokens":{"spent":"0","estimated":"0"}}}
 9	5	note	{"v":2,"sum":"f6bacedcf5b397cf","slot":"budget","value":{"modelCalls":{"spent":"1","estimated":"0"},"tokens":{"spent":"0","estimated":"0"},"toolCalls":{"spent":"1","estimated":"1"}}}
 9	6	note	{"v":2,"sum":"4229ec281ccaaa59","slot":"budget","value":{"modelCalls":{"spent":"1","estimated":"0"},"tokens":{"spent":"0","estimated":"0"},"toolCalls":{"spent":"1","estimated":"0"}}}
-9	7	note	{"v":2,"sum":"49524aecc667aaf0","path":[0],"key":"call0/once=call","value":{"id":"1127aed1b39d71a6566a4647239fef8c/2:tools/call0/once=call","starts":1,"open":true}}
-9	8	note	{"v":2,"sum":"77bcfb9a2c78bcaf","path":[0,"call0/once=call/call=buyer"],"frame":{"step":0,"changes":{"messages":{"set":[{"options":{"stategraph":{"id":"user-7gui45"}},"role":"user","content":"Buy tea."}]}},"tasks":[{"node":"model"}],"inherit":["messages","endedByLimit"]},"step":{"source":"input","at":1767614400200,"ran":[{"node":"__start__"}]}}
+9	7	note	{"v":2,"sum":"eb78cec43b45020e","path":[0],"key":"call0/once=call","value":{"id":"26a327c22b5a2db77fafd67f3b51577d/2:tools/call0/once=call","starts":1,"open":true}}
+9	8	note	{"v":2,"sum":"a29fbeffa5c88734","path":[0,"call0/once=call/call=buyer"],"frame":{"step":0,"changes":{"messages":{"set":[{"options":{"stategraph":{"id":"user-7gui45"}},"role":"user","content":"Buy tea."}]}},"tasks":[{"node":"model"}],"inherit":["messages","endedByLimit"]},"step":{"source":"input","at":1767614400243,"ran":[{"node":"__start__"}]}}
 9	9	note	{"v":2,"sum":"d3057f44ffbbde69","slot":"budget[\\"tools\\",\\"buyer\\"]","value":{"modelCalls":{"spent":"1","estimated":"1"},"tokens":{"spent":"2","estimated":"2"}}}
 9	10	note	{"v":2,"sum":"3b487a4a05008358","slot":"budget[\\"tools\\",\\"buyer\\"]","value":{"modelCalls":{"spent":"1","estimated":"0"},"tokens":{"spent":"0","estimated":"0"}}}
-9	11	note	{"v":2,"sum":"a0730275921407a4","path":[0,"call0/once=call/call=buyer"],"frame":{"step":1,"changes":{"messages":{"list":[[0,1],{"add":[{"options":{"stategraph":{"turn":1,"by":"tools/buyer/model","id":"assistant-420s3i-1q46sth"}},"role":"assistant","content":[{"options":{},"type":"tool-call","id":"call-1-0","name":"quote","params":{},"providerExecuted":false},{"options":{},"type":"tool-call","id":"call-1-1","name":"pay","params":{"cents":450},"providerExecuted":false}]}]}]}},"tasks":[{"node":"tools"}]},"step":{"source":"step","at":1767614400204,"took":4,"ran":[{"node":"model","to":["tools"]}],"results":[[0,{"writes":[{"messages":["added",{"list":[{"at":0,"change":{"put":[["options",{"stategraph":{"announcedAs":"assistant-420s3i-1q46sth","turn":1,"by":"tools/buyer/model"}}]],"drop":[]}}]}]}],"took":2}]]}}
+9	11	note	{"v":2,"sum":"71f00bfd9708c354","path":[0,"call0/once=call/call=buyer"],"frame":{"step":1,"changes":{"messages":{"list":[[0,1],{"add":[{"options":{"stategraph":{"turn":1,"by":"tools/buyer/model","id":"assistant-420s3i-1q46sth"}},"role":"assistant","content":[{"options":{},"type":"tool-call","id":"call-1-0","name":"quote","params":{},"providerExecuted":false},{"options":{},"type":"tool-call","id":"call-1-1","name":"pay","params":{"cents":450},"providerExecuted":false}]}]}]}},"tasks":[{"node":"tools"}]},"step":{"source":"step","at":1767614400249,"took":6,"ran":[{"node":"model","to":["tools"]}],"results":[[0,{"writes":[{"messages":["added",{"list":[{"at":0,"change":{"put":[["options",{"stategraph":{"announcedAs":"assistant-420s3i-1q46sth","turn":1,"by":"tools/buyer/model"}}]],"drop":[]}}]}]}],"took":5}]]}}
 9	12	note	{"v":2,"sum":"ed34463ccaa4f6d5","slot":"budget[\\"tools\\",\\"buyer\\"]","value":{"modelCalls":{"spent":"1","estimated":"0"},"tokens":{"spent":"0","estimated":"0"},"toolCalls":{"spent":"1","estimated":"1"}}}
 9	13	note	{"v":2,"sum":"63ca8f0844bcf6f5","path":[0,"call0/once=call/call=buyer",0],"key":"call1/once=approval-required","value":{"result":true}}
-9	14	note	{"v":2,"sum":"090809362cf434af","path":[0,"call0/once=call/call=buyer",0],"key":"call0/once=call","value":{"id":"1127aed1b39d71a6566a4647239fef8c/2:tools/call0/once=call/call=buyer/2:tools/call0/once=call","starts":1,"open":true}}
+9	14	note	{"v":2,"sum":"72cbb901d574d4ad","path":[0,"call0/once=call/call=buyer",0],"key":"call0/once=call","value":{"id":"26a327c22b5a2db77fafd67f3b51577d/2:tools/call0/once=call/call=buyer/2:tools/call0/once=call","starts":1,"open":true}}
 9	15	note	{"v":2,"sum":"4486e1b4618c4a61","slot":"budget[\\"tools\\",\\"buyer\\"]","value":{"modelCalls":{"spent":"1","estimated":"0"},"tokens":{"spent":"0","estimated":"0"},"toolCalls":{"spent":"1","estimated":"0"}}}
 9	16	note	{"v":2,"sum":"228c0bbd75688fcf","path":[0,"call0/once=call/call=buyer",0],"key":"call0/once=call","value":{"result":{"isFailure":false,"result":450}}}
-9	17	note	{"v":2,"sum":"0d02ab036dcdaafa","path":[0,"call0/once=call/call=buyer",0],"result":{"questions":[["call1/ask=approval",{"id":"1127aed1b39d71a6566a4647239fef8c/2:tools/call0/once=call/call=buyer/2:tools/call1/ask=approval","kind":"ask","path":["tools","buyer"],"node":"tools","question":{"_tag":"ApprovalRequest","tool":"pay","callId":"call-1-1","params":{"cents":450}},"answerSchema":{"anyOf":[{"type":"object","properties":{"decision":{"type":"string","enum":["approve"]},"params":{"not":{}}},"required":["decision"],"additionalProperties":true},{"type":"object","properties":{"decision":{"type":"string","enum":["edit"]},"params":{"type":"object","properties":{"cents":{"type":"integer","minimum":-9007199254740991,"maximum":9007199254740991}},"required":["cents"],"additionalProperties":true}},"required":["decision","params"],"additionalProperties":true},{"type":"object","properties":{"decision":{"type":"string","enum":["reject"]},"reason":{"anyOf":[{"type":"string"},{"type":"null"}]}},"required":["decision"],"additionalProperties":true}]}}]],"took":5}}
-9	18	note	{"v":2,"sum":"d4de2960d6da5421","path":[0],"key":"call0/once=call","value":{"id":"1127aed1b39d71a6566a4647239fef8c/2:tools/call0/once=call","starts":1,"open":false,"paused":true}}
-9	19	note	{"v":2,"sum":"728392eba13d331d","path":[0],"result":{"questions":[["call0/once=call/call=buyer",{"kind":"child"}]],"took":14}}
+9	17	note	{"v":2,"sum":"83b446cbe7abb624","path":[0,"call0/once=call/call=buyer",0],"result":{"questions":[["call1/ask=approval",{"id":"26a327c22b5a2db77fafd67f3b51577d/2:tools/call0/once=call/call=buyer/2:tools/call1/ask=approval","kind":"ask","path":["tools","buyer"],"node":"tools","question":{"_tag":"ApprovalRequest","tool":"pay","callId":"call-1-1","params":{"cents":450}},"answerSchema":{"anyOf":[{"type":"object","properties":{"decision":{"type":"string","enum":["approve"]},"params":{"not":{}}},"required":["decision"],"additionalProperties":true},{"type":"object","properties":{"decision":{"type":"string","enum":["edit"]},"params":{"type":"object","properties":{"cents":{"type":"integer","minimum":-9007199254740991,"maximum":9007199254740991}},"required":["cents"],"additionalProperties":true}},"required":["decision","params"],"additionalProperties":true},{"type":"object","properties":{"decision":{"type":"string","enum":["reject"]},"reason":{"anyOf":[{"type":"string"},{"type":"null"}]}},"required":["decision"],"additionalProperties":true}]}}]],"took":5}}
+9	18	note	{"v":2,"sum":"0ca44e0a83d3cc37","path":[0],"key":"call0/once=call","value":{"id":"26a327c22b5a2db77fafd67f3b51577d/2:tools/call0/once=call","starts":1,"open":false,"paused":true}}
+9	19	note	{"v":2,"sum":"4bf41e7aef1c35f1","path":[0],"result":{"questions":[["call0/once=call/call=buyer",{"kind":"child"}]],"took":18}}
 10	3	note	{"v":2,"sum":"f3e602c07b1e14d1","slot":"budget","value":{"money":{"spent":"2","estimated":"2"}}}
 10	4	note	{"v":2,"sum":"30086e6278fc31ae","slot":"budget","value":{"money":{"spent":"2","estimated":"0"}}}
 \.
@@ -895,7 +920,7 @@ account	di	1	{"v":2,"sum":"6daa73f50f733ce7","spent":{"money":"2"},"limits":{"mo
 --
 
 COPY public.stategraph_schedules (graph, id, revision, due, tags, data) FROM stdin;
-desks	daily	d9ff297efd31399d5d5a6db0fdde887b	1767686400000	["[\\"user\\",\\"ada\\"]"]	{"v":2,"sum":"cc3950a4292e3fbf","cron":"0 9 * * *","timeZone":"Europe/Berlin","overlap":"skip","message":{"input":{"job":"greet"},"whenBusy":"queue","context":{"user":"ada"},"limits":{},"version":0,"schedule":"daily"},"metadata":{"user":"ada"},"next":1767686400000,"last":{"at":1767600000000,"thread":"daily@2026-01-05T08:00:00Z"},"sentTo":"daily@2026-01-05T08:00:00Z"}
+desks	daily	e5419e24c65583fc7d1ba940f81c790b	1767686400000	["[\\"user\\",\\"ada\\"]"]	{"v":2,"sum":"cc3950a4292e3fbf","cron":"0 9 * * *","timeZone":"Europe/Berlin","overlap":"skip","message":{"input":{"job":"greet"},"whenBusy":"queue","context":{"user":"ada"},"limits":{},"version":0,"schedule":"daily"},"metadata":{"user":"ada"},"next":1767686400000,"last":{"at":1767600000000,"thread":"daily@2026-01-05T08:00:00Z"},"sentTo":"daily@2026-01-05T08:00:00Z"}
 \.
 
 
@@ -904,16 +929,16 @@ desks	daily	d9ff297efd31399d5d5a6db0fdde887b	1767686400000	["[\\"user\\",\\"ada\
 --
 
 COPY public.stategraph_threads (pk, graph, id, status, meta, epoch, owner, leased, cancel, updated, wake, wake_group, last_item, metadata) FROM stdin;
-4	desks	asleep	paused	{"v":2,"sum":"1b12dfba662a9bf7","last":2,"epoch":1,"turn":"f030bc8b836496536d459432ee723740","limits":{}}	3	\N	\N	0	1767614400148	1767873600147	47755461dd562838	2	{"user": "ada"}
-1	desks	daily@2026-01-05T08:00:00Z	done	{"v":2,"sum":"60483de7bdca3a63","last":4,"epoch":1,"turn":"aacfa8d2808d89c98305f457a4ba60bc","limits":{}}	1	\N	\N	0	1767614400066	\N	47755461dd562838	1	{"user": "ada"}
-2	desks	called	paused	{"v":2,"sum":"bd50cc3e417e7a89","last":8,"epoch":1,"turn":"a210b497608f97d1292ac340f4559c8c","limits":{},"requested":true,"request":{"id":"first","parts":{"input":"93301b6ef7b4b0cc","context":"47755461dd562838"}}}	1	\N	\N	0	1767614400103	\N	47755461dd562838	0	{"user": "ada", "title": "Lease"}
-10	desks	served	done	{"v":2,"sum":"bc7236679207a7c9","last":5,"epoch":1,"turn":"da5800cedfed42faaf277a8e2fc5cdf7","limits":{},"requested":true,"request":{"id":"greeting","parts":{"input":"734bf825dea58a8d","context":"a6a33d47bf6ed74d"}}}	1	\N	\N	0	1767614400170	\N	a6a33d47bf6ed74d	0	{"user": "di"}
-5	desks	unpaid	paused	{"v":2,"sum":"01b3ece565ee558f","last":2,"epoch":1,"turn":"a672a19c881d1373d4dba0785ba4ca90","limits":{}}	1	\N	\N	0	1767614400160	1767873600159	47755461dd562838	0	{"user": "ada"}
-3	desks	forked	paused	{"v":2,"sum":"859bf6032a5517e0","last":15,"epoch":4,"turn":"9336b62608a38b6b153243023c8ccb58","limits":{}}	4	\N	\N	0	1767614400144	\N	47755461dd562838	0	{"user": "ada"}
-6	desks	unconfirmed	paused	{"v":2,"sum":"9ce57082a78f493d","last":2,"epoch":1,"turn":"34f44d21b13500f791e89052cda94130","limits":{}}	1	\N	\N	0	1767614400165	1767873600164	47755461dd562838	0	{"user": "ada"}
-7	desks	failed	failed	{"v":2,"sum":"e6461067bfbab876","last":2,"epoch":1,"turn":"43d4c396a6eec2c70dc58bb789740b01","limits":{},"error":{"tag":"OutOfStock","message":"","data":{"_tag":"OutOfStock","item":"tea"},"task":{"id":"1:fetch","node":"fetch","path":[]},"timing":{"attempts":1,"took":0},"fields":{"item":"tea"}}}	1	\N	\N	0	1767614400168	\N	47755461dd562838	0	{"user": "ada"}
-8	desks	capped	stopped	{"v":2,"sum":"61903754517e9a66","last":6,"epoch":2,"turn":"0e5afd1fbaa096f8a9e9fc88de0fa6a5","limits":{},"error":{"tag":"BudgetExceededError","message":"The budget of 3 money cannot cover 2 more: 2 spent, 0 reserved","data":{"_tag":"BudgetExceededError","unit":"money","limit":3,"spent":2,"reserved":0,"asked":2,"account":"bo"},"task":{"id":"2:greet","node":"greet","path":[]},"timing":{"attempts":1,"took":1},"fields":{"unit":"money","limit":3,"spent":2,"reserved":0,"asked":2,"account":"bo"}}}	2	\N	\N	0	1767614400181	\N	1f4bd665028687dd	0	{"user": "bo"}
-9	jobs	delegated	paused	{"v":2,"sum":"a15e54f816625b0a","last":19,"epoch":1,"turn":"fe6f5ce90009c74e63be313ac240d519","limits":{}}	1	\N	\N	0	1767614400212	\N		0	\N
+4	desks	asleep	paused	{"v":2,"sum":"b1c516375391ba6a","turn":"ade03d4e288e8a47a3c783bc9d4f28bc","limits":{},"last":2,"epoch":1}	3	\N	\N	0	1767614400172	1767873600171	47755461dd562838	2	{"user": "ada"}
+1	desks	daily@2026-01-05T08:00:00Z	done	{"v":2,"sum":"7a4e44a1c7eb2886","turn":"6b7a1756697e27a5b03677415fa49ce3","limits":{},"last":4,"epoch":1}	1	\N	\N	0	1767614400077	\N	47755461dd562838	1	{"user": "ada"}
+2	desks	called	paused	{"v":2,"sum":"8731281069e6122a","turn":"17cd7ea7f575339f1a9886ddb04d3347","limits":{},"requested":true,"request":{"id":"first","parts":{"input":"93301b6ef7b4b0cc","context":"47755461dd562838"}},"last":8,"epoch":1}	1	\N	\N	0	1767614400111	\N	47755461dd562838	0	{"user": "ada", "title": "Lease"}
+10	desks	served	done	{"v":2,"sum":"4a9c842bb12fa3f2","turn":"6f57ba983834fd946f2296f06e795811","limits":{},"requested":true,"request":{"id":"greeting","parts":{"input":"734bf825dea58a8d","context":"a6a33d47bf6ed74d"}},"last":5,"epoch":1}	1	\N	\N	0	1767614400153	\N	a6a33d47bf6ed74d	0	{"user": "di"}
+5	desks	unpaid	paused	{"v":2,"sum":"632242d834500fa4","turn":"d9ed810bc8661a3a844b1c2de0835071","limits":{},"last":2,"epoch":1}	1	\N	\N	0	1767614400187	1767873600185	47755461dd562838	0	{"user": "ada"}
+3	desks	forked	paused	{"v":2,"sum":"46a2915e28c858fc","turn":"1df9f335a8a91fd81b5079a4fc4ee524","limits":{},"last":15,"epoch":4}	4	\N	\N	0	1767614400167	\N	47755461dd562838	0	{"user": "ada"}
+6	desks	unconfirmed	paused	{"v":2,"sum":"9a1708c7370bfe60","turn":"1269d316dd6bca25985f95536972c5ae","limits":{},"last":2,"epoch":1}	1	\N	\N	0	1767614400192	1767873600190	47755461dd562838	0	{"user": "ada"}
+7	desks	failed	failed	{"v":2,"sum":"67c86b685871e380","last":2,"epoch":1,"turn":"9197492ffb3d36b0a5fe0aabcd3fb8ae","limits":{},"error":{"tag":"OutOfStock","message":"","data":{"_tag":"OutOfStock","item":"tea"},"task":{"id":"1:fetch","node":"fetch","path":[]},"timing":{"attempts":1,"took":0},"fields":{"item":"tea"}}}	1	\N	\N	0	1767614400196	\N	47755461dd562838	0	{"user": "ada"}
+8	desks	capped	stopped	{"v":2,"sum":"71b5573e24e105ce","last":6,"epoch":2,"turn":"397390f3742811cbf5894a1ee49653f8","limits":{},"error":{"tag":"BudgetExceededError","message":"The budget of 3 money cannot cover 2 more: 2 spent, 0 reserved","data":{"_tag":"BudgetExceededError","unit":"money","limit":3,"spent":2,"reserved":0,"asked":2,"account":"bo"},"task":{"id":"2:greet","node":"greet","path":[]},"timing":{"attempts":1,"took":2},"fields":{"unit":"money","limit":3,"spent":2,"reserved":0,"asked":2,"account":"bo"}}}	2	\N	\N	0	1767614400231	\N	1f4bd665028687dd	0	{"user": "bo"}
+9	jobs	delegated	paused	{"v":2,"sum":"6ef673d5892bcb1f","turn":"05b9d8e022ae25004ebc9c70d781e8df","limits":{},"last":19,"epoch":1}	1	\N	\N	0	1767614400258	\N		0	\N
 \.
 
 
@@ -1255,5 +1280,5 @@ ALTER TABLE ONLY public.stategraph_metadata
 -- PostgreSQL database dump complete
 --
 
-\unrestrict hqF9xSS9KDEBjAZrhM4LSop4XDccqUXzuWtEko4AjuPIFqBsuPqDS4CBVmj74g1
+\unrestrict 8uYk8VUHmPDtOjrvUhX3kyCVfKsbZFFJG2Og5lbWkiDeUtelQa27ePwf7kF26zT
 

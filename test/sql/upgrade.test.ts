@@ -45,7 +45,12 @@ const databases = [
     fresh: Effect.sync(freshPostgres),
     open: SqlCheckpointer.layerPostgres,
     query: psql,
-    added: ["function stategraph_apply", "function stategraph_append", "function stategraph_append_one"]
+    added: [
+      "function stategraph_apply",
+      "function stategraph_append",
+      "function stategraph_append_one",
+      "function stategraph_read"
+    ]
   }
 ]
 

@@ -125,6 +125,8 @@ export type Answer = Answers[Change["op"]]
 export interface Database {
   /** How many groups may be on their way at once. */
   readonly concurrency: number
+  /** The most changes in one group. */
+  readonly groupSize: number
   /** Whether a change is quicker alone than in a group. */
   readonly goesAlone: (change: Change) => boolean
   /** Applies one change in a transaction of its own. */

@@ -16,8 +16,7 @@ import * as Unsafe from "../../unsafe.ts"
 import { type Answer, type Answers, type Change, type Database, sizeOf } from "./changes.ts"
 import { guarded } from "./errors.ts"
 
-/** A group holds at most this many changes and characters. A larger change goes alone. */
-const MAX_CHANGES = 256
+/** A group holds at most this many characters. A larger change goes alone. */
 const MAX_SIZE = 2 ** 20
 
 /** While a group is on its way, another is sent only if this many changes wait. Fewer are not worth a transaction. */
@@ -62,7 +61,7 @@ export const makeGroups = (sql: SqlClient, database: Database): Apply => {
       size += sizeOf(call.change)
       if (calls.length > 0 && size > MAX_SIZE) break
       waiting.delete(call)
-      if (calls.push(call) === Math.min(share, MAX_CHANGES)) break
+      if (calls.push(call) === Math.min(share, database.groupSize)) break
     }
     return calls
   }

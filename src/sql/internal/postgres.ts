@@ -51,6 +51,7 @@ export const makePostgres = (sql: SqlClient): Database => {
 
   return {
     concurrency: 2,
+    groupSize: 256,
     goesAlone: () => false,
     applyOne,
     applyAll,

@@ -191,6 +191,8 @@ export const makeSqlite = (sql: SqlClient): Database => {
 
   return {
     concurrency: 1,
+    // Every commit rewrites whole pages, and this process waits for the disk meanwhile.
+    groupSize: 1024,
     // A read costs no round trip here, and in a group it would wait for the write lock.
     goesAlone: isRead,
     applyOne: (change) =>

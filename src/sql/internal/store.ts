@@ -3,7 +3,7 @@
  */
 import * as Effect from "effect/Effect"
 import type { SqlClient } from "effect/sql/SqlClient"
-import type { Blob, Entry, Service } from "../../threads/Checkpointer.ts"
+import type { Blob, Entry, Key, Service } from "../../threads/Checkpointer.ts"
 import { makeCatalog } from "./catalog.ts"
 import { appendOf } from "./changes.ts"
 import { guarded } from "./errors.ts"
@@ -16,6 +16,8 @@ import { makeSchedules } from "./schedules.ts"
 import { makeSqlite } from "./sqlite.ts"
 import { isPostgres, makeRun } from "./transactions.ts"
 
+const asSeq = (bound: number): number => Math.max(0, Math.min(Math.floor(bound), END_OF_LOG))
+
 /** `tables` is their version. Those of version 1 can only be read. */
 export const makeStore = (client: SqlClient, tables = 2): Service => {
   const sql = client.withoutTransforms()
@@ -24,6 +26,17 @@ export const makeStore = (client: SqlClient, tables = 2): Service => {
   const change = makeGroups(sql, isPostgres(sql) ? makePostgres(sql) : makeSqlite(sql))
 
   const watchers = makeWatchers()
+
+  const selectEntries = (key: Key, from: number, to: number) => {
+    if (isPostgres(sql) && tables > 1)
+      return sql<Entry>`select * from stategraph_read(${key.graph}, ${key.id}, ${from}, ${to}) order by seq`
+    const bounds = sql`select pk, coalesce((select max(seq) from stategraph_log
+        where thread = pk and kind = 'full' and seq <= ${from}), 0) as start
+      from stategraph_threads where ${isThread(sql, key)}`
+    const range = sql`thread = (select pk from bounds) and seq between (select start from bounds) and ${to}`
+    return sql<Entry>`with bounds as (${bounds}) select seq, kind, data from stategraph_log where ${range}
+      union all select seq, kind, data from stategraph_notes where ${range} order by seq`
+  }
 
   return {
     acquire: ({ graph, id }, { create, metadata, millis, owner }) =>
@@ -64,18 +77,8 @@ export const makeStore = (client: SqlClient, tables = 2): Service => {
 
     head: (key) => guarded(heads.find(key)),
 
-    read: (key, { from = END_OF_LOG, to = END_OF_LOG } = {}) => {
-      // Named once, because PostgreSQL plans each mention of a subquery anew.
-      const bounds = sql`select pk, coalesce((select max(seq) from stategraph_log
-          where thread = pk and kind = 'full' and seq <= ${Math.min(from, END_OF_LOG)}), 0) as start
-        from stategraph_threads where ${isThread(sql, key)}`
-      const range = sql`thread = (select pk from bounds)
-        and seq between (select start from bounds) and ${Math.min(to, END_OF_LOG)}`
-      return guarded(
-        run(sql<Entry>`with bounds as (${bounds}) select seq, kind, data from stategraph_log where ${range}
-          union all select seq, kind, data from stategraph_notes where ${range} order by seq`)
-      )
-    },
+    read: (key, { from = END_OF_LOG, to = END_OF_LOG } = {}) =>
+      guarded(run(selectEntries(key, asSeq(from), asSeq(to)))),
 
     readBlobs: (key, ids) =>
       guarded(

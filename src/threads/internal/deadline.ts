@@ -9,7 +9,10 @@ import type { Fiber } from "effect/Fiber"
 import * as Unsafe from "../../unsafe.ts"
 import { type Service as Store, StoreError } from "../Store.ts"
 
-/** One timer for the operations that began in the same millisecond, which under load are many. */
+/** A deadline may come this share of its length early, so that the operations which begin meanwhile need no timer. */
+const SLACK = 0.01
+
+/** One timer for the operations that began at about the same time, which under load are many. */
 interface Alarm {
   readonly clock: Clock
   readonly setAt: number
@@ -27,7 +30,8 @@ const makeAlarms = (millis: number): ((clock: Clock, listener: () => void) => ()
   }
   return (clock, listener) => {
     const now = Unsafe.now(clock)
-    const alarm = latest?.clock === clock && latest.setAt === now ? latest : (latest = set(clock, now))
+    if (latest?.clock !== clock || Math.abs(now - latest.setAt) > millis * SLACK) latest = set(clock, now)
+    const alarm = latest
     alarm.listeners.add(listener)
     return () => {
       alarm.listeners.delete(listener)

@@ -7,6 +7,7 @@ import type { SqlError } from "effect/sql/SqlError"
 import { isPostgres } from "../transactions.ts"
 import { APPEND_FUNCTION, APPEND_ONE_FUNCTION } from "./appendFunction.ts"
 import { APPLY_FUNCTION } from "./applyFunction.ts"
+import { READ_FUNCTION } from "./readFunction.ts"
 import { POSTGRES_SCHEDULES, SQLITE_SCHEDULES } from "./schedules.ts"
 
 /** The cascade also serves a process on version 1, which deletes threads without knowing of these tables. */
@@ -40,7 +41,7 @@ export const version2: Effect.Effect<unknown, SqlError, SqlClient> = SqlClient.u
     `create table stategraph_records (
       kind ${name} not null, name ${name} not null, version bigint not null, data text not null, primary key (kind, name))`,
     ...(isPostgres(sql) ? POSTGRES_SCHEDULES : SQLITE_SCHEDULES),
-    ...(isPostgres(sql) ? [APPLY_FUNCTION, APPEND_FUNCTION, APPEND_ONE_FUNCTION] : [])
+    ...(isPostgres(sql) ? [APPLY_FUNCTION, APPEND_FUNCTION, APPEND_ONE_FUNCTION, READ_FUNCTION] : [])
   ]
   return Effect.forEach(statements, (statement) => sql.unsafe(statement).unprepared)
 })
