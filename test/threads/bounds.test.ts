@@ -1,5 +1,5 @@
 import { assert, it } from "@effect/vitest"
-import { Effect, Exit, Fiber, Schema, Scope } from "effect"
+import { Duration, Effect, Exit, Fiber, Schema, Scope } from "effect"
 import { Send, START, StateGraph, Task } from "effect-stategraph"
 import { TestClock } from "effect/testing"
 import { chain, Log, mortal, observed, open, outage, passing, says, withStore } from "./fixtures.ts"
@@ -25,6 +25,19 @@ for (const operation of ["acquire", "write", "read", "head", "findRequest", "lis
     })
   )
 }
+
+it.effect(
+  "gives each of several stuck operations at least 99% of the timeout",
+  withStore(function* (store) {
+    const threads = yield* open(chain({ a: says("a") }), { store: { ...store, head: () => stuck }, storeTimeout: 1000 })
+    const waitAfter = (delay) =>
+      Effect.delay(Effect.timed(Effect.flip(threads.state("t"))), delay).pipe(
+        Effect.map(([took]) => Duration.toMillis(took))
+      )
+    const waits = yield* passing("2 seconds", Effect.forEach([0, 10, 11, 500], waitAfter, { concurrency: "unbounded" }))
+    assert.deepEqual(waits, [1000, 990, 1000, 1000])
+  })
+)
 
 it.effect(
   "keeps its lease when one renewal hangs and another fails, and reports both",
