@@ -54,7 +54,7 @@ export {
   withFirstName,
   withNewKeys
 } from "./internal/journal.ts"
-export { type Emit, type Level, setSlot } from "./internal/live.ts"
+export { type Emit, type Level, setSlot, settled } from "./internal/live.ts"
 export { toMermaid } from "./internal/mermaid.ts"
 export { isPausing } from "./internal/pause.ts"
 export { reduceAll } from "./internal/reduceAll.ts"

@@ -47,7 +47,7 @@ export interface LayerOptions<C = never> {
   /** How often a turn may be taken over without making progress before its thread is failed. 10 by default. */
   readonly maxTakeovers?: number | undefined
   /**
-   * How many characters of stored JSON the Layer keeps in memory, so that a turn on a long thread need not read it again.
+   * How many characters of stored JSON the Layer keeps in memory, so that a turn need not read its thread again.
    * 32 million by default, and 0 keeps none.
    */
   readonly cacheSize?: number | undefined

@@ -2,7 +2,7 @@
  * All that other folders may use of `threads` beyond its public modules. It is not published.
  */
 export { abilityOf } from "./internal/abilities.ts"
-export { nodesCommittedBy, recordsResult } from "./internal/describe.ts"
+export { nodesCommittedBy, onlyEndsTurn, recordsResult } from "./internal/describe.ts"
 export { type Host, makeHost, millisOf } from "./internal/host.ts"
 export { hash } from "./internal/log/hash.ts"
 export { stateField, updateField } from "./internal/log/codecs.ts"

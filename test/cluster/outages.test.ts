@@ -1,7 +1,7 @@
 // Effect's cluster loses track of a stored message if the database fails while the message is read or answered.
 import { NodeClusterHttp, NodeCrypto } from "@effect/platform-node"
 import { assert, describe, it } from "@effect/vitest"
-import { Context, Effect, Layer, Option, Schedule, Schema } from "effect"
+import { Context, Effect, Fiber, Layer, Option, Schedule, Schema } from "effect"
 import { START, State, StateGraph, Task, Thread } from "effect-stategraph"
 import { ClusterThreads } from "effect-stategraph/cluster"
 import { SqlCheckpointer } from "effect-stategraph/sql"
@@ -44,9 +44,9 @@ const setUp = Effect.fnUntraced(function* (wrap) {
   const note = (node) => Effect.sync(() => void ran.push(node))
   const Jobs = Thread.define(
     "jobs",
-    StateGraph.make(State.make({ naps: Schema.Int }))
+    StateGraph.make(State.make({ naps: Schema.Int, millis: Schema.optionalKey(Schema.Int) }))
       .addNode("nap", ({ naps }) => Effect.replicateEffect(Task.sleep(100), naps, { discard: true }))
-      .addNode("work", () => note("work"))
+      .addNode("work", ({ millis = 0 }) => Effect.andThen(note("work"), Effect.sleep(millis)))
       .addEdge(START, "nap")
       .addEdge("nap", "work")
       .compile()
@@ -103,3 +103,21 @@ describe.skipIf(!hasPostgres).concurrent.each(Object.entries(FAULTS))(
     )
   }
 )
+
+describe.skipIf(!hasPostgres).concurrent("a direct turn whose stored copy is marked as read and never arrives", () => {
+  // The caller reminds the runner six seconds after the start, and an idle entity is let go within six.
+  for (const [when, millis, times] of [
+    ["outlasts a reminder", 6400, 1],
+    ["ends long before the reminder that works", 1500, 2]
+  ])
+    it.live(`runs once if it ${when}, though its thread is deleted at once`, () =>
+      Effect.gen(function* () {
+        const { fault, ran, threads } = yield* setUp(FAULTS["it is marked as read and never arrives"].wrap)
+        fault.left = times
+        const caller = yield* Effect.forkChild(threads.start("t", { naps: 0, millis }))
+        yield* eventually(Effect.sync(() => ran.length > 0))
+        yield* Effect.andThen(threads.wait("t"), threads.delete("t"))
+        assert.deepEqual([(yield* Fiber.join(caller))._tag, fault.left, ran], ["Done", 0, ["work"]])
+      })
+    )
+})

@@ -1,8 +1,8 @@
 // A turn's last step, or its pause, is stored by the write that ends the turn.
 import { assert, it } from "@effect/vitest"
-import { Effect, Layer, Schema, Stream } from "effect"
-import { START, StateGraph, Task } from "effect-stategraph"
-import { answering, chain, Log, observed, open, outage, passing, says, withStore } from "./fixtures.ts"
+import { Effect, Layer, Option, Schema, Stream } from "effect"
+import { Checkpoint, END, START, StateGraph, Task } from "effect-stategraph"
+import { answering, chain, Log, observed, open, outage, passing, says, scheduled, withStore } from "./fixtures.ts"
 
 const graph = chain({ a: says("a"), b: says("b") })
 
@@ -90,3 +90,51 @@ for (const landed of [false, true]) {
     })
   )
 }
+
+const refusingTheEnd = (store) => ({
+  ...store,
+  write: (lease, write) => (write.release && write.entries?.length ? Effect.fail(outage) : store.write(lease, write))
+})
+
+it.effect(
+  "attaches to that error a checkpoint from which the run goes on without repeating its last node",
+  withStore(function* (store) {
+    let runs = 0
+    const counted = chain({ a: says("a"), b: () => (runs++, says("b")()) })
+    const { cause } = yield* Effect.exit((yield* open(counted, { store: refusingTheEnd(store) })).start("t", {}))
+    const checkpoint = Option.getOrThrow(Checkpoint.fromCause(cause))
+    assert.equal(checkpoint.step, 1)
+    assert.deepEqual([(yield* counted.invoke(checkpoint)).log, runs], [["a", "b"], 1])
+  })
+)
+
+it.effect(
+  "reports the store's error, and not one about the last step that it failed to store",
+  withStore(function* (store) {
+    const incomplete = StateGraph.make(Log)
+      .addNode("left", says("left"))
+      .addNode("right", says("right"))
+      .addNode("both", says("both"))
+      .addConditionalEdges(START, () => "left", ["left", "right"])
+      .addEdge(["left", "right"], "both")
+      .compile()
+    const threads = yield* open(incomplete, { store: refusingTheEnd(store) })
+    assert.strictEqual(yield* Effect.flip(threads.start("t", {})), outage)
+    assert.equal((yield* threads.state("t")).status, "failed")
+  })
+)
+
+it.live(
+  "keeps the result of a node whose router meets an outage, though that turn is not closed",
+  withStore(function* () {
+    let [runs, routes] = [0, 0]
+    const routed = StateGraph.make(Log)
+      .addNode("a", () => (runs++, says("a")()))
+      .addEdge(START, "a")
+      .addConditionalEdges("a", () => (routes++ === 0 ? Effect.fail(outage) : Effect.succeed(END)), [END])
+      .compile()
+    const threads = yield* scheduled(routed)
+    yield* threads.send("t", {})
+    assert.deepEqual([(yield* threads.wait("t")).output.log, runs, routes], [["a"], 1, 2])
+  })
+)

@@ -20,6 +20,10 @@ export interface Order {
   readonly call?: string
 }
 
+export interface DirectOrder extends Order {
+  readonly expires: number
+}
+
 /** `order` and the reply are the JSON of wire.ts. `call` names the `Direct` message that went ahead, if one did. */
 export const TurnRpc = Rpc.make("Turn", {
   payload: { requestId, order: Schema.String, call: Schema.optionalKey(Schema.String) },

@@ -52,7 +52,10 @@ export const makeRecovery = Effect.fnUntraced(function* (
     yield* storage.saveReply(new Reply.ReplyWithContext({ reply, rpc: TurnRpc, context: Context.empty() }))
   })
 
-  /** Told to interrupt the message, the cluster finds the stored reply and lets the entity go idle. */
+  /**
+   * Told to interrupt the message, the cluster finds the stored reply and lets the entity go idle. If the database fails
+   * again just then, the cluster restarts the entity, and its turns go on from their checkpoints.
+   */
   const forget = Effect.fnUntraced(function* (requestId: Snowflake) {
     const envelope = new Envelope.Interrupt({ id: yield* sharding.getSnowflake, address, requestId })
     yield* Effect.exit(sharding.send(new Message.IncomingEnvelope({ envelope })))

@@ -13,13 +13,10 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
-import type * as Queue from "effect/Queue"
-import * as Stream from "effect/Stream"
 import type { Erased, Outcome } from "../../graph/internal.ts"
 import { StoreError } from "../../threads/Checkpointer.ts"
 import {
   type Backend,
-  Backlog,
   CANCELLED,
   type Host,
   isBusy,
@@ -27,20 +24,19 @@ import {
   keyOf,
   report,
   type Listener,
-  LIVE_BUFFER,
   makeLocal,
   millisOf,
-  POLL,
-  type Turn
+  POLL
 } from "../../threads/internal.ts"
 import { ThreadConflictError } from "../../threads/ThreadError.ts"
 import * as Unsafe from "../../unsafe.ts"
 import { adoptOrphans } from "./adopt.ts"
 import { makeCalls } from "./calls.ts"
 import { refuseIfDeleted } from "./cutOff.ts"
-import { encodeEvent } from "./events.ts"
-import { entityOf, type Order, READY } from "./protocol.ts"
+import { type Delivery, makeDeliveries } from "./deliveries.ts"
+import { type DirectOrder, entityOf, type Order } from "./protocol.ts"
 import { makeRecovery, type Recovery } from "./recovery.ts"
+import { makeWatchers } from "./watchers.ts"
 import { decodeRequest, encodeReply, encodeRequest } from "./wire.ts"
 
 /** The cluster looks for idle entities every five seconds at best. */
@@ -54,16 +50,8 @@ const MOST_RETRIES = 60
 /** A stored message goes first, since it may hold an answer. It arrives as soon as its shard has moved. */
 const ADOPT_AFTER = "1 second"
 
-/** What the messages about one request share. */
-interface Delivery {
-  readonly accepted: Deferred.Deferred<void>
-  turn?: Turn
-  /** What its watchers have been sent since the turn's last commit. The turn's own backlog may be an event ahead. */
-  sent?: { readonly backlog: Backlog; after: number } | undefined
-  users: number
-  /** How many of its messages are being carried out. */
-  turns: number
-}
+/** Longer than a caller tries to store its message, and then takes to remind the runner of it. */
+const COPY_WAIT = "30 seconds"
 
 interface Envelope<Payload> {
   /** The cluster's own id of the message. */
@@ -76,11 +64,6 @@ interface Sent extends Order {
   readonly sentAt: number
   /** It may have been delivered before. */
   readonly isStored: boolean
-}
-
-interface Watcher {
-  readonly requestId: string | null
-  readonly queue: Queue.Queue<string, Cause.Done>
 }
 
 /** Says why a turn that failed may succeed if it is tried again. */
@@ -96,45 +79,9 @@ const passingTrouble = (id: string, cause: Cause.Cause<unknown>): string | undef
 
 const makeHandlers = (host: Host, local: Backend, id: string, recovery: Recovery) => {
   const { drainMillis = 0, leaseMillis, spec, store } = host
-  const deliveries = new Map<string, Delivery>()
-  const watchers = new Set<Watcher>()
+  const { about, deliveries } = makeDeliveries()
+  const watchers = makeWatchers(spec, deliveries)
   const once = makeCalls()
-
-  const about = <A>(requestId: string, use: (delivery: Delivery) => Effect.Effect<A>): Effect.Effect<A> =>
-    Effect.acquireUseRelease(
-      Effect.sync(() => {
-        const delivery = deliveries.get(requestId) ?? { accepted: Unsafe.makeDeferred(), users: 0, turns: 0 }
-        deliveries.set(requestId, delivery)
-        delivery.users++
-        return delivery
-      }),
-      use,
-      (delivery) => Effect.sync(() => --delivery.users === 0 && deliveries.delete(requestId))
-    )
-
-  const watching = (requestId: string) => [...watchers].filter((one) => (one.requestId ?? requestId) === requestId)
-
-  const publish = (requestId: string, delivery: Delivery, turn: Turn): Listener => {
-    const sent = (delivery.sent = { backlog: new Backlog(), after: turn.announced })
-    return (event) =>
-      Effect.sync(() => {
-        sent.backlog.add(event)
-        if (event._tag === "Committed") sent.after = event.checkpointId
-        const audience = watching(requestId)
-        const text = audience.length === 0 ? Option.none() : encodeEvent(spec.definition, event)
-        if (Option.isSome(text)) for (const { queue } of audience) Unsafe.offer(queue, text.value)
-      })
-  }
-
-  /** Tells a new watcher of the replies that are under way, after the commit that they follow. */
-  const bringUpToDate = ({ queue, requestId }: Watcher): void => {
-    for (const [running, { sent }] of deliveries) {
-      const replay = sent && (requestId ?? running) === running ? sent.backlog.replay() : []
-      if (replay.length === 0) continue
-      for (const event of [{ _tag: "Committed", checkpointId: sent!.after } as const, ...replay])
-        for (const text of Option.toArray(encodeEvent(spec.definition, event))) Unsafe.offer(queue, text)
-    }
-  }
 
   /** A finished request that is delivered again holds the lease for a moment, and runs nothing. */
   const anotherRuns = (delivery: Delivery): Effect.Effect<boolean> =>
@@ -162,7 +109,7 @@ const makeHandlers = (host: Host, local: Backend, id: string, recovery: Recovery
         signal: aborted ? AbortSignal.abort(CANCELLED) : undefined,
         onLease: (turn) => {
           delivery.turn = turn
-          turn.listeners.add(publish(requestId, delivery, turn)).add(resetRetries)
+          turn.listeners.add(watchers.publish(requestId, delivery, turn)).add(resetRetries)
         },
         onAccepted: () => Unsafe.complete(delivery.accepted, Effect.void)
       }
@@ -196,8 +143,7 @@ const makeHandlers = (host: Host, local: Backend, id: string, recovery: Recovery
       () =>
         Effect.map(Effect.exit(carryOut(message, delivery)), (exit) => {
           const accepted = Unsafe.isComplete(delivery.accepted)
-          for (const watcher of watching(message.requestId))
-            if (accepted || watcher.requestId !== null) Unsafe.endQueue(watcher.queue)
+          watchers.end(message.requestId, accepted)
           return encodeReply(spec, exit, accepted ? delivery.turn?.announced : undefined)
         }),
       // An interrupted message stays unanswered, and goes to the thread's next runner.
@@ -207,11 +153,26 @@ const makeHandlers = (host: Host, local: Backend, id: string, recovery: Recovery
       }
     )
 
-  const answer = ({ payload, requestId: messageId }: Envelope<Order>, isStored: boolean): Effect.Effect<string> => {
-    const message = { ...payload, sentAt: Snowflake.timestamp(messageId), isStored }
-    const reply = about(message.requestId, (delivery) => takeTurn(message, delivery))
-    return message.call === undefined ? reply : once(message.call, reply)
+  const answer = ({ payload, requestId: messageId }: Envelope<Order>, isStored: boolean, delivery: Delivery) => {
+    const reply = takeTurn({ ...payload, sentAt: Snowflake.timestamp(messageId), isStored }, delivery)
+    return payload.call === undefined ? reply : once(payload.call, reply)
   }
+
+  const answerStored = (envelope: Envelope<Order>, delivery: Delivery): Effect.Effect<string> =>
+    Effect.acquireUseRelease(
+      Effect.sync(() => (delivery.storedTurns++, Unsafe.complete(delivery.stored, Effect.void))),
+      () => answer(envelope, true, delivery),
+      () => Effect.sync(() => delivery.storedTurns--)
+    )
+
+  const answerDirect = Effect.fnUntraced(function* (envelope: Envelope<DirectOrder>, delivery: Delivery) {
+    const isLate = Effect.map(Clock.currentTimeMillis, (now) => now > envelope.payload.expires)
+    if (yield* isLate) return null
+    const reply = yield* answer(envelope, false, delivery)
+    // Its caller now waits for the stored copy, which must find this entity and its reply, or it is decided anew.
+    if (yield* isLate) yield* Effect.timeoutOption(Deferred.await(delivery.stored), COPY_WAIT)
+    return reply
+  })
 
   /** Says whether the takeover was refused. It shares the request's delivery, so that its readers and its signal reach it. */
   const adopt = Effect.fnUntraced(function* (requestId: string, delivery: Delivery) {
@@ -228,31 +189,23 @@ const makeHandlers = (host: Host, local: Backend, id: string, recovery: Recovery
 
   type About<Id> = Envelope<{ readonly requestId: Id }>
   return {
-    Turn: (envelope: Envelope<Order>) => recovery.keepingReply(envelope.requestId, answer(envelope, true)),
-
-    Direct: (envelope: Envelope<Order & { readonly expires: number }>) =>
-      Effect.flatMap(Clock.currentTimeMillis, (now) =>
-        now > envelope.payload.expires ? Effect.succeed(null) : answer(envelope, false)
+    Turn: (envelope: Envelope<Order>) =>
+      recovery.keepingReply(
+        envelope.requestId,
+        about(envelope.payload.requestId, (delivery) => answerStored(envelope, delivery))
       ),
+
+    Direct: (envelope: Envelope<DirectOrder>) =>
+      about(envelope.payload.requestId, (delivery) => answerDirect(envelope, delivery)),
 
     Adopt: ({ payload: { requestId } }: About<string>) => about(requestId, (delivery) => adopt(requestId, delivery)),
 
     Remind: ({ payload }: About<string>) =>
-      Effect.suspend(() => (deliveries.get(payload.requestId)?.turns ? Effect.void : recovery.redeliver)),
+      Effect.suspend(() => (deliveries.get(payload.requestId)?.storedTurns ? Effect.void : recovery.redeliver)),
 
     Accepted: ({ payload }: About<string>) => about(payload.requestId, ({ accepted }) => Deferred.await(accepted)),
 
-    Watch: ({ payload: { requestId } }: About<string | null>) =>
-      Stream.callback<string>(
-        (queue) => {
-          const watcher = { requestId, queue }
-          return Effect.acquireRelease(
-            Effect.sync(() => (watchers.add(watcher), Unsafe.offer(queue, READY), bringUpToDate(watcher))),
-            () => Effect.sync(() => watchers.delete(watcher))
-          )
-        },
-        { bufferSize: LIVE_BUFFER, strategy: "sliding" }
-      ),
+    Watch: ({ payload }: About<string | null>) => watchers.watch(payload.requestId),
 
     Cancel: ({ payload: { requestId } }: About<string | null>) =>
       requestId === null

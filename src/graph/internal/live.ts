@@ -170,6 +170,12 @@ export class LiveTask implements TaskState {
 export const frameOf = ({ frame, live }: Level): Frame =>
   live === undefined ? frame : { ...frame, tasks: live.map((task) => task.toState()) }
 
+/** A frame that a seam was given, without the parts of its tasks that only a running graph needs. */
+export const settled = (frame: Frame): Frame => ({
+  ...frame,
+  tasks: frame.tasks.map((task) => (task instanceof LiveTask ? task.toState() : task))
+})
+
 /** Calls one hook of every seam, then `adopt`, with no interruption between the store and the memory. */
 export const throughSeams = (
   level: Level,

@@ -18,7 +18,7 @@ import { isPostgres, makeRun } from "./transactions.ts"
 
 const asSeq = (bound: number): number => Math.max(0, Math.min(Math.floor(bound), END_OF_LOG))
 
-/** `tables` is their version. Those of version 1 can only be read. */
+/** `tables` is their version. Those of version 1 serve only to show threads and their histories. */
 export const makeStore = (client: SqlClient, tables = 2): Service => {
   const sql = client.withoutTransforms()
   const run = makeRun(sql)

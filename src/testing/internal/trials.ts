@@ -13,7 +13,7 @@ import type { Any, Compiled, Shape } from "../../graph/Compiled.ts"
 import { attach, type Erased, type Seam } from "../../graph/internal.ts"
 import type { Pause } from "../../graph/Task.ts"
 import { Checkpointer, type Service as Store, StoreError, type Write } from "../../threads/Checkpointer.ts"
-import { makeMemory, nodesCommittedBy, recordsResult } from "../../threads/internal.ts"
+import { makeMemory, nodesCommittedBy, onlyEndsTurn, recordsResult } from "../../threads/internal.ts"
 import * as Unsafe from "../../unsafe.ts"
 import type { Finding } from "../TestGraph.ts"
 import * as Thread from "../../threads/Thread.ts"
@@ -109,7 +109,7 @@ export const crashTrials = (graph: Any, input: unknown, options: Options): Trial
       let writes = 0
       const write: Store["write"] = (lease, change) => {
         // Losing the result of a `Task.once` is an unknown outcome, which no graph can avoid.
-        if (!change.entries?.length || change.release || recordsResult(change)) return store.write(lease, change)
+        if (!change.entries?.length || onlyEndsTurn(change) || recordsResult(change)) return store.write(lease, change)
         writes++
         if (trial === 0) labels.push(`crash at write ${writes}, ${describe(change)}`)
         return writes === trial ? Effect.fail(CRASH) : store.write(lease, change)

@@ -12,6 +12,10 @@ const dataIn = ({ entries = [] }: Write): ReadonlyArray<CheckpointData | NoteDat
 export const recordsResult = (write: Write): boolean =>
   dataIn(write).some((data) => "key" in data && isRecordedResult(data.value))
 
+/** Says whether it ends a turn without storing any of the turn's work, which is a superstep or a task's result. */
+export const onlyEndsTurn = (write: Write): boolean =>
+  write.release === true && !dataIn(write).some((data) => "ran" in data || "result" in data)
+
 /** The nodes whose superstep it commits, if it commits one of the top graph. */
 export const nodesCommittedBy = (write: Write): ReadonlyArray<string> | undefined =>
   dataIn(write)

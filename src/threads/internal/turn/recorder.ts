@@ -36,6 +36,8 @@ export type Recorded = Progress | { readonly _tag: "Opening" | "Commit" }
 export interface Commit {
   readonly id: number
   readonly step: () => Step
+  /** The frame whose tasks led to it. */
+  readonly previous?: Frame | undefined
 }
 
 export interface RecorderHooks {
@@ -44,7 +46,7 @@ export interface RecorderHooks {
   readonly onStored: (what: Recorded) => void
   /** The context that came with the turn's answers. */
   readonly answeredBy: Schema.Json | undefined
-  /** No code of the user's runs between the run's end and the write that closes the turn. */
+  /** The write that closes the turn follows the run's end at once, with no services to close in between. */
   readonly closesAtOnce: boolean
 }
 
@@ -113,7 +115,7 @@ export class Recorder {
       base = frame.state
       isStored = true
       const { id, shape, slots } = log.stored!
-      this.latest = { id, step: () => stepOf({ ...data, id, parent: data.parent }, frame, { shape, slots }) }
+      this.latest = { id, previous, step: () => stepOf({ ...data, id, parent: data.parent }, frame, { shape, slots }) }
     }
     const ensureStored = (): void => {
       if (isStored) return
@@ -167,7 +169,7 @@ export class Recorder {
           else this.log.note(note)
           if (progress._tag === "Entry" && progress.consumes !== undefined) this.writer.consume([progress.consumes])
         }
-        const pauses = progress._tag === "Task" && !progress.task.finished
+        const pauses = progress._tag === "Task" && progress.task.waits !== undefined && !progress.task.failed
         return this.store(progress, queue, isTop && width === 1 && pauses)
       },
       nested: (index, key, definition, frame) =>

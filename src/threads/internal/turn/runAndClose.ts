@@ -1,9 +1,10 @@
 /**
  * Runs a turn's graph, and stores how it ended as `decideEnd` says.
  */
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import { type Outcome, runStateOf } from "../../../graph/internal.ts"
+import { annotate, checkpointOf, Checkpoints, type Outcome, runStateOf, settled } from "../../../graph/internal.ts"
 import type { Host } from "../host.ts"
 import { groupOf } from "../log/context.ts"
 import { checkpointIn } from "../log/ending.ts"
@@ -44,12 +45,13 @@ export const runAndClose = Effect.fnUntraced(function* (
       case "LeaveRunning":
         return yield* closing.error
       case "Close": {
-        const holdsLastStep = Exit.isSuccess(exit) && writer.stored < writer.last
+        // A run that has failed on an earlier write also leaves entries, which are never stored.
+        const holdsLastStep = writer.stored < writer.last && (Exit.isSuccess(exit) || writer.error === undefined)
         const closed = yield* Effect.exit(
           holdsLastStep && writer.error ? Effect.void : storeEnding(host, writer, log, closing, exit)
         )
         // The run has then failed to store a step, as it might have any other.
-        if (holdsLastStep && writer.error) return yield* close(Exit.fail(writer.error))
+        if (holdsLastStep && writer.error) return yield* close(failedToStore(host, writer.error, exit, unannounced))
         if (unannounced && unannounced.id <= writer.stored) yield* controls.publishCommit(unannounced)
         // The run's own error says more than a failure to store it, unless the turn is going to be tried again.
         yield* Exit.isFailure(exit) && host.onStoreOutage === "fail" ? Effect.ignore(closed) : closed
@@ -59,6 +61,21 @@ export const runAndClose = Effect.fnUntraced(function* (
   })
   return yield* close(yield* Effect.exit(runGraph(host, writer, log, standing, run, { ...controls, publishCommit })))
 })
+
+/** The store's failure, with the checkpoint at which the run would have stopped if it had made that write itself. */
+const failedToStore = (
+  { spec }: Host,
+  error: WriteError,
+  exit: Exit.Exit<Outcome, unknown>,
+  unstored: Commit | undefined
+): Exit.Exit<never, WriteError> => {
+  const reached = checkpointIn(exit)
+  if (reached === undefined) return Exit.fail(error)
+  const runState = runStateOf(reached)
+  const frame = unstored?.previous ? settled(unstored.previous) : runState.frame
+  const checkpoint = checkpointOf(spec.definition, { ...runState, frame })
+  return Exit.failCause(annotate(Checkpoints, Cause.fail(error), checkpoint))
+}
 
 const storeEnding = (
   { cache }: Host,
