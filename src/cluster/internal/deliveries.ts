@@ -15,8 +15,6 @@ export interface Delivery {
   users: number
   /** How many of its messages are being carried out. */
   turns: number
-  /** How many stored messages are among those. */
-  storedTurns: number
   /** Completed when the first stored message arrives. */
   readonly stored: Deferred.Deferred<void>
 }
@@ -31,8 +29,7 @@ export const makeDeliveries = () => {
           accepted: Unsafe.makeDeferred(),
           stored: Unsafe.makeDeferred(),
           users: 0,
-          turns: 0,
-          storedTurns: 0
+          turns: 0
         }
         deliveries.set(requestId, delivery)
         delivery.users++

@@ -159,11 +159,7 @@ const makeHandlers = (host: Host, local: Backend, id: string, recovery: Recovery
   }
 
   const answerStored = (envelope: Envelope<Order>, delivery: Delivery): Effect.Effect<string> =>
-    Effect.acquireUseRelease(
-      Effect.sync(() => (delivery.storedTurns++, Unsafe.complete(delivery.stored, Effect.void))),
-      () => answer(envelope, true, delivery),
-      () => Effect.sync(() => delivery.storedTurns--)
-    )
+    Effect.andThen(Deferred.succeed(delivery.stored, undefined), answer(envelope, true, delivery))
 
   const answerDirect = Effect.fnUntraced(function* (envelope: Envelope<DirectOrder>, delivery: Delivery) {
     const isLate = Effect.map(Clock.currentTimeMillis, (now) => now > envelope.payload.expires)
@@ -201,7 +197,7 @@ const makeHandlers = (host: Host, local: Backend, id: string, recovery: Recovery
     Adopt: ({ payload: { requestId } }: About<string>) => about(requestId, (delivery) => adopt(requestId, delivery)),
 
     Remind: ({ payload }: About<string>) =>
-      Effect.suspend(() => (deliveries.get(payload.requestId)?.storedTurns ? Effect.void : recovery.redeliver)),
+      Effect.suspend(() => (deliveries.get(payload.requestId)?.turns ? Effect.void : recovery.redeliver)),
 
     Accepted: ({ payload }: About<string>) => about(payload.requestId, ({ accepted }) => Deferred.await(accepted)),
 
