@@ -1,6 +1,6 @@
 // A turn's last step, or its pause, is stored by the write that ends the turn.
 import { assert, it } from "@effect/vitest"
-import { Effect, Layer, Option, Schema, Stream } from "effect"
+import { Effect, Exit, Fiber, Layer, Option, Schema, Scope, Stream } from "effect"
 import { Checkpoint, END, START, StateGraph, Task } from "effect-stategraph"
 import { answering, chain, Log, observed, open, outage, passing, says, scheduled, withStore } from "./fixtures.ts"
 
@@ -136,5 +136,18 @@ it.live(
     const threads = yield* scheduled(routed)
     yield* threads.send("t", {})
     assert.deepEqual([(yield* threads.wait("t")).output.log, runs, routes], [["a"], 1, 2])
+  })
+)
+
+it.effect(
+  "gives a waiting reader the outcome of a turn whose Layer closes during that write",
+  withStore(function* (store) {
+    const write = (lease, write) => Effect.delay(store.write(lease, write), write.release ? 100 : 0)
+    const scope = yield* Scope.make()
+    const threads = yield* Scope.provide(open(graph, { store: { ...store, write } }), scope)
+    yield* passing(10, threads.submit("t", { input: {} }))
+    const waiting = yield* Effect.forkChild(threads.wait("t"), { startImmediately: true })
+    yield* passing(1000, Scope.close(scope, Exit.void))
+    assert.deepEqual((yield* Fiber.join(waiting)).output.log, ["a", "b"])
   })
 )

@@ -1,6 +1,7 @@
 /**
  * Waiting for a thread, and following it: live from a turn in this process, and from the store otherwise.
  */
+import * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -160,10 +161,10 @@ export const follow = Effect.fnUntraced(function* (
       changed = undefined
       if (reader) yield* reader.listen(turn)
       const exit = yield* Effect.exit(turn.result)
-      // A refused request, or a run that lost its lease or its store, does not say how the thread stands.
+      // A refused request, or a run that was interrupted or lost its lease or its store, does not say how the thread stands.
       const accepted = Exit.isSuccess(yield* Effect.exit(turn.accepted))
       const head = yield* headOf(store, key)
-      if (!accepted || (Exit.isFailure(exit) && head.status === "running")) {
+      if (!accepted || (Exit.isFailure(exit) && (head.status === "running" || Cause.hasInterruptsOnly(exit.cause)))) {
         if (otherwise) return yield* otherwise
         continue
       }
