@@ -20,6 +20,7 @@ export interface Order {
   readonly call?: string
 }
 
+/** What `Direct` asks for. Its caller stops waiting for the reply at `expires`. */
 export interface DirectOrder extends Order {
   readonly expires: number
 }
@@ -45,7 +46,7 @@ const rpcs = [
     ClusterSchema.Uninterruptible,
     "client"
   ),
-  // Says that the sender of a request's `Turn` still waits. If that is not running, it is delivered again.
+  // Says that the sender of a request's `Turn` still waits. If the request is not running, its message is delivered again.
   Rpc.make("Remind", { payload: { requestId } }).annotate(ClusterSchema.Uninterruptible, "client"),
   // Answers once the thread has stored the request.
   Rpc.make("Accepted", { payload: { requestId } }),

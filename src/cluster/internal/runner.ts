@@ -50,7 +50,7 @@ const MOST_RETRIES = 60
 /** A stored message goes first, since it may hold an answer. It arrives as soon as its shard has moved. */
 const ADOPT_AFTER = "1 second"
 
-/** Longer than a caller tries to store its message, and then takes to remind the runner of it. */
+/** How long a direct message waits for its stored copy. It covers the caller's attempts to store it, and a reminder. */
 const COPY_WAIT = "30 seconds"
 
 interface Envelope<Payload> {
@@ -154,18 +154,16 @@ const makeHandlers = (host: Host, local: Backend, id: string, recovery: Recovery
     )
 
   const answer = ({ payload, requestId: messageId }: Envelope<Order>, isStored: boolean, delivery: Delivery) => {
+    if (isStored) Unsafe.complete(delivery.stored, Effect.void)
     const reply = takeTurn({ ...payload, sentAt: Snowflake.timestamp(messageId), isStored }, delivery)
     return payload.call === undefined ? reply : once(payload.call, reply)
   }
-
-  const answerStored = (envelope: Envelope<Order>, delivery: Delivery): Effect.Effect<string> =>
-    Effect.andThen(Deferred.succeed(delivery.stored, undefined), answer(envelope, true, delivery))
 
   const answerDirect = Effect.fnUntraced(function* (envelope: Envelope<DirectOrder>, delivery: Delivery) {
     const isLate = Effect.map(Clock.currentTimeMillis, (now) => now > envelope.payload.expires)
     if (yield* isLate) return null
     const reply = yield* answer(envelope, false, delivery)
-    // Its caller now waits for the stored copy, which must find this entity and its reply, or it is decided anew.
+    // The caller has sent a stored copy by now. Waiting for it keeps the entity alive, so that the copy gets this reply.
     if (yield* isLate) yield* Effect.timeoutOption(Deferred.await(delivery.stored), COPY_WAIT)
     return reply
   })
@@ -188,7 +186,7 @@ const makeHandlers = (host: Host, local: Backend, id: string, recovery: Recovery
     Turn: (envelope: Envelope<Order>) =>
       recovery.keepingReply(
         envelope.requestId,
-        about(envelope.payload.requestId, (delivery) => answerStored(envelope, delivery))
+        about(envelope.payload.requestId, (delivery) => answer(envelope, true, delivery))
       ),
 
     Direct: (envelope: Envelope<DirectOrder>) =>

@@ -9,7 +9,7 @@ import type { Fiber } from "effect/Fiber"
 import * as Unsafe from "../../unsafe.ts"
 import { type Service as Store, StoreError } from "../Store.ts"
 
-/** A deadline may come this share of its length early, so that the operations which begin meanwhile need no timer. */
+/** Operations that begin within this share of the timeout use one timer, so a deadline can come that much early. */
 const SLACK = 0.01
 
 /** One timer for the operations that began at about the same time, which under load are many. */

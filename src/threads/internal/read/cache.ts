@@ -7,7 +7,7 @@ import type { MetaData } from "../log/format.ts"
 import { copyFrame } from "../log/frames.ts"
 import type { Stored } from "../log/replay.ts"
 
-/** A thread with fewer characters to load is quick to read. If it is kept, it counts as this many, to bound their number. */
+/** A thread with fewer characters to load is quick to read. A kept one counts as this size, so that few are kept. */
 const SHORT = 32_768
 
 const sizeOf = ({ chain }: Stored): number => Math.max(chain.size, SHORT)

@@ -76,7 +76,7 @@ export class Appender {
     })
   }
 
-  /** A journal ends with its superstep, so if that commits first, this note is never stored. */
+  /** Keeps a note until the next entry. If that entry commits the note's superstep, the note is dropped as needless. */
   hold(note: JournalNote): void {
     this.held.push(note)
   }

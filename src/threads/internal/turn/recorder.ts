@@ -32,7 +32,7 @@ import type { LogWriter } from "./writer.ts"
 /** What one write of a recorder holds. */
 export type Recorded = Progress | { readonly _tag: "Opening" | "Commit" }
 
-/** A stored checkpoint. Its step is made only if somebody is listening. */
+/** A checkpoint that is stored, or that the closing write will store. Its step is made only if somebody is listening. */
 export interface Commit {
   readonly id: number
   readonly step: () => Step
@@ -73,7 +73,7 @@ const sourceOf = ([first]: ReadonlyArray<TaskState>): StepData["source"] =>
 const timingOf = (what: Recorded) => (what._tag === "Entry" ? what.timing : undefined)
 
 export class Recorder {
-  /** The newest checkpoint that this recorder stored. */
+  /** The newest checkpoint that this recorder has made. */
   latest: Commit | undefined
   private readonly spec: Spec
   private readonly writer: LogWriter
@@ -130,7 +130,6 @@ export class Recorder {
   private seamOf(level: Level, first: Frame): Seam {
     const isTop = level.address.length === 0
     let { state } = first
-    let width = first.tasks.length
     let since = this.log.now
     return {
       commit: (next, previous, consumes) => {
@@ -141,7 +140,6 @@ export class Recorder {
           level.commit(next, previous, { source, at, took, ran: ranOf(previous.tasks) })
           this.writer.consume(consumes)
           state = next.state
-          width = next.tasks.length
           since = at
         }
         return this.store({ _tag: "Commit" }, queue, isTop && next.tasks.length === 0)
@@ -170,7 +168,7 @@ export class Recorder {
           if (progress._tag === "Entry" && progress.consumes !== undefined) this.writer.consume([progress.consumes])
         }
         const pauses = progress._tag === "Task" && progress.task.waits !== undefined && !progress.task.failed
-        return this.store(progress, queue, isTop && width === 1 && pauses)
+        return this.store(progress, queue, pauses && isTop && this.log.stored?.frame.tasks.length === 1)
       },
       nested: (index, key, definition, frame) =>
         this.seamOf(this.childOf(level, state, childAddress(level.address, index, key), definition, frame), frame)
