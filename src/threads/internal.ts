@@ -38,6 +38,7 @@ export { makeLocal, orphans } from "./internal/operations/local.ts"
 export { whileAt } from "./internal/operations/maintain.ts"
 export { isStored, latestTurn } from "./internal/operations/repeat.ts"
 export { Internals, makeService, pageSize, type WithInternals } from "./internal/operations/service.ts"
+export { Queued, type Resume } from "./internal/queued.ts"
 export { findArrival } from "./internal/read/arrival.ts"
 export {
   checkId,

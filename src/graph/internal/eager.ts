@@ -3,6 +3,7 @@
  */
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import * as Unsafe from "../../unsafe.ts"
 
 /** An Effect inside the engine. The builder tracks errors and services in types; here they are erased. */
 export type Erased<A> = Effect.Effect<A, unknown>
@@ -10,6 +11,22 @@ export type Erased<A> = Effect.Effect<A, unknown>
 /** Takes a callback's result, pure or an Effect, as an Effect. */
 export const lift = (result: unknown): Erased<unknown> =>
   Effect.isEffect(result) ? (result as Erased<unknown>) : Effect.succeed(result)
+
+/** Makes an Effect now. What `make` throws is that Effect's defect, as under `Effect.suspend`. */
+export const suspendEager = <A>(make: () => Erased<A>): Erased<A> => {
+  try {
+    return make()
+  } catch (defect) {
+    return Effect.die(defect)
+  }
+}
+
+/** Shows `observe` how the Effect ends, and does so now if it is a result already. */
+export const observeExitEager = <A>(self: Erased<A>, observe: (exit: Exit.Exit<A, unknown>) => void): Erased<A> => {
+  if (!Exit.isExit(self)) return Unsafe.observeExit(self, observe)
+  observe(self as Exit.Exit<A, unknown>)
+  return self
+}
 
 /** A left fold that needs no stack and no fiber operation for a step that has already succeeded. */
 export const foldEager = <A, Z>(

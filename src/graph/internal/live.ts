@@ -1,6 +1,7 @@
 /**
  * The mutable side of a run: the run itself, a level for each graph in it, and the tasks of the current superstep.
  */
+import * as Cause from "effect/Cause"
 import type { Clock } from "effect/Clock"
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -187,14 +188,22 @@ export const throughSeams = (
     adopt()
     return Effect.void
   }
-  const onSuccess = (): void => {
-    level.run.idAtRisk = false
-    adopt()
-  }
+  const { seams } = level
   const called = Effect.suspend(() =>
-    foldEager<Seam, void>(level.seams, undefined, (_, seam) => hook(seam) ?? Effect.void)
+    seams.length === 1
+      ? (hook(seams[0]) ?? Effect.void)
+      : foldEager<Seam, void>(seams, undefined, (_, seam) => hook(seam) ?? Effect.void)
   )
-  return Effect.uninterruptible(Effect.mapBoth(called, { onFailure, onSuccess }))
+  return Effect.uninterruptible(
+    Effect.matchCauseEffect(called, {
+      onFailure: (cause) => Effect.failCause(Cause.map(cause, onFailure)),
+      onSuccess: () => {
+        level.run.idAtRisk = false
+        adopt()
+        return Effect.void
+      }
+    })
+  )
 }
 
 const record = (level: Level, progress: Progress, adopt: () => void): Erased<void> =>

@@ -78,9 +78,9 @@ const superstep = (level: Level): Erased<Halt | undefined> => {
             _tag: "StepStart",
             path,
             step: frame.step + 1,
-            nodes: tasks.flatMap((task) =>
-              task.finished || (run.hasCome && stillWaits(task, run.hasCome)) ? [] : task.node
-            )
+            nodes: tasks
+              .filter((task) => !task.finished && !(run.hasCome && stillWaits(task, run.hasCome)))
+              .map((task) => task.node)
           }),
           start
         )

@@ -12,7 +12,7 @@ import * as Unsafe from "../../unsafe.ts"
 import type { Command } from "../Command.ts"
 import { InvalidRouteError, InvalidUpdateError, NodeTimeoutError } from "../GraphError.ts"
 import { checkUpdates, mismatch, reduce, type Values } from "./channel.ts"
-import { type Erased, foldEager, lift } from "./eager.ts"
+import { type Erased, foldEager, lift, observeExitEager, suspendEager } from "./eager.ts"
 import { none, stillWaits, type Target } from "./frame.ts"
 import { CommandTypeId, routerPrefix, SUBGRAPH } from "./ids.ts"
 import { Fatal, type LiveTask, recordTask } from "./live.ts"
@@ -33,7 +33,7 @@ export const runTask = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => 
   const watched =
     task.level.seams.length === 0
       ? routed
-      : Unsafe.observeExit(routed, (exit) => {
+      : observeExitEager(routed, (exit) => {
           if (Exit.isFailure(exit) && !Cause.hasInterruptsOnly(exit.cause))
             task.failed = { error: Cause.squash(exit.cause) }
         })
@@ -64,10 +64,10 @@ const observe = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
   const { run, seams } = task.level
   if (seams.length === 0 && !run.traced && !run.emit && !run.permits) return attempts(task, subgraph)
 
-  let work = Effect.suspend(() => attempts(task, subgraph))
-  if (seams.length > 0) work = timed(work, task)
-  if (run.emit)
-    work = Effect.flatMap(Effect.exit(work), (exit) => Effect.flatMapEager(announceEnd(task, exit), () => exit))
+  const isWrapped = run.traced || run.permits || seams.some(({ wrap }) => wrap)
+  if (!isWrapped) return timedAndAnnounced(task, subgraph)
+
+  let work = Effect.suspend(() => timedAndAnnounced(task, subgraph))
   if (run.traced) work = nodeSpan(work, task)
   // A subgraph holds no permit, or its own nodes could never get one.
   if (run.permits && !task.nodeSpec.subgraph) work = run.permits.withPermits(1)(work)
@@ -75,23 +75,32 @@ const observe = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
   return work
 }
 
-const timed = (work: Erased<void>, task: LiveTask): Erased<void> =>
-  Effect.suspend(() => {
-    const { clock } = task.level.run
-    const start = Unsafe.now(clock)
-    return Unsafe.observeExit(work, () => (task.took = Unsafe.now(clock) - start))
-  })
-
-const origin = ({ id, level, node }: LiveTask) => ({ path: level.path, step: level.frame.step + 1, node, taskId: id })
+const timedAndAnnounced = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
+  const { run, seams } = task.level
+  const start = seams.length > 0 ? Unsafe.now(run.clock) : undefined
+  const begun = suspendEager(() => attempts(task, subgraph))
+  const work = start === undefined ? begun : observeExitEager(begun, () => (task.took = Unsafe.now(run.clock) - start))
+  if (run.emit === undefined) return work
+  const end = (exit: Exit.Exit<void, unknown>) => Effect.flatMapEager(announceEnd(task, exit), () => exit)
+  return Exit.isExit(work) ? end(work as Exit.Exit<void, unknown>) : Effect.flatMap(Effect.exit(work), end)
+}
 
 const announceEnd = (task: LiveTask, exit: Exit.Exit<void, unknown>): Erased<void> => {
-  const emit = task.level.run.emit!
-  const at = origin(task)
-  const _tag = task.level.parent === undefined ? "Update" : "SubgraphUpdate"
-  const outcome = Exit.isFailure(exit) ? "failed" : task.updates === undefined ? "paused" : "done"
-  const updated = foldEager<Values, void>(task.updates ?? none, undefined, (_, update) => emit({ _tag, ...at, update }))
-  return Effect.flatMapEager(updated, () => emit({ _tag: "NodeEnd", ...at, outcome }))
+  const { id: taskId, level, node, updates } = task
+  const { path } = level
+  const emit = level.run.emit!
+  const step = level.frame.step + 1
+  const _tag = level.parent === undefined ? "Update" : "SubgraphUpdate"
+  const outcome = Exit.isFailure(exit) ? "failed" : updates === undefined ? "paused" : "done"
+  const updated = foldEager<Values, void>(updates ?? none, undefined, (_, update) =>
+    emit({ _tag, path, step, node, taskId, update })
+  )
+  return Effect.flatMapEager(updated, () => emit({ _tag: "NodeEnd", path, step, node, taskId, outcome }))
 }
+
+const announceStart = ({ attempt, id: taskId, level, node }: LiveTask): Erased<void> =>
+  level.run.emit?.({ _tag: "NodeStart", path: level.path, step: level.frame.step + 1, node, taskId, attempt }) ??
+  Effect.void
 
 const attempts = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
   const { recover, retry, timeout } = task.nodeSpec
@@ -99,17 +108,9 @@ const attempts = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
   const attempt = (): Erased<void> => {
     task.attempt++
     if (emit === undefined && timeout === undefined) return body(task, subgraph)
-    let work = Effect.suspend(() => body(task, subgraph))
-    if (timeout !== undefined) {
-      // The timer can fire between the keeping of a result and the end of the attempt.
-      const orElse = () =>
-        task.updates !== undefined
-          ? Effect.void
-          : Effect.fail(new NodeTimeoutError({ node: task.node, millis: Duration.toMillis(timeout) }))
-      work = Effect.timeoutOrElse(work, { duration: timeout, orElse })
-    }
-    if (emit === undefined) return work
-    return Effect.flatMapEager(emit({ _tag: "NodeStart", ...origin(task), attempt: task.attempt }), () => work)
+    return Effect.flatMapEager(announceStart(task), () =>
+      timeout === undefined ? body(task, subgraph) : withTimeout(task, subgraph, timeout)
+    )
   }
   if (retry === undefined && recover === undefined) return attempt()
 
@@ -122,6 +123,19 @@ const attempts = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
     return perform(task, "!recover/", recover(error.value, task.input))
   })
 }
+
+const withTimeout = (task: LiveTask, subgraph: RunSubgraph, duration: Duration.Duration): Erased<void> =>
+  Effect.timeoutOrElse(
+    Effect.suspend(() => body(task, subgraph)),
+    {
+      duration,
+      // The timer can fire between the keeping of a result and the end of the attempt.
+      orElse: () =>
+        task.updates !== undefined
+          ? Effect.void
+          : Effect.fail(new NodeTimeoutError({ node: task.node, millis: Duration.toMillis(duration) }))
+    }
+  )
 
 const body = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
   const { input, node, nodeSpec } = task

@@ -2,7 +2,6 @@
  * Metadata, and finding threads by it and by recency. A thread's metadata is a column of its row, so it is read with the
  * head, and `stategraph_metadata` is the index of it. That index holds no time, so that no turn has to write to it.
  */
-import * as Effect from "effect/Effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { Fragment } from "effect/sql/Statement"
 import type { Catalog, Metadata, RecencyCursor, Status } from "../../threads/Checkpointer.ts"
@@ -77,8 +76,8 @@ export const searchOf = (sql: SqlClient, search: Search, limit: number): Fragmen
 
 export const makeCatalog = (sql: SqlClient, heads: Heads, apply: Apply): Catalog => ({
   setMetadata: ({ graph, id }, changes, limit, ifMetadata) =>
-    Effect.map(
-      apply(() => ({ op: "label", graph, id, metadata: changes, limit, ifMetadata })),
+    apply(
+      () => ({ op: "label", graph, id, metadata: changes, limit, ifMetadata }),
       (answer) => (typeof answer === "string" ? answer : (changedMetadata(answer) ?? {}))
     ),
 

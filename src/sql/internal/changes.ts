@@ -139,14 +139,21 @@ export interface Database {
 
 const unlessEmpty = <A>(items: ReadonlyArray<A> | undefined) => (items?.length ? items : undefined)
 
+const isNote = ({ kind }: Entry): boolean => kind === "note"
+const isNoNote = (entry: Entry): boolean => !isNote(entry)
+
+/** The entries of a write are mostly of one table, and then need no copy. */
+const those = (entries: ReadonlyArray<Entry> | undefined, belongs: (entry: Entry) => boolean) =>
+  entries?.some(belongs) ? (entries.every(belongs) ? entries : entries.filter(belongs)) : undefined
+
 export const appendOf = ({ epoch, graph, id, owner }: Lease, write: Write, now: number): Append => ({
   op: "write",
   graph,
   id,
   epoch,
   owner,
-  log: unlessEmpty(write.entries?.filter(({ kind }) => kind !== "note")),
-  notes: unlessEmpty(write.entries?.filter(({ kind }) => kind === "note")),
+  log: those(write.entries, isNoNote),
+  notes: those(write.entries, isNote),
   dropNotesBefore: Math.max(write.dropNotesBefore ?? 0, write.truncateAt?.seq ?? 0) || undefined,
   truncateAt: write.truncateAt,
   // PostgreSQL refuses a statement that writes one row twice.

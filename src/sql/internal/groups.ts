@@ -12,6 +12,7 @@ import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { StoreError } from "../../threads/Checkpointer.ts"
+import { Queued, type Resume } from "../../threads/internal.ts"
 import * as Unsafe from "../../unsafe.ts"
 import { type Answer, type Answers, type Change, type Database, sizeOf } from "./changes.ts"
 import { guarded } from "./errors.ts"
@@ -28,9 +29,8 @@ const PATIENCE = "250 millis"
 interface Call {
   readonly change: Change
   readonly context: Context.Context<never>
-  /** The caller goes on with this Effect. */
-  readonly resume: (next: Effect.Effect<Answer, StoreError>) => void
-  group?: Group
+  readonly resume: Resume<Answer>
+  group: Group | undefined
 }
 
 interface Group {
@@ -39,11 +39,14 @@ interface Group {
   fiber?: Fiber.Fiber<unknown, unknown>
 }
 
-/** Applies the change that `make` gives for the present time. */
-export type Apply = <C extends Change>(make: (now: number) => C) => Effect.Effect<Answers[C["op"]], StoreError>
+/** Applies the change that `make` gives for the present time, and gives what `use` makes of the answer. */
+export type Apply = <C extends Change, A = Answers[C["op"]]>(
+  make: (now: number) => C,
+  use?: (answer: Answers[C["op"]]) => A
+) => Effect.Effect<A, StoreError>
 
 export const makeGroups = (sql: SqlClient, database: Database): Apply => {
-  const waiting = new Set<Call>()
+  const waiting: Array<Call> = []
   /** The groups on their way, oldest first, apart from those that have taken too long. */
   const sent = new Set<Group>()
   let latest: Pick<Change, "graph" | "id"> | undefined
@@ -54,16 +57,14 @@ export const makeGroups = (sql: SqlClient, database: Database): Apply => {
 
   const take = (): ReadonlyArray<Call> => {
     // With two groups on their way, this process works on one while the database works on the other.
-    const share = Math.max(Math.ceil(waiting.size / (database.concurrency - sent.size)), MIN_SHARE)
-    const calls: Array<Call> = []
-    let size = 0
-    for (const call of waiting) {
-      size += sizeOf(call.change)
-      if (calls.length > 0 && size > MAX_SIZE) break
-      waiting.delete(call)
-      if (calls.push(call) === Math.min(share, database.groupSize)) break
+    const share = Math.max(Math.ceil(waiting.length / (database.concurrency - sent.size)), MIN_SHARE)
+    const most = Math.min(share, database.groupSize, waiting.length)
+    let count = 1
+    for (let size = sizeOf(waiting[0].change); count < most; count++) {
+      size += sizeOf(waiting[count].change)
+      if (size > MAX_SIZE) break
     }
-    return calls
+    return waiting.splice(0, count)
   }
 
   const applyAlone = (change: Change) => guarded(database.applyOne(change))
@@ -108,8 +109,8 @@ export const makeGroups = (sql: SqlClient, database: Database): Apply => {
 
   const dispatch = (): void => {
     isScheduled = false
-    while (sent.size < database.concurrency && waiting.size >= (sent.size === 0 ? 1 : MIN_SHARE)) send(take())
-    if (waiting.size === 0 || watch) return
+    while (sent.size < database.concurrency && waiting.length >= (sent.size === 0 ? 1 : MIN_SHARE)) send(take())
+    if (waiting.length === 0 || watch) return
     const [group] = sent
     // Run outside any caller's context, because a connection is stuck in real time, also under `TestClock`.
     watch = { group, timer: Effect.runFork(Effect.map(Effect.sleep(PATIENCE), () => stopWaitingFor(group))) }
@@ -125,7 +126,7 @@ export const makeGroups = (sql: SqlClient, database: Database): Apply => {
   /** A change that has been sent may still be stored. Interrupting a group makes the driver close a stuck connection. */
   const leave = (call: Call): void => {
     const { group } = call
-    if (group === undefined) waiting.delete(call)
+    if (group === undefined) waiting.splice(waiting.indexOf(call), 1)
     else if (--group.callers === 0 && group.fiber) Unsafe.interrupt(group.fiber)
   }
 
@@ -133,21 +134,22 @@ export const makeGroups = (sql: SqlClient, database: Database): Apply => {
   const isAlone = (change: Change): boolean => {
     const before = latest
     latest = { graph: change.graph, id: change.id }
-    const isIdle = waiting.size === 0 && sent.size === (isAnswering ? 1 : 0)
+    const isIdle = waiting.length === 0 && sent.size === (isAnswering ? 1 : 0)
     return isIdle && before?.id === change.id && before.graph === change.graph
   }
 
-  const submit = (make: (now: number) => Change): Effect.Effect<Answer, StoreError> =>
-    Effect.callback((resume) => {
-      const { context } = Unsafe.currentFiber()
+  const submit = <A>(make: (now: number) => Change, use?: (answer: Answer) => A) =>
+    new Queued<A>((context, resumeCaller) => {
+      const resume: Resume<Answer> = (next) =>
+        resumeCaller(use ? Effect.mapEager(next, use) : (next as Effect.Effect<A, StoreError>))
       const change = make(Unsafe.now(Context.get(context, Clock)))
       // A group runs in its first caller's context, and no other thread's write may depend on that caller's transaction.
       if (database.goesAlone(change) || isAlone(change) || Context.getOrUndefined(context, sql.transactionService))
         return resume(applyAlone(change))
-      const call: Call = { change, context, resume }
-      waiting.add(call)
+      const call: Call = { change, context, resume, group: undefined }
+      waiting.push(call)
       schedule()
-      return Effect.sync(() => leave(call))
+      return () => leave(call)
     })
   return submit as Apply
 }

@@ -84,8 +84,8 @@ const makeDue = (sql: SqlClient, run: Run, heads: Heads): Inbox["due"] =>
 
 export const makeInbox = (sql: SqlClient, run: Run, heads: Heads, apply: Apply, { tell, watch }: Watchers): Inbox => ({
   add: ({ graph, id }, { data, group, request }, { create, limit, schedule, metadata, ifMetadata }) =>
-    Effect.map(
-      apply((now) => ({
+    apply(
+      (now) => ({
         op: "add",
         graph,
         id,
@@ -98,7 +98,7 @@ export const makeInbox = (sql: SqlClient, run: Run, heads: Heads, apply: Apply, 
         schedule,
         metadata,
         ifMetadata
-      })),
+      }),
       (answer) => {
         if (typeof answer === "string") return answer
         tell(graph)
@@ -109,14 +109,14 @@ export const makeInbox = (sql: SqlClient, run: Run, heads: Heads, apply: Apply, 
   items: ({ graph, id }) => apply(() => ({ op: "items", graph, id })),
 
   claim: ({ epoch, graph, id, owner }, item) =>
-    Effect.map(
-      apply(() => ({ op: "claim", graph, id, epoch, owner, item })),
+    apply(
+      () => ({ op: "claim", graph, id, epoch, owner, item }),
       (answer) => answer === "claimed"
     ),
 
   withdraw: ({ graph, id }, item, ifMetadata) =>
-    Effect.map(
-      apply((now) => ({ op: "withdraw", graph, id, now, item, ifMetadata })),
+    apply(
+      (now) => ({ op: "withdraw", graph, id, now, item, ifMetadata }),
       (answer) => {
         if (answer === "withdrawn") tell(graph)
         return answer === "withdrawn"

@@ -13,25 +13,22 @@ import {
   type Change,
   type Database,
   type Delete,
-  onlyEntryOf,
-  type Renew
+  onlyEntryOf
 } from "./changes.ts"
 import { isBusyFile } from "./errors.ts"
 import { COLUMNS, type HeadRow, LAST_EPOCH, SELECT_HEADS } from "./heads.ts"
+import { FENCE, fenceOf, HOLDS, INSERT, PK, writeEntries, writeEntry } from "./sqliteEntries.ts"
 import { add, claim, listItems, type Run, type Values, withdraw } from "./sqliteInbox.ts"
 import { claimForLease, ifMatches, label, withMetadata } from "./sqliteMetadata.ts"
 
 const THREAD = "graph = ? and id = ?"
-const FENCE = `${THREAD} and epoch = ? and owner = ?`
-const PK = `(select pk from stategraph_threads where ${FENCE})`
-
 const TAKE = `epoch = ${COLUMNS.epoch} % ${LAST_EPOCH} + 1, owner = ?3, leased = ?4`
 const IS_FREE = `coalesce(${COLUMNS.leased}, 0) <= ?5`
-const ACQUIRE = `update stategraph_threads set ${TAKE} where graph = ?1 and id = ?2 and ${IS_FREE} returning 1`
+const ACQUIRE = `update stategraph_threads set ${TAKE} where graph = ?1 and id = ?2 and ${IS_FREE}`
 const CREATE = `insert into stategraph_threads (graph, id, epoch, owner, leased, updated) values (?1, ?2, 1, ?3, ?4, ?5)
-  on conflict (graph, id) do update set ${TAKE} where ${IS_FREE} returning 1`
-const FIND = `${SELECT_HEADS} where ${THREAD}`
-const HOLDS = `select 1 from stategraph_threads where ${FENCE}`
+  on conflict (graph, id) do update set ${TAKE} where ${IS_FREE}`
+// `returning` would build a temporary table, which costs more than taking the lease.
+const FIND_TAKEN = `select changes() as granted, * from (${SELECT_HEADS} where ${THREAD})`
 const RENEW = `update stategraph_threads set leased = ? where ${FENCE} returning ${COLUMNS.cancel} as cancel`
 const HOLDS_WITHOUT_ITEMS = `${HOLDS} and not exists (select 1 from stategraph_inbox where thread = pk)`
 const FIND_REQUEST = `select (select min(seq) from stategraph_log
@@ -40,11 +37,6 @@ const FIND_REQUEST = `select (select min(seq) from stategraph_log
   where thread = (select pk from stategraph_threads where ${THREAD}) and kind = 'request' and data = ?`
 const SET_WAKE = `wake = case when exists (select 1 from stategraph_inbox where thread = pk and id > ?) then ? else ? end,
   wake_group = ?`
-
-// With a `select` and `returning`, SQLite would build two temporary tables, which cost more than the write itself.
-const insertInto = (table: string): string => `insert into ${table} (seq, kind, data, thread) values (?, ?, ?, ${PK})`
-const INSERT_LOG = insertInto("stategraph_log")
-const INSERT_NOTE = insertInto("stategraph_notes")
 
 type Statement = readonly [text: string, ...values: Values]
 
@@ -73,7 +65,7 @@ const statementsOf = (write: Append): ReadonlyArray<Statement> => {
   const insert =
     (text: string) =>
     ({ data, kind, seq }: Entry): Statement => [text, seq, kind, data]
-  const statements = [...log.map(insert(INSERT_LOG)), ...notes.map(insert(INSERT_NOTE))]
+  const statements = [...log.map(insert(INSERT.log.one)), ...notes.map(insert(INSERT.notes.one))]
   if (dropNotesBefore)
     statements.push([`delete from stategraph_notes where seq < ? and thread = ${PK}`, dropNotesBefore])
   if (truncateAt) {
@@ -101,26 +93,8 @@ const statementsOf = (write: Append): ReadonlyArray<Statement> => {
   if (release) columns.push([`owner = null, leased = null${head ? ", cancel = 0" : ""}`])
   if (columns.length === 0) return statements
   const update = `update stategraph_threads set ${columns.map(([text]) => text).join(", ")} where ${FENCE}
-    returning wake is not null and owner is null as waits`
+    ${release ? "returning wake is not null as waits" : ""}`
   return [...statements, [update, ...columns.flatMap(([, ...values]) => values)]]
-}
-
-const fenceOf = ({ epoch, graph, id, owner }: Renew | Append | Delete): Values => [graph, id, epoch, owner]
-
-const WRITTEN = Effect.succeed<Answer>("written")
-
-/** Most writes are one entry, which needs no transaction. Under a void lease it has no thread, which its table refuses. */
-const writeOneEntry = (run: Run, change: Append, { data, kind, seq }: Entry): Effect.Effect<Answer, SqlError> => {
-  const { epoch, graph, id, log, owner } = change
-  return Effect.matchEffect(run(log ? INSERT_LOG : INSERT_NOTE, [seq, kind, data, graph, id, epoch, owner]), {
-    onSuccess: () => WRITTEN,
-    onFailure: (error) =>
-      error.reason._tag === "ConstraintError"
-        ? Effect.flatMap(run(HOLDS, fenceOf(change)), ([holds]) =>
-            holds ? Effect.fail(error) : Effect.succeed("void")
-          )
-        : Effect.fail(error)
-  })
 }
 
 const ifLeaseHolds = Effect.fnUntraced(function* (
@@ -138,9 +112,9 @@ const ifLeaseHolds = Effect.fnUntraced(function* (
 
 const acquire = Effect.fnUntraced(function* (run: Run, change: Acquire) {
   const { create, graph, id, now, owner, until } = change
-  const granted = yield* run(create ? CREATE : ACQUIRE, [graph, id, owner, until, now])
-  const [head] = yield* run<HeadRow>(FIND, [graph, id])
-  return head === undefined ? "missing" : granted.length > 0 ? yield* claimForLease(run, change, head) : "held"
+  yield* run(create ? CREATE : ACQUIRE, [graph, id, owner, until, now])
+  const [head] = yield* run<HeadRow & { readonly granted: number }>(FIND_TAKEN, [graph, id])
+  return head === undefined ? "missing" : head.granted > 0 ? yield* claimForLease(run, change, head) : "held"
 })
 
 const apply = (run: Run, change: Change): Effect.Effect<Answer, SqlError> => {
@@ -151,10 +125,8 @@ const apply = (run: Run, change: Change): Effect.Effect<Answer, SqlError> => {
       return Effect.map(run<{ cancel: number }>(RENEW, [change.until, ...fenceOf(change)]), ([row]) =>
         row === undefined ? "void" : row.cancel === 1 ? "cancel-requested" : "renewed"
       )
-    case "write": {
-      const entry = onlyEntryOf(change)
-      return entry ? writeOneEntry(run, change, entry) : ifLeaseHolds(run, change, statementsOf(change))
-    }
+    case "write":
+      return onlyEntryOf(change) ? writeEntry(run, change) : ifLeaseHolds(run, change, statementsOf(change))
     case "delete":
       return ifMatches(run, change, "void", ifLeaseHolds(run, change, DELETE))
     case "add":
@@ -174,6 +146,15 @@ const apply = (run: Run, change: Change): Effect.Effect<Answer, SqlError> => {
   }
 }
 
+const isOneEntry = (change: Change): change is Append => change.op === "write" && onlyEntryOf(change) !== undefined
+
+const applyEach = Effect.fnUntraced(function* (run: Run, changes: ReadonlyArray<Change>) {
+  const written = new Set<Change>(yield* writeEntries(run, changes.filter(isOneEntry)))
+  const answers: Array<Answer> = []
+  for (const change of changes) answers.push(written.has(change) ? "written" : yield* apply(run, change))
+  return answers
+})
+
 const isRead = ({ op }: Change): boolean => op === "items" || op === "request"
 
 export const makeSqlite = (sql: SqlClient): Database => {
@@ -184,8 +165,7 @@ export const makeSqlite = (sql: SqlClient): Database => {
     sql.withTransaction(
       Effect.flatMap(Effect.serviceOption(sql.transactionService), (transaction) => {
         const [connection] = Option.getOrThrow(transaction)
-        const direct: Run = (text, values) => connection.execute(text, values, undefined)
-        return Effect.forEach(changes, (change) => apply(direct, change))
+        return applyEach((text, values) => connection.execute(text, values, undefined), changes)
       })
     )
 
@@ -196,9 +176,7 @@ export const makeSqlite = (sql: SqlClient): Database => {
     // A read costs no round trip here, and in a group it would wait for the write lock.
     goesAlone: isRead,
     applyOne: (change) =>
-      isRead(change) || (change.op === "write" && onlyEntryOf(change))
-        ? apply(run, change)
-        : Effect.map(applyAll([change]), ([answer]) => answer),
+      isRead(change) || isOneEntry(change) ? apply(run, change) : Effect.map(applyAll([change]), ([answer]) => answer),
     applyAll,
     // Alone, each change would wait for a busy file as long again.
     isRefusal: (error) => !isBusyFile(error)

@@ -40,8 +40,8 @@ export const makeStore = (client: SqlClient, tables = 2): Service => {
 
   return {
     acquire: ({ graph, id }, { create, metadata, millis, owner }) =>
-      Effect.map(
-        change((now) => ({ op: "acquire", graph, id, owner, now, until: now + millis, create, metadata })),
+      change(
+        (now) => ({ op: "acquire", graph, id, owner, now, until: now + millis, create, metadata }),
         (answer) => (typeof answer === "string" ? answer : headOf(answer))
       ),
 
@@ -49,8 +49,8 @@ export const makeStore = (client: SqlClient, tables = 2): Service => {
       change((now) => ({ op: "renew", graph, id, epoch, owner, until: now + millis })),
 
     write: (lease, write) =>
-      Effect.map(
-        change((now) => appendOf(lease, write, now)),
+      change(
+        (now) => appendOf(lease, write, now),
         (answer) => {
           if (answer === "waits") watchers.tell(lease.graph)
           return answer === "void" ? answer : "written"

@@ -3,72 +3,56 @@
  */
 import { Clock } from "effect/Clock"
 import * as Context from "effect/Context"
-import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import type { Fiber } from "effect/Fiber"
+import * as Exit from "effect/Exit"
 import * as Unsafe from "../../unsafe.ts"
 import { type Service as Store, StoreError } from "../Store.ts"
+import { makeAlarms } from "./alarms.ts"
+import { Queued, type Resume } from "./queued.ts"
 
-/** Operations that begin within this share of the timeout use one timer, so a deadline can come that much early. */
+/** A deadline may come early by this share of the timeout, so that operations can share a timer. */
 const SLACK = 0.01
 
-/** One timer for the operations that began at about the same time, which under load are many. */
-interface Alarm {
-  readonly clock: Clock
-  readonly setAt: number
-  readonly listeners: Set<() => void>
-  readonly timer: Fiber<void>
-}
-
-/** Calls `listener` after `millis`, unless the function that it returns is called first. */
-const makeAlarms = (millis: number): ((clock: Clock, listener: () => void) => () => void) => {
-  let latest: Alarm | undefined
-  const set = (clock: Clock, setAt: number): Alarm => {
-    const listeners = new Set<() => void>()
-    const ring = Effect.map(clock.sleep(Duration.millis(millis)), () => listeners.forEach((listener) => listener()))
-    return { clock, setAt, listeners, timer: Effect.runFork(ring) }
-  }
-  return (clock, listener) => {
-    const now = Unsafe.now(clock)
-    if (latest?.clock !== clock || Math.abs(now - latest.setAt) > millis * SLACK) latest = set(clock, now)
-    const alarm = latest
-    alarm.listeners.add(listener)
-    return () => {
-      alarm.listeners.delete(listener)
-      if (alarm.listeners.size > 0) return
-      if (latest === alarm) latest = undefined
-      Unsafe.interrupt(alarm.timer)
-    }
-  }
-}
-
 export const withDeadline = (store: Store, millis: number): Store => {
-  const onDeadline = makeAlarms(millis)
+  const setAlarm = makeAlarms(millis * SLACK)
   const tooLate = (name: string) =>
     new StoreError({ reason: "unavailable", message: `The store did not answer "${name}" within ${millis} ms` })
 
-  // The operation has a fiber of its own, because on a dead connection even its interruption can hang.
   const bounded = <A>(name: string, operation: Effect.Effect<A, StoreError>): Effect.Effect<A, StoreError> =>
     Effect.callback((resume) => {
       const { context } = Unsafe.currentFiber()
-      const fiber = Effect.runForkWith(context)(operation)
-      const exit = Unsafe.poll(fiber)
-      if (exit !== undefined) return resume(exit)
       // An interrupted operation may end at once, and the caller must then get the timeout and not that interruption.
       let isAwaited = true
-      const leave = (): void => {
-        isAwaited = false
-        cancel()
-        Unsafe.interrupt(fiber)
+      let stop: (() => void) | void
+      let cancelAlarm: (() => void) | undefined = undefined
+      const goOn: Resume<A> = (next) => {
+        if (!isAwaited) return
+        if (Exit.isExit(next)) {
+          isAwaited = false
+          resume(next)
+          // Only now, so that the caller's next operation finds the timer still running.
+          cancelAlarm?.()
+        } else if (next instanceof Queued) stop = next.join(context, goOn) ?? stop
+        else {
+          // The work has a fiber of its own, because on a dead connection even its interruption can hang.
+          const fiber = Effect.runForkWith(context)(next)
+          stop = () => Unsafe.interrupt(fiber)
+          Unsafe.whenEnded(fiber, goOn)
+        }
       }
-      const cancel = onDeadline(Context.get(context, Clock), () => {
+      goOn(operation)
+      if (!isAwaited) return
+      const leave = (): void => {
+        if (!isAwaited) return
+        isAwaited = false
+        cancelAlarm!()
+        stop!()
+      }
+      const clock = Context.get(context, Clock)
+      cancelAlarm = setAlarm(clock, Unsafe.now(clock) + millis, () => {
+        if (!isAwaited) return
         leave()
         resume(Effect.fail(tooLate(name)))
-      })
-      Unsafe.whenEnded(fiber, (ended) => {
-        if (!isAwaited) return
-        cancel()
-        resume(ended)
       })
       return Effect.sync(leave)
     })

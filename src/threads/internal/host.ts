@@ -26,6 +26,7 @@ import { checkId } from "./read/head.ts"
 import { Watch } from "./read/watch.ts"
 import { storeShape } from "./shapes.ts"
 import type { Spec } from "./spec.ts"
+import { type KeepAlive, makeKeepAlive } from "./turn/renewal.ts"
 
 export interface Host {
   readonly spec: Spec
@@ -38,6 +39,7 @@ export interface Host {
   readonly account: ((current: CurrentThread) => AccountOptions | undefined) | undefined
   readonly accounts: Accounts
   readonly leaseMillis: number
+  readonly keepAlive: KeepAlive
   readonly storeMillis: number
   readonly drainMillis: number | undefined
   readonly maxTakeovers: number
@@ -99,6 +101,7 @@ export const makeHost = Effect.fnUntraced(function* (
     cache: new ThreadCache(cacheSize, keepsShortThreads),
     watch: new Watch(store, spec.name, services),
     leaseMillis,
+    keepAlive: makeKeepAlive(leaseMillis),
     storeMillis,
     drainMillis,
     maxTakeovers,

@@ -36,15 +36,21 @@ export type Substitute = (
   place: { readonly isItem: boolean; readonly isInList: boolean; readonly isInPlainData: boolean }
 ) => AST | undefined
 
-const attempt = <A>(parse: () => Parsed<A>): Parsed<A> =>
-  Result.getOrElse(Result.try(parse), (error) => invalid(error instanceof Error ? error.message : String(error)))
+const attempt = <A>(parse: (value: unknown) => Parsed<A>, value: unknown): Parsed<A> => {
+  try {
+    return parse(value)
+  } catch (error) {
+    return invalid(error instanceof Error ? error.message : String(error))
+  }
+}
 
 const untypedParsers = (ast: AST): Parsers => {
   const check = checksOf(ast)
+  const encode = (value: unknown) => Result.succeed(encodeUntyped(value, "refuse"))
+  const decode = (json: unknown) => check(decodeUntyped(json))
   return {
-    encode: (value) =>
-      Result.flatMap(check(value), () => attempt(() => Result.succeed(encodeUntyped(value, "refuse")))),
-    decode: (json) => attempt(() => check(decodeUntyped(json)))
+    encode: (value) => Result.flatMap(check(value), () => attempt(encode, value)),
+    decode: (json) => attempt(decode, json)
   }
 }
 
@@ -146,15 +152,17 @@ export const exactParsers = (root: AST, substitute?: Substitute, isInPlainData =
 
 /** Runs a parser on a value from outside, so that whatever goes wrong is a failure, and too much depth is named. */
 export const guarded = <A>(parse: (value: unknown) => Parsed<A>, value: unknown): Parsed<A> => {
-  const parsed = attempt(() => parse(value))
+  const parsed = attempt(parse, value)
   return Result.isFailure(parsed) && isTooDeep(value) ? invalid(TOO_DEEP) : parsed
 }
 
 export const withinDepth = (json: Schema.Json): Parsed<Schema.Json> =>
   isTooDeep(json) ? invalid(TOO_DEEP) : Result.succeed(json)
 
-export const orThrow = <A>(parsed: Parsed<A>): A =>
-  Result.getOrThrowWith(parsed, (issue) => new Schema.SchemaError(issue))
+export const orThrow = <A>(parsed: Parsed<A>): A => {
+  if (Result.isFailure(parsed)) throw new Schema.SchemaError(parsed.failure)
+  return parsed.success
+}
 
 export const messageOf = (issue: Result.Result.Failure<Parsed>): string => new Schema.SchemaError(issue).message
 

@@ -9,7 +9,7 @@ import { type Definition, type Frame, none, type TaskState, type Values } from "
 import { applyChanges, type Changes } from "./change.ts"
 import { payloadOf, updateField } from "./codecs.ts"
 import type { FieldWrite, FrameData, JsonValues, StepData, TaskData, TaskResult } from "./format.ts"
-import { filled, type JsonFrame, printPlan, printResult, printTask, printTiming } from "./frames.ts"
+import { filled, type JsonFrame, printPlanned, printResult, printTask, printTiming } from "./frames.ts"
 import { encodeChanges, type OnChange, storing } from "./state.ts"
 import { printPayload, printWrite } from "./writes.ts"
 
@@ -79,14 +79,11 @@ export const changesFrom = (
   { json, values }: Base,
   state: Values,
   onChange?: OnChange
-): Changes =>
-  encodeChanges(
-    definition,
-    Record.filter(values, (_, key) => Object.hasOwn(json, key)),
-    state,
-    onChange,
-    json
-  )
+): Changes => {
+  const isStored = (key: string) => Object.hasOwn(json, key)
+  const before = Object.keys(values).every(isStored) ? values : Record.filter(values, (_, key) => isStored(key))
+  return encodeChanges(definition, before, state, onChange, json)
+}
 
 /** A newly planned frame, as changes to a stored state. `sent` is how many of its updates for the parent are stored. */
 export const encodeNextFrame = (
@@ -105,12 +102,12 @@ export const encodeNextFrame = (
     const fromState = Object.keys(payload).filter((key) => payload[key] === frame.state[key])
     return { ...data, ...printPayload(base.json, data.send![0], fromState) }
   }
-  return {
-    ...printPlan(frame),
-    changes: changesFrom(definition, base, frame.state, onChange),
-    tasks: frame.tasks.map(taskOf),
-    outbox: filled(frame.parentUpdates.slice(sent).map((update) => encodeUpdate(definition, update, [])))
-  }
+  return printPlanned(
+    frame,
+    changesFrom(definition, base, frame.state, onChange),
+    frame.tasks.map(taskOf),
+    filled(frame.parentUpdates.slice(sent).map((update) => encodeUpdate(definition, update, [])))
+  )
 }
 
 /** The result of a task whose superstep goes on. `old` is the stored state of its frame. */
@@ -140,12 +137,13 @@ export const encodeLastResults = (
         return printWrite({ old: stored.state, changes }, field, json, tasks.length === 1 && updates.length === 1)
       })
     )
-  return filled(
-    tasks.flatMap((task, index) => {
-      if (stored.tasks[index].updates !== undefined) return []
-      // The run does not need this write to go on, so one that has no JSON form is only missing from the history.
-      const writes = Result.getOrUndefined(Result.try(() => resultOf(task)))
-      return [[index, { writes, ...printTiming(task) }] as const]
-    })
-  )
+  const results: Array<readonly [number, TaskResult]> = []
+  for (const [index, task] of tasks.entries()) {
+    if (stored.tasks[index].updates !== undefined) continue
+    // The run does not need this write to go on, so one that has no JSON form is only missing from the history.
+    const writes = Result.getOrUndefined(Result.try(() => resultOf(task)))
+    const { attempts, took } = printTiming(task)
+    results.push([index, { writes, attempts, took }])
+  }
+  return filled(results)
 }

@@ -7,7 +7,7 @@ import type { Mutable } from "effect/Types"
 import { childrenInUse, type Frame, none, SUBGRAPH, type TaskState } from "../../../graph/internal.ts"
 import { applyChanges, type Changes, copyOf, type Owned } from "./change.ts"
 import { diffJson } from "./diff.ts"
-import type { FrameData, JsonValues, Plan, TaskData, TaskResult } from "./format.ts"
+import type { FrameData, JsonValues, TaskData, TaskResult } from "./format.ts"
 import { type Around, printWrite, readPayload, readWrites } from "./writes.ts"
 
 export interface JsonTask extends Mutable<TaskState> {
@@ -67,6 +67,8 @@ export const applyFrame = (data: FrameData, before?: JsonFrame, parent?: JsonVal
 
   const taskOf = (task: TaskData, index: number): JsonTask => {
     const { calls = none, injected, journal, nested, node } = task
+    // Most tasks have not begun, and are only a name.
+    if (Object.keys(task).length === 1) return { node }
     const children = nested ? [[SUBGRAPH, nested] as const, ...calls] : calls
     const planned: JsonTask = {
       node,
@@ -96,13 +98,22 @@ export const applyFrame = (data: FrameData, before?: JsonFrame, parent?: JsonVal
 export const filled = <A>(list: ReadonlyArray<A>): ReadonlyArray<A> | undefined =>
   list.length === 0 ? undefined : list
 
-export const printPlan = (frame: Frame): Plan => ({
+/** The stored form of a frame, around the parts that have been printed already. */
+export const printPlanned = (
+  frame: Frame,
+  changes: Changes,
+  tasks: FrameData["tasks"],
+  outbox: FrameData["outbox"]
+): FrameData => ({
   step: frame.step,
   joins: Object.keys(frame.joins).length === 0 ? undefined : frame.joins,
   deferred: filled(frame.deferred),
   visits: frame.visits && [...frame.visits],
   holds: filled(frame.breakpoints),
-  touched: filled(frame.parentFields)
+  touched: filled(frame.parentFields),
+  changes,
+  tasks,
+  outbox
 })
 
 export const printTiming = ({ attempt = 1, took }: TaskState): TaskResult => ({
@@ -150,12 +161,11 @@ const changesBetween = (before: JsonValues, after: JsonValues): Changes =>
 export const printFrame = (frame: Frame, parent?: JsonValues): FrameData => {
   const { partialState, state } = frame as JsonFrame
   const inherit = parent && Object.keys(state).filter((key) => Object.hasOwn(parent, key))
-  return {
-    ...printPlan(frame),
-    inherit,
-    changes: changesBetween(Object.fromEntries((inherit ?? none).map((key) => [key, parent![key]])), state),
-    view: partialState && changesBetween(state, partialState),
-    tasks: frame.tasks.map((task) => printTask(task, state)),
-    outbox: filled(frame.parentUpdates as ReadonlyArray<JsonValues>)
-  }
+  const inherited = Object.fromEntries((inherit ?? none).map((key) => [key, parent![key]]))
+  const tasks = frame.tasks.map((task) => printTask(task, state))
+  const outbox = filled(frame.parentUpdates as ReadonlyArray<JsonValues>)
+  const data = printPlanned(frame, changesBetween(inherited, state), tasks, outbox)
+  return inherit || partialState
+    ? { inherit, ...data, view: partialState && changesBetween(state, partialState) }
+    : data
 }

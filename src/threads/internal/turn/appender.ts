@@ -63,14 +63,18 @@ export class Appender {
   }
 
   /** Queues a checkpoint that is a change to the latest. */
-  delta(runId: string, step: StepData, frame: CheckpointData["frame"]): CheckpointData {
+  delta(runId: string, step: StepData, { frame, results }: Pick<CheckpointData, "frame" | "results">): CheckpointData {
     const { id, runId: sameRun, shape: sameShape, changedSlots } = this.stored!
     return this.checkpoint("delta", {
       runId: runId === sameRun ? undefined : runId,
       shape: this.spec.shape === sameShape ? undefined : this.spec.shape,
       context: this.context === this.stored!.context ? undefined : this.context,
       parent: id,
-      ...step,
+      source: step.source,
+      at: step.at,
+      took: step.took,
+      ran: step.ran,
+      results,
       slots: changedSlots,
       frame
     })

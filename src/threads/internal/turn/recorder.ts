@@ -5,7 +5,6 @@ import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import type * as Schema from "effect/Schema"
 import { START } from "../../../graph/Endpoints.ts"
-import type { InvalidUpdateError } from "../../../graph/GraphError.ts"
 import {
   type Address,
   childAddress,
@@ -59,13 +58,20 @@ interface Level extends Place {
   readonly commit: (next: Frame, previous: Frame, step: StepData) => void
 }
 
-const ranOf = (tasks: ReadonlyArray<TaskState>): StepData["ran"] =>
-  [...Map.groupBy(tasks, (task) => task.node)].map(([node, group]) => {
-    const to = new Set(
-      group.flatMap(({ targets = [] }) => targets.map((target) => (typeof target === "string" ? target : target.node)))
-    )
-    return { node, tasks: group.length > 1 ? group.length : undefined, to: to.size > 0 ? [...to] : undefined }
-  })
+const ranOf = (tasks: ReadonlyArray<TaskState>): StepData["ran"] => {
+  const byNode = new Map<string, { node: string; tasks: number | undefined; to: Array<string> | undefined }>()
+  for (const { node, targets = none } of tasks) {
+    const known = byNode.get(node)
+    const ran = known ?? { node, tasks: undefined, to: undefined }
+    if (known) known.tasks = (known.tasks ?? 1) + 1
+    else byNode.set(node, ran)
+    for (const target of targets) {
+      const name = typeof target === "string" ? target : target.node
+      if (!ran.to?.includes(name)) (ran.to ??= []).push(name)
+    }
+  }
+  return [...byNode.values()]
+}
 
 const sourceOf = ([first]: ReadonlyArray<TaskState>): StepData["source"] =>
   !first.injected ? "step" : first.node === START ? "input" : "update"
@@ -91,10 +97,11 @@ export class Recorder {
 
   /** Stores that a turn has begun, on the pending work or on input that is not merged yet. */
   open(liftsBreakpoints: boolean): Erased<void> {
-    return this.store({ _tag: "Opening" }, () => {
+    const queue = () => {
       this.ensureStartStored()
       if (liftsBreakpoints) this.log.note({ released: true })
-    })
+    }
+    return Effect.suspend(() => this.store({ _tag: "Opening" }, queue))
   }
 
   /** The seam of a run that starts from `start`, which is either the `loaded` state or a write injected into it. */
@@ -109,8 +116,8 @@ export class Recorder {
       let data: CheckpointData
       if (base === undefined) data = log.full({ frame, runId, slots: log.stored?.slots ?? {} }, step)
       else {
-        const { results, ...rest } = this.encodeStep(spec, none, frame, base, previous)
-        data = log.delta(runId, { ...step, results }, rest)
+        const encoded = this.encodeStep(spec, none, frame, base, previous)
+        data = log.delta(runId, step, encoded)
       }
       base = frame.state
       isStored = true
@@ -194,9 +201,9 @@ export class Recorder {
     }
     const put = (frame: Frame, step?: StepData, previous?: Frame): void => {
       parent.ensureStored()
-      const { results, ...data } =
+      const { frame: data, results } =
         base === undefined
-          ? { ...encodeFirst(frame), results: undefined }
+          ? { frame: encodeFirst(frame), results: undefined }
           : this.encodeStep(place, address, frame, base, previous)
       this.log.note({ path: address, frame: data, step: step && { ...step, results } })
       base = frame.state
@@ -219,7 +226,7 @@ export class Recorder {
     })
     const ranNodes = previous !== undefined && !previous.tasks[0].injected
     return {
-      ...data,
+      frame: data,
       results: ranNodes ? encodeLastResults(place, previous.tasks, stored, next.state, data.changes) : undefined
     }
   }
@@ -237,14 +244,17 @@ export class Recorder {
       : { path, result: encodeProgress(level, progress.task, frameAt(this.log.stored!, level.address)!.state) }
   }
 
-  /** Queues with `queue`, which may throw `InvalidUpdateError`, and stores. What ends the run is left for the closing write. */
+  /** Queues at once with `queue`, which may throw `InvalidUpdateError`, and then stores. What ends the run is left for the closing write. */
   private store(what: Recorded, queue: () => void, endsRun = false): Erased<void> {
-    return Effect.flatMap(Effect.try({ try: queue, catch: (error) => error as InvalidUpdateError }), () => {
-      if (endsRun && this.hooks.closesAtOnce && this.writer.phase._tag === "Open") return Effect.void
-      const timing = timingOf(what)
-      if (timing === "with-next") return Effect.void
-      return timing === "with-siblings" ? Effect.flatMap(Effect.yieldNow, () => this.flush(what)) : this.flush(what)
-    })
+    try {
+      queue()
+    } catch (error) {
+      return Effect.fail(error)
+    }
+    if (endsRun && this.hooks.closesAtOnce && this.writer.phase._tag === "Open") return Effect.void
+    const timing = timingOf(what)
+    if (timing === "with-next") return Effect.void
+    return timing === "with-siblings" ? Effect.flatMap(Effect.yieldNow, () => this.flush(what)) : this.flush(what)
   }
 
   private flush(what: Recorded): Erased<void> {

@@ -176,7 +176,7 @@ export class LogWriter {
 
   private writeQueued(): Effect.Effect<void, WriteError> {
     const { last } = this
-    const write = { ...this.extra, entries: this.queued }
+    const write = this.extra ? { entries: this.queued, ...this.extra } : { entries: this.queued }
     this.queued = []
     this.extra = undefined
     return Effect.matchEffect(this.write(write), {
