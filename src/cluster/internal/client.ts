@@ -58,8 +58,8 @@ export const makeClient = Effect.fnUntraced(function* (host: Host) {
     const deliver = request._tag === "Wake" || signal?.aborted ? sendStored : sendDirectFirst
     const { requestId, send } = yield* prepare(id, request, deliver, signal?.aborted)
     // Repeated, since the turn may not have begun yet, or may move.
-    const abort = Effect.forever(Effect.andThen(insist(entity(id).Cancel({ requestId })), Effect.sleep(POLL)))
-    const until = signal ? Effect.raceFirst(send, Effect.andThen(whenAborted(signal), abort)) : send
+    const abort = () => Effect.forever(Effect.andThen(insist(entity(id).Cancel({ requestId })), Effect.sleep(POLL)))
+    const until = signal ? Effect.raceFirst(send, Effect.flatMap(whenAborted(signal), abort)) : send
     const reply = yield* listener === undefined
       ? until
       : relay<Reply>(host, id, yield* newest(id), listener, {

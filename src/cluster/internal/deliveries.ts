@@ -3,15 +3,15 @@
  */
 import type * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
-import type { Backlog, Turn } from "../../threads/internal.ts"
+import type { Turn } from "../../threads/internal.ts"
 import * as Unsafe from "../../unsafe.ts"
 
 /** What the messages about one request share. */
 export interface Delivery {
   readonly accepted: Deferred.Deferred<void>
   turn?: Turn
-  /** What its watchers have been sent since the turn's last commit. The turn's own backlog may be an event ahead. */
-  sent?: { readonly backlog: Backlog; after: number } | undefined
+  /** The turn, for as long as a message is carrying it out. */
+  watched?: Turn | undefined
   users: number
   /** How many of its messages are being carried out. */
   turns: number

@@ -5,16 +5,12 @@ import * as Option from "effect/Option"
 import * as Record from "effect/Record"
 import type * as Schema from "effect/Schema"
 import { decodeUntyped, type Definition, encodeUntyped, type Values } from "../../graph/internal.ts"
-import { stateField, updateField } from "../../threads/internal.ts"
-import type { Event } from "../../threads/Thread.ts"
+import { type BriefEvent, stateField, updateField } from "../../threads/internal.ts"
 
 /** A commit crosses as its id alone, and the reader takes it from the store. */
-export type Live = Exclude<Event, { readonly _tag: "Committed" }> | Commit
+export type Live = BriefEvent
 
-export interface Commit {
-  readonly _tag: "Committed"
-  readonly checkpointId: number
-}
+export type Commit = Extract<Live, { readonly _tag: "Committed" }>
 
 const convert = (top: Definition, event: Live, way: "encode" | "decode"): Live => {
   if (event._tag === "Committed") return { _tag: "Committed", checkpointId: event.checkpointId }

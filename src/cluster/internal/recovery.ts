@@ -34,44 +34,62 @@ export interface Recovery {
   readonly keepingReply: (message: Snowflake, handler: Effect.Effect<string>) => Effect.Effect<string>
 }
 
+/** One entity on this runner. */
+interface Place {
+  readonly address: EntityAddress
+  readonly storage: MessageStorage["Service"]
+  readonly sharding: Sharding["Service"]
+}
+
+const saveReply = Effect.fnUntraced(function* (
+  { address, sharding, storage }: Place,
+  requestId: Snowflake,
+  text: string
+) {
+  // An attempt that failed may still have been committed.
+  const isStored = (yield* storage.repliesForUnfiltered([requestId])).length > 0
+  if (isStored || !sharding.hasShardId(address.shardId)) return
+  const reply = new Reply.WithExit<typeof TurnRpc>({
+    id: yield* sharding.getSnowflake,
+    requestId,
+    exit: Exit.succeed(text)
+  })
+  yield* storage.saveReply(new Reply.ReplyWithContext({ reply, rpc: TurnRpc, context: Context.empty() }))
+})
+
+/**
+ * Told to interrupt the message, the cluster finds the stored reply and lets the entity go idle. If the database fails
+ * again just then, the cluster restarts the entity, and its turns go on from their checkpoints.
+ */
+const forget = Effect.fnUntraced(function* ({ address, sharding }: Place, requestId: Snowflake) {
+  const envelope = new Envelope.Interrupt({ id: yield* sharding.getSnowflake, address, requestId })
+  yield* Effect.exit(sharding.send(new Message.IncomingEnvelope({ envelope })))
+})
+
+/** The cluster stores the reply in the handler's own fiber, which dies if that fails. */
+const watchReply = Effect.fnUntraced(function* (
+  place: Place,
+  fiber: Fiber.Fiber<unknown, unknown>,
+  id: Snowflake,
+  text: string
+) {
+  const exit = yield* Fiber.await(fiber)
+  if (Exit.isSuccess(exit) || !Cause.hasDies(exit.cause)) return
+  yield* Effect.orDie(Effect.retry(saveReply(place, id, text), RETRY))
+  if (place.sharding.hasShardId(place.address.shardId)) yield* forget(place, id)
+})
+
 /** For one entity, whose Scope closes when its shard leaves this runner. */
 export const makeRecovery = Effect.fnUntraced(function* (
   address: EntityAddress
 ): Effect.fn.Return<Recovery, never, MessageStorage | Sharding | Scope.Scope> {
   const [storage, sharding, scope] = [yield* MessageStorage, yield* Sharding, yield* Effect.scope]
-
-  const saveReply = Effect.fnUntraced(function* (requestId: Snowflake, text: string) {
-    // An attempt that failed may still have been committed.
-    const isStored = (yield* storage.repliesForUnfiltered([requestId])).length > 0
-    if (isStored || !sharding.hasShardId(address.shardId)) return
-    const reply = new Reply.WithExit<typeof TurnRpc>({
-      id: yield* sharding.getSnowflake,
-      requestId,
-      exit: Exit.succeed(text)
-    })
-    yield* storage.saveReply(new Reply.ReplyWithContext({ reply, rpc: TurnRpc, context: Context.empty() }))
-  })
-
-  /**
-   * Told to interrupt the message, the cluster finds the stored reply and lets the entity go idle. If the database fails
-   * again just then, the cluster restarts the entity, and its turns go on from their checkpoints.
-   */
-  const forget = Effect.fnUntraced(function* (requestId: Snowflake) {
-    const envelope = new Envelope.Interrupt({ id: yield* sharding.getSnowflake, address, requestId })
-    yield* Effect.exit(sharding.send(new Message.IncomingEnvelope({ envelope })))
-  })
-
-  // The cluster stores the reply in the handler's own fiber, which dies if that fails.
-  const watchReply = Effect.fnUntraced(function* (fiber: Fiber.Fiber<unknown, unknown>, id: Snowflake, text: string) {
-    const exit = yield* Fiber.await(fiber)
-    if (Exit.isSuccess(exit) || !Cause.hasDies(exit.cause)) return
-    yield* Effect.orDie(Effect.retry(saveReply(id, text), RETRY))
-    if (sharding.hasShardId(address.shardId)) yield* forget(id)
-  })
-
+  const place = { address, storage, sharding }
   return {
-    redeliver: Effect.andThen(Effect.ignore(storage.resetAddress(address)), sharding.pollStorage),
+    redeliver: Effect.suspend(() => Effect.andThen(Effect.ignore(storage.resetAddress(address)), sharding.pollStorage)),
     keepingReply: (id, handler) =>
-      Effect.tap(handler, (text) => Unsafe.withFiber((fiber) => Effect.forkIn(watchReply(fiber, id, text), scope)))
+      Effect.tap(handler, (text) =>
+        Unsafe.withFiber((fiber) => Effect.forkIn(watchReply(place, fiber, id, text), scope))
+      )
   }
 })

@@ -50,13 +50,12 @@ const sendCopy: Send = (thread, message) =>
 export const sendDirectFirst: Send = (thread, { order, requestId }) =>
   Effect.flatMap(Clock.currentTimeMillis, (now) => {
     const message = { requestId, order, call: randomId() }
-    const leave = thread
-      .Turn(message, { discard: true })
-      .pipe(Effect.interruptible, Effect.timeout(PATIENCE_MILLIS), Effect.exit)
+    const leave = () =>
+      thread.Turn(message, { discard: true }).pipe(Effect.interruptible, Effect.timeout(PATIENCE_MILLIS), Effect.exit)
     return thread.Direct({ ...message, expires: now + PATIENCE_MILLIS }).pipe(
       Effect.timeout(PATIENCE_MILLIS),
       Effect.catchCause(() => Effect.succeed(null)),
-      Effect.onInterrupt(() => leave),
+      Effect.onInterrupt(leave),
       Effect.flatMap((reply) => (reply === null ? sendCopy(thread, message) : Effect.succeed(reply)))
     )
   })

@@ -6,7 +6,8 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Queue from "effect/Queue"
 import * as Stream from "effect/Stream"
-import { Backlog, type Listener, LIVE_BUFFER, type Spec, type Turn } from "../../threads/internal.ts"
+import { none } from "../../graph/internal.ts"
+import { type BriefEvent, LIVE_BUFFER, type Spec } from "../../threads/internal.ts"
 import * as Unsafe from "../../unsafe.ts"
 import type { Delivery } from "./deliveries.ts"
 import { encodeEvent } from "./events.ts"
@@ -22,24 +23,18 @@ export const makeWatchers = (spec: Spec, deliveries: ReadonlyMap<string, Deliver
 
   const watching = (requestId: string) => [...watchers].filter((one) => (one.requestId ?? requestId) === requestId)
 
-  const publish = (requestId: string, delivery: Delivery, turn: Turn): Listener => {
-    const sent = (delivery.sent = { backlog: new Backlog(), after: turn.announced })
-    return (event) =>
-      Effect.sync(() => {
-        sent.backlog.add(event)
-        if (event._tag === "Committed") sent.after = event.checkpointId
-        const audience = watching(requestId)
-        const text = audience.length === 0 ? Option.none() : encodeEvent(spec.definition, event)
-        if (Option.isSome(text)) for (const { queue } of audience) Unsafe.offer(queue, text.value)
-      })
+  const publish = (requestId: string, event: BriefEvent): void => {
+    const audience = watchers.size === 0 ? none : watching(requestId)
+    const text = audience.length === 0 ? Option.none() : encodeEvent(spec.definition, event)
+    if (Option.isSome(text)) for (const { queue } of audience) Unsafe.offer(queue, text.value)
   }
 
   /** Tells a new watcher of the replies that are under way, after the commit that they follow. */
   const bringUpToDate = ({ queue, requestId }: Watcher): void => {
-    for (const [running, { sent }] of deliveries) {
-      const replay = sent && (requestId ?? running) === running ? sent.backlog.replay() : []
+    for (const [running, { watched }] of deliveries) {
+      const replay = watched && (requestId ?? running) === running ? watched.backlog.replay() : none
       if (replay.length === 0) continue
-      for (const event of [{ _tag: "Committed", checkpointId: sent!.after } as const, ...replay])
+      for (const event of [{ _tag: "Committed", checkpointId: watched!.announced } as const, ...replay])
         for (const text of Option.toArray(encodeEvent(spec.definition, event))) Unsafe.offer(queue, text)
     }
   }

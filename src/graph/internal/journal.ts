@@ -49,9 +49,18 @@ const encode = (scope: PauseScope, key: string, schema: Codec, value: unknown): 
     refuse(scope, `"${key}" cannot be recorded: ${messageOf(issue)}`)
   )
 
+const jsonSchemas = new WeakMap<Codec, Schema.Json>()
+
+/** Each call gives a copy, since whoever is asked may change it. */
 export const jsonSchemaFor = (schema: Codec): Schema.Json => {
-  const { definitions, schema: root } = Schema.toJsonSchemaDocument(schema)
-  return (Object.keys(definitions).length === 0 ? root : { ...root, $defs: definitions }) as Schema.Json
+  if (!jsonSchemas.has(schema)) {
+    const { definitions, schema: root } = Schema.toJsonSchemaDocument(schema)
+    jsonSchemas.set(
+      schema,
+      (Object.keys(definitions).length === 0 ? root : { ...root, $defs: definitions }) as Schema.Json
+    )
+  }
+  return cloneJson(jsonSchemas.get(schema)!)
 }
 
 export const ask = (

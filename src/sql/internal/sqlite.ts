@@ -9,6 +9,7 @@ import type { Entry } from "../../threads/Checkpointer.ts"
 import {
   type Acquire,
   type Answer,
+  type Answers,
   type Append,
   type Change,
   type Database,
@@ -38,17 +39,35 @@ const FIND_REQUEST = `select (select min(seq) from stategraph_log
 const SET_WAKE = `wake = case when exists (select 1 from stategraph_inbox where thread = pk and id > ?) then ? else ? end,
   wake_group = ?`
 
+/** By their columns. Making the text anew, and hashing it to find its prepared statement, is as slow as running it. */
+const updates = new Map<number, string>()
+
+const updateOf = ({ head, release, wake }: Append): string => {
+  const key = (head ? 1 : 0) + (wake ? 2 : 0) + (release ? 4 : 0)
+  if (!updates.has(key)) {
+    const columns = [
+      head && "status = ?, meta = ?, updated = ?",
+      wake && SET_WAKE,
+      release && "owner = null, leased = null",
+      release && head && "cancel = 0"
+    ]
+    const returning = release ? "returning wake is not null as waits" : ""
+    updates.set(key, `update stategraph_threads set ${columns.filter(Boolean).join(", ")} where ${FENCE} ${returning}`)
+  }
+  return updates.get(key)!
+}
+
 type Statement = readonly [text: string, ...values: Values]
 
 // A client of the user's own may have foreign keys turned off, so the tables with a cascade are named too.
-const DELETE: ReadonlyArray<Statement> = [
-  ...["log", "notes", "blobs", "inbox", "inbox_requests", "metadata"].map((table): Statement => [
-    `delete from stategraph_${table} where thread = ${PK}`
-  ]),
-  [`delete from stategraph_threads where ${FENCE}`]
+const DELETE = [
+  ...["log", "notes", "blobs", "inbox", "inbox_requests", "metadata"].map(
+    (table) => `delete from stategraph_${table} where thread = ${PK}`
+  ),
+  `delete from stategraph_threads where ${FENCE}`
 ]
 
-/** The statements of a write. Each takes the fence as its last values, and the one that ends the lease comes last. */
+/** The statements of a write, from its entries to the one that ends the lease. Each takes the fence as its last values. */
 const statementsOf = (write: Append): ReadonlyArray<Statement> => {
   const {
     blobs = [],
@@ -87,27 +106,28 @@ const statementsOf = (write: Append): ReadonlyArray<Statement> => {
     const text = `delete from stategraph_inbox where id in (select value from json_each(?)) and thread = ${PK}`
     statements.push([text, JSON.stringify(consume)])
   }
-  const columns: Array<Statement> = []
-  if (head) columns.push(["status = ?, meta = ?, updated = ?", head.status, head.meta, head.updated])
-  if (wake) columns.push([SET_WAKE, wake.seen, wake.now, wake.at ?? null, wake.group])
-  if (release) columns.push([`owner = null, leased = null${head ? ", cancel = 0" : ""}`])
-  if (columns.length === 0) return statements
-  const update = `update stategraph_threads set ${columns.map(([text]) => text).join(", ")} where ${FENCE}
-    ${release ? "returning wake is not null as waits" : ""}`
-  return [...statements, [update, ...columns.flatMap(([, ...values]) => values)]]
+  if (!head && !wake && !release) return statements
+  const ofHead = head ? [head.status, head.meta, head.updated] : []
+  statements.push([updateOf(write), ...ofHead, ...(wake ? [wake.seen, wake.now, wake.at ?? null, wake.group] : [])])
+  return statements
 }
 
-const ifLeaseHolds = Effect.fnUntraced(function* (
-  run: Run,
-  change: Append | Delete,
-  statements: ReadonlyArray<Statement>
-) {
+const write = Effect.fnUntraced(function* (run: Run, change: Append): Effect.fn.Return<Answers["write"], SqlError> {
   const fence = fenceOf(change)
-  const holds = change.op === "delete" && change.unlessInbox ? HOLDS_WITHOUT_ITEMS : HOLDS
-  if ((yield* run(holds, fence)).length === 0) return "void"
+  // Storing the first entry shows whether the lease holds.
+  const hasEntries = (change.log ?? change.notes) !== undefined
+  if (hasEntries ? (yield* writeEntry(run, change)) === "void" : (yield* run(HOLDS, fence)).length === 0) return "void"
   let rows: ReadonlyArray<{ readonly waits?: number }> = []
-  for (const [text, ...values] of statements) rows = yield* run(text, [...values, ...fence])
-  return change.op === "delete" ? "deleted" : rows.at(0)?.waits ? "waits" : "written"
+  for (const [text, ...values] of statementsOf(change).slice(hasEntries ? 1 : 0))
+    rows = yield* run(text, [...values, ...fence])
+  return rows.at(0)?.waits ? "waits" : "written"
+})
+
+const remove = Effect.fnUntraced(function* (run: Run, change: Delete): Effect.fn.Return<Answers["delete"], SqlError> {
+  const fence = fenceOf(change)
+  if ((yield* run(change.unlessInbox ? HOLDS_WITHOUT_ITEMS : HOLDS, fence)).length === 0) return "void"
+  for (const text of DELETE) yield* run(text, fence)
+  return "deleted"
 })
 
 const acquire = Effect.fnUntraced(function* (run: Run, change: Acquire) {
@@ -126,9 +146,9 @@ const apply = (run: Run, change: Change): Effect.Effect<Answer, SqlError> => {
         row === undefined ? "void" : row.cancel === 1 ? "cancel-requested" : "renewed"
       )
     case "write":
-      return onlyEntryOf(change) ? writeEntry(run, change) : ifLeaseHolds(run, change, statementsOf(change))
+      return onlyEntryOf(change) ? writeEntry(run, change) : write(run, change)
     case "delete":
-      return ifMatches(run, change, "void", ifLeaseHolds(run, change, DELETE))
+      return ifMatches(run, change, "void", remove(run, change))
     case "add":
       return withMetadata(run, change, add(run, change))
     case "label":

@@ -42,7 +42,7 @@ const breaksConstraint = (error: SqlError): boolean => error.reason._tag === "Co
 
 const WRITTEN = Effect.succeed("written" as const)
 
-/** It is one statement, so it needs no transaction. */
+/** Stores a write's first entry. It is one statement, so it needs no transaction. */
 export const writeEntry = (run: Run, write: Append): Effect.Effect<Answers["write"], SqlError> =>
   Effect.matchEffect(run(INSERT[tableOf(write)].one, valuesOf([write])), {
     onSuccess: () => WRITTEN,

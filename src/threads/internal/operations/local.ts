@@ -9,6 +9,7 @@ import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import type { Erased } from "../../../graph/internal.ts"
 import type { Head, StoreError } from "../../Store.ts"
+import type { ThreadConflictError } from "../../ThreadError.ts"
 import type { Host } from "../host.ts"
 import { headOf, isOrphaned, metaOf } from "../read/head.ts"
 import { POLL } from "../read/watch.ts"
@@ -54,6 +55,9 @@ const awaitTurn = (turn: Turn, signal: AbortSignal | undefined): Turn["result"] 
   )
 }
 
+/** Waits for the turn of the same request, which is `here` or else in another process. */
+type Join<A> = (here: Turn | undefined, again: Erased<A>) => Erased<A>
+
 export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Return<Backend, never, Scope.Scope> {
   const { leaseMillis, spec, store } = host
   const { active, launch } = yield* makeRunningTurns(host)
@@ -66,36 +70,41 @@ export const makeLocal = Effect.fnUntraced(function* (host: Host): Effect.fn.Ret
     id: string,
     request: TurnRequest,
     attempt: Erased<A>,
-    join: (here: Turn | undefined, again: Erased<A>) => Erased<A>,
+    join: Join<A>,
     undecidedUntil?: number
   ): Erased<A> => {
     if (request.requestId === undefined && store.inbox === undefined) return attempt
+    return Effect.catchIf(attempt, isBusy, (busy) => whenBusy(busy, id, request, attempt, join, undecidedUntil))
+  }
+
+  const whenBusy = Effect.fnUntraced(function* <A>(
+    busy: ThreadConflictError,
+    id: string,
+    request: TurnRequest,
+    attempt: Erased<A>,
+    join: Join<A>,
+    undecidedUntil: number | undefined
+  ): Effect.fn.Return<A, unknown> {
     const again = (until?: number) =>
       Effect.delay(
         Effect.suspend(() => orJoin(id, request, attempt, join, until)),
         POLL
       )
-    return Effect.catchIf(
-      attempt,
-      isBusy,
-      Effect.fnUntraced(function* (busy) {
-        const here = active.get(id)
-        // A wake often finds nothing to do, and must not make a caller fail for the moment that it holds the lease.
-        if (here?.isWake && !here.isAccepted)
-          return yield* Effect.andThen(Effect.exit(here.accepted), orJoin(id, request, attempt, join, undecidedUntil))
-        if (request.requestId !== undefined && here?.fingerprint?.id === request.requestId) {
-          const misused = checkRepeat(here.fingerprint, fingerprintOf(spec.definition, request))
-          return yield* misused ? Effect.fail(misused) : join(here, again())
-        }
-        const latest = yield* latestTurn(host, id, request)
-        if (latest === "this request") return yield* join(undefined, again())
-        const now = yield* Clock.currentTimeMillis
-        const until =
-          undecidedUntil ?? now + (request.requestId === undefined ? Math.min(leaseMillis, WAKE_MILLIS) : leaseMillis)
-        return yield* latest === "undecided" && here === undefined && now < until ? again(until) : Effect.fail(busy)
-      })
-    )
-  }
+    const here = active.get(id)
+    // A wake often finds nothing to do, and must not make a caller fail for the moment that it holds the lease.
+    if (here?.isWake && !here.isAccepted)
+      return yield* Effect.andThen(Effect.exit(here.accepted), orJoin(id, request, attempt, join, undecidedUntil))
+    if (request.requestId !== undefined && here?.fingerprint?.id === request.requestId) {
+      const misused = checkRepeat(here.fingerprint, fingerprintOf(spec.definition, request))
+      return yield* misused ? Effect.fail(misused) : join(here, again())
+    }
+    const latest = yield* latestTurn(host, id, request)
+    if (latest === "this request") return yield* join(undefined, again())
+    const now = yield* Clock.currentTimeMillis
+    const until =
+      undecidedUntil ?? now + (request.requestId === undefined ? Math.min(leaseMillis, WAKE_MILLIS) : leaseMillis)
+    return yield* latest === "undecided" && here === undefined && now < until ? again(until) : Effect.fail(busy)
+  })
 
   /** For work that needs the lease and has no request that could be joined. */
   const afterWakes = (id: string, attempt: Erased<void>): Erased<void> =>

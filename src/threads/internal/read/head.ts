@@ -91,18 +91,21 @@ export const headOf = (store: Store, key: Key): Effect.Effect<Head, StoreError |
   )
 
 /** Reads without a lease. If a turn began or ended meanwhile, the head no longer describes the log, so it reads again. */
-export const readUnleased = (store: Store, key: Key, cache?: ThreadCache): Effect.Effect<Replayed, ReadError> =>
-  Effect.gen(function* () {
-    let head = yield* headOf(store, key)
-    for (let reads = 0; reads < MOST_READS; reads++) {
-      const replayed = yield* Effect.exit(cache ? replayCached(store, cache, head) : replayHead(store, head))
-      const now = yield* headOf(store, key)
-      if (now.status === head.status && now.meta === head.meta) return yield* replayed
-      head = now
-    }
-    const message = `Thread "${key.id}" began or ended a turn during each of ${MOST_READS} attempts to read it`
-    return yield* new StoreError({ reason: "unavailable", message })
-  })
+export const readUnleased = Effect.fnUntraced(function* (
+  store: Store,
+  key: Key,
+  cache?: ThreadCache
+): Effect.fn.Return<Replayed, ReadError> {
+  let head = yield* headOf(store, key)
+  for (let reads = 0; reads < MOST_READS; reads++) {
+    const replayed = yield* Effect.exit(cache ? replayCached(store, cache, head) : replayHead(store, head))
+    const now = yield* headOf(store, key)
+    if (now.status === head.status && now.meta === head.meta) return yield* replayed
+    head = now
+  }
+  const message = `Thread "${key.id}" began or ended a turn during each of ${MOST_READS} attempts to read it`
+  return yield* new StoreError({ reason: "unavailable", message })
+})
 
 export interface Loaded extends Replayed {
   readonly runState: RunState

@@ -109,6 +109,22 @@ const recorderFor = (
   })
 }
 
+/** A turn has a budget only if something sets a limit or pays for it. */
+const budgetFor = Effect.fnUntraced(function* (
+  host: Host,
+  current: CurrentThread,
+  limits: Budget.Amounts | undefined,
+  start: RunState,
+  storeSpend: (slot: string, spend: Schema.Json) => Effect.Effect<void>,
+  abort: AbortController
+): Effect.fn.Return<Budget.Service | undefined, unknown> {
+  const named = host.account?.(current)
+  const account = named && (yield* host.accounts.open(named, (error) => abort.abort(new TurnFailure(error))))
+  const isBudgeted =
+    (host.budget ?? limits ?? host.account) !== undefined || Option.isSome(yield* Effect.serviceOption(Budget.Budget))
+  return isBudgeted ? yield* openBudget({ ...host.budget, ...limits }, start, storeSpend, account) : undefined
+})
+
 export const runGraph = Effect.fnUntraced(function* (
   host: Host,
   writer: LogWriter,
@@ -117,7 +133,7 @@ export const runGraph = Effect.fnUntraced(function* (
   run: Run,
   controls: Controls
 ): Effect.fn.Return<Outcome, unknown> {
-  const { budget: defaults, services, spec } = host
+  const { services, spec } = host
   const {
     origin,
     turn: { limits = {} }
@@ -163,16 +179,10 @@ export const runGraph = Effect.fnUntraced(function* (
       return Effect.interruptible(Effect.never)
     })
   // It runs among the context's services, so a Budget that they provide lies above the thread's own.
-  const onBudget = Effect.fnUntraced(function* (current: CurrentThread) {
-    const named = host.account?.(current)
-    const account = named && (yield* host.accounts.open(named, (error) => abort.abort(new TurnFailure(error))))
-    const isBudgeted =
-      (defaults ?? limits.budget ?? host.account) !== undefined ||
-      Option.isSome(yield* Effect.serviceOption(Budget.Budget))
-    if (!isBudgeted) return yield* running
-    const budget = yield* openBudget({ ...defaults, ...limits.budget }, start, storeSpend, account)
-    return yield* Effect.provideService(running, Budget.Budget, budget)
-  })
+  const onBudget = (current: CurrentThread) =>
+    Effect.flatMap(budgetFor(host, current, limits.budget, start, storeSpend, abort), (budget) =>
+      budget ? Effect.provideService(running, Budget.Budget, budget) : running
+    )
 
   const inbox = inboxFor(host, writer.lease, log.context, items)
   const settings = { ...limits, answers: resumes ? origin.answers : undefined, signal: abort.signal }

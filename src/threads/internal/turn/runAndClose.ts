@@ -15,6 +15,17 @@ import type { Commit } from "./recorder.ts"
 import { type Controls, runGraph } from "./run.ts"
 import type { LogWriter, WriteError } from "./writer.ts"
 
+interface OpenTurn {
+  readonly host: Host
+  readonly writer: LogWriter
+  readonly log: Appender
+  readonly standing: Standing
+  readonly run: Run
+  readonly controls: Controls
+  /** The last checkpoint may be stored only by the closing write, and nobody must hear of it before that. */
+  unannounced: Commit | undefined
+}
+
 export const runAndClose = Effect.fnUntraced(function* (
   host: Host,
   writer: LogWriter,
@@ -23,43 +34,49 @@ export const runAndClose = Effect.fnUntraced(function* (
   controls: Controls
 ): Effect.fn.Return<Outcome, unknown> {
   const { head, loaded } = standing
-  const noteAttempts = (attempts: Run["attempts"]) =>
-    writer.write({ head: writer.headFor(head.status!, { ...loaded!.meta, attempts }, loaded!.meta.last) })
-  if (run.attempts) yield* noteAttempts(run.attempts)
+  if (run.attempts) yield* noteAttempts(writer, standing, run.attempts)
   if (run.turn.takeovers)
     yield* report("takeover", head, `The turn is taken over (takeover ${run.turn.takeovers.count} without progress)`)
 
   const log = new Appender(host.spec, writer, loaded?.stored)
-  // The last checkpoint may be stored only by the closing write, and nobody must hear of it before that.
-  let unannounced: Commit | undefined
+  const open: OpenTurn = { host, writer, log, standing, run, controls, unannounced: undefined }
   const publishCommit: Controls["publishCommit"] = (commit) =>
-    commit.id <= writer.stored ? controls.publishCommit(commit) : Effect.sync(() => void (unannounced = commit))
+    commit.id <= writer.stored ? controls.publishCommit(commit) : Effect.sync(() => void (open.unannounced = commit))
+  const exit = yield* Effect.exit(runGraph(host, writer, log, standing, run, { ...controls, publishCommit }))
+  return yield* close(open, exit)
+})
 
-  const close = Effect.fnUntraced(function* (exit: Exit.Exit<Outcome, unknown>): Effect.fn.Return<Outcome, unknown> {
-    const closing = decideEnd(host, standing, run, writer.phase, exit)
-    switch (closing._tag) {
-      case "Unchanged":
-        // This attempt has ended in good order, so it does not count.
-        if (run.attempts && writer.phase._tag === "Leased") yield* Effect.ignore(noteAttempts(undefined))
-        return yield* exit
-      case "LeaveRunning":
-        return yield* closing.error
-      case "Close": {
-        // A run that has failed on an earlier write also leaves entries, which are never stored.
-        const holdsLastStep = writer.stored < writer.last && (Exit.isSuccess(exit) || writer.error === undefined)
-        const closed = yield* Effect.exit(
-          holdsLastStep && writer.error ? Effect.void : storeEnding(host, writer, log, closing, exit)
-        )
-        // The run has then failed to store a step, as it might have any other.
-        if (holdsLastStep && writer.error) return yield* close(failedToStore(host, writer.error, exit, unannounced))
-        if (unannounced && unannounced.id <= writer.stored) yield* controls.publishCommit(unannounced)
-        // The run's own error says more than a failure to store it, unless the turn is going to be tried again.
-        yield* Exit.isFailure(exit) && host.onStoreOutage === "fail" ? Effect.ignore(closed) : closed
-        return yield* exit
-      }
+const noteAttempts = (writer: LogWriter, { head, loaded }: Standing, attempts: Run["attempts"]) =>
+  writer.write({ head: writer.headFor(head.status!, { ...loaded!.meta, attempts }, loaded!.meta.last) })
+
+const close = Effect.fnUntraced(function* (
+  open: OpenTurn,
+  exit: Exit.Exit<Outcome, unknown>
+): Effect.fn.Return<Outcome, unknown> {
+  const { controls, host, log, run, standing, unannounced, writer } = open
+  const closing = decideEnd(host, standing, run, writer.phase, exit)
+  switch (closing._tag) {
+    case "Unchanged":
+      // This attempt has ended in good order, so it does not count.
+      if (run.attempts && writer.phase._tag === "Leased")
+        yield* Effect.ignore(noteAttempts(writer, standing, undefined))
+      return yield* exit
+    case "LeaveRunning":
+      return yield* closing.error
+    case "Close": {
+      // A run that has failed on an earlier write also leaves entries, which are never stored.
+      const holdsLastStep = writer.stored < writer.last && (Exit.isSuccess(exit) || writer.error === undefined)
+      const closed = yield* Effect.exit(
+        holdsLastStep && writer.error ? Effect.void : storeEnding(host, writer, log, closing, exit)
+      )
+      // The run has then failed to store a step, as it might have any other.
+      if (holdsLastStep && writer.error) return yield* close(open, failedToStore(host, writer.error, exit, unannounced))
+      if (unannounced && unannounced.id <= writer.stored) yield* controls.publishCommit(unannounced)
+      // The run's own error says more than a failure to store it, unless the turn is going to be tried again.
+      yield* Exit.isFailure(exit) && host.onStoreOutage === "fail" ? Effect.ignore(closed) : closed
+      return yield* exit
     }
-  })
-  return yield* close(yield* Effect.exit(runGraph(host, writer, log, standing, run, { ...controls, publishCommit })))
+  }
 })
 
 /** The store's failure, with the checkpoint at which the run would have stopped if it had made that write itself. */

@@ -23,11 +23,18 @@ import { fingerprintOf, type TurnRequest } from "./request.ts"
 
 export type Listener = (event: Event) => Effect.Effect<void>
 
+/** An event with only the id of a commit, which is all that a process that can read the store needs. */
+export type BriefEvent =
+  | Exclude<Event, { readonly _tag: "Committed" }>
+  | { readonly _tag: "Committed"; readonly checkpointId: number }
+
 /** A turn in this process. */
 export class Turn {
   readonly fingerprint: Fingerprint | undefined
   readonly isWake: boolean
   readonly listeners = new Set<Listener>()
+  /** Hears of each event before the listeners do, and cannot hold the turn up. */
+  observer: ((event: BriefEvent) => void) | undefined = undefined
   readonly backlog = new Backlog()
   readonly abort = new AbortController()
   /** Listeners have heard of every checkpoint up to this one. */
@@ -76,7 +83,8 @@ export class Turn {
   publishCommit({ id, step }: Commit): Effect.Effect<void> {
     this.announced = id
     this.backlog.clear()
-    return this.listeners.size === 0 ? Effect.void : this.publish({ _tag: "Committed", ...step() })
+    this.observer?.({ _tag: "Committed", checkpointId: id })
+    return this.listeners.size === 0 ? Effect.void : this.tell({ _tag: "Committed", ...step() })
   }
 
   publish(event: Event): Effect.Effect<void> {
@@ -85,9 +93,12 @@ export class Turn {
       this.widths.length = event.path.length
       this.widths.push(event.nodes.length)
     }
-    return this.listeners.size === 0
-      ? Effect.void
-      : (foldEager<Listener, void>([...this.listeners], undefined, (_, tell) => tell(event)) as Effect.Effect<void>)
+    this.observer?.(event)
+    return this.listeners.size === 0 ? Effect.void : this.tell(event)
+  }
+
+  private tell(event: Event): Effect.Effect<void> {
+    return foldEager<Listener, void>([...this.listeners], undefined, (_, tell) => tell(event)) as Effect.Effect<void>
   }
 
   /**
