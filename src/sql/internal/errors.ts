@@ -66,6 +66,9 @@ export const isMissingTable = (error: unknown): boolean =>
 export const wasRolledBack = (error: unknown): boolean =>
   chainOf(error).some((cause) => /^(?!08|57P|40003)\w{5}$/.test(sqlStateOf(cause) ?? ""))
 
+export const isSerializationFailure = (error: unknown): boolean =>
+  chainOf(error).some((cause) => sqlStateOf(cause) === "40001")
+
 const SQLITE_BUSY = 5
 
 export const isBusyFile = (error: unknown): boolean =>

@@ -4,44 +4,61 @@
 import * as Effect from "effect/Effect"
 import * as Order from "effect/Order"
 import type { SqlClient } from "effect/sql/SqlClient"
-import type { Fragment } from "effect/sql/Statement"
 import type { Entry } from "../../threads/Checkpointer.ts"
 import { type Answer, type Append, type Change, type Database, onlyAddsEntries, onlyEntryOf } from "./changes.ts"
-import { wasRolledBack } from "./errors.ts"
+import { isSerializationFailure, wasRolledBack } from "./errors.ts"
 import { makeRun } from "./transactions.ts"
 
 /** A group waits only for another that is making the same new thread. In one order, they cannot wait in a circle. */
 const byThread = (a: Change, b: Change): number => Order.String(a.graph, b.graph) || Order.String(a.id, b.id)
 
+// Plain texts, since compiling a template for each write costs a few percent of a lone thread's time.
+const APPEND_ONE = "select stategraph_append_one($1, $2, $3, $4, $5, $6, $7) as holds"
+const APPLY_ONE = "select stategraph_apply($1, true) as applied"
+const APPEND = "select stategraph_append($1) as appended"
+const APPLY = "select stategraph_apply($1, false) as applied"
+const APPEND_AND_APPLY = "select stategraph_append($1) as appended, stategraph_apply($2, false) as applied"
+
 export const makePostgres = (sql: SqlClient): Database => {
   const run = makeRun(sql)
-  const append = (writes: ReadonlyArray<Change>) => sql`stategraph_append(${JSON.stringify(writes)}) as appended`
-  const apply = (changes: ReadonlyArray<Change>, alone: boolean) =>
-    sql`stategraph_apply(${JSON.stringify(changes)}, ${alone}) as applied`
-  const select = (calls: Fragment) => run(sql<{ appended?: string; applied?: string }>`select ${calls}`)
-
-  const appendOne = ({ epoch, graph, id, owner }: Append, { data, kind, seq }: Entry) =>
-    Effect.map(
-      run(
-        sql<{
-          holds: boolean
-        }>`select stategraph_append_one(${graph}, ${id}, ${epoch}, ${owner}, ${seq}, ${kind}, ${data}) as holds`
-      ),
-      ([{ holds }]): Answer => (holds ? "written" : "void")
+  const select = (text: string, lists: ReadonlyArray<ReadonlyArray<Change>>) =>
+    run(
+      sql.unsafe<{ appended?: string; applied?: string }>(
+        text,
+        lists.map((changes) => JSON.stringify(changes))
+      )
     )
+
+  /**
+   * It reads only the row that it locks, so it is right at any isolation level and need not set one. A stricter level
+   * refuses it if that row has just changed, as by a renewal.
+   */
+  const appendOne = ({ epoch, graph, id, owner }: Append, { data, kind, seq }: Entry) => {
+    const statement = sql.unsafe<{ holds: boolean }>(APPEND_ONE, [graph, id, epoch, owner, seq, kind, data])
+    const answerOf = ([{ holds }]: ReadonlyArray<{ holds: boolean }>): Answer => (holds ? "written" : "void")
+    return Effect.matchEffect(sql.batch([statement]), {
+      onSuccess: ([rows]) => Effect.succeed(answerOf(rows)),
+      onFailure: (error) => (isSerializationFailure(error) ? Effect.map(run(statement), answerOf) : Effect.fail(error))
+    })
+  }
 
   const applyOne: Database["applyOne"] = (change) => {
     const entry = change.op === "write" && onlyEntryOf(change)
     return entry
       ? appendOne(change, entry)
-      : Effect.map(select(apply([change], true)), ([{ applied }]): Answer => JSON.parse(applied!)[0])
+      : Effect.map(select(APPLY_ONE, [[change]]), ([{ applied }]): Answer => JSON.parse(applied!)[0])
   }
 
   const applyAll: Database["applyAll"] = (changes) => {
     const writes = changes.filter(onlyAddsEntries)
     const others = changes.filter((change) => !onlyAddsEntries(change)).sort(byThread)
-    const calls = [...(writes.length > 0 ? [append(writes)] : []), ...(others.length > 0 ? [apply(others, false)] : [])]
-    return Effect.map(select(sql.csv(calls)), ([{ appended = "[]", applied = "[]" }]) => {
+    const selected =
+      others.length === 0
+        ? select(APPEND, [writes])
+        : writes.length === 0
+          ? select(APPLY, [others])
+          : select(APPEND_AND_APPLY, [writes, others])
+    return Effect.map(selected, ([{ appended = "[]", applied = "[]" }]) => {
       const answers: ReadonlyArray<Answer | null> = JSON.parse(applied)
       const answerTo = new Map(others.map((change, index) => [change, answers[index]]))
       for (const position of JSON.parse(appended)) answerTo.set(writes[position - 1], "written")
