@@ -162,7 +162,8 @@ export const field: State.Field<History, Update, MessageNotFoundError> = reduceA
     callsOf(before.at(-1)).length === 0 || Equal.equals(callsOf(before.at(-1)), callsOf(after.at(-1)))
       ? undefined
       : "the last message has tool calls under way, which must stay last and unchanged. " +
-        'Send a new message with whenBusy: "steer", or change a call by answering its approval with "edit"'
+        'Send a new message with whenBusy: "steer", or change a call by answering its approval with "edit"',
+  jsonOfWritten: history.jsonOfWritten
 })
 
 const changesOf = (update: Update): ReadonlyArray<history.Change> =>

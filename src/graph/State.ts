@@ -151,7 +151,8 @@ export const append = <S extends Codec>(item: S): Field<ReadonlyArray<S["Type"]>
         const list = [...(current as ReadonlyArray<unknown>)]
         for (const write of writes) for (const added of write as ReadonlyArray<unknown>) list.push(added)
         return Effect.succeed(Object.freeze(list))
-      }
+      },
+      jsonOfWritten: (written, kept, json) => (Object.is(written, kept) ? json : undefined)
     })
   )
 }

@@ -4,7 +4,14 @@
 export { abandon } from "./internal/abandon.ts"
 export { type Address, childAddress, failedTask, idIn, locate } from "./internal/address.ts"
 export { amend } from "./internal/amend.ts"
-export { channelOf, checkUpdate, type Codec, type SubgraphWrites, type Values } from "./internal/channel.ts"
+export {
+  type Channel,
+  channelOf,
+  checkUpdate,
+  type Codec,
+  type SubgraphWrites,
+  type Values
+} from "./internal/channel.ts"
 export {
   annotate,
   catchTagWith,

@@ -5,6 +5,7 @@ import type * as Prompt from "effect/ai/Prompt"
 import * as Hash from "effect/Hash"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
+import type * as Schema from "effect/Schema"
 import { ANNOTATIONS_KEY, annotate, annotationsOf, idOf } from "./annotations.ts"
 import { indexOf } from "./historyIndex.ts"
 
@@ -142,6 +143,13 @@ const arrange = (
   return [...messages.keys()]
     .flatMap((at) => (moved.has(at) ? [] : [...(inserted.get(at) ?? []), at]))
     .flatMap((at) => messages[at] ?? [])
+}
+
+/** The history keeps a written message with other options at most, and options are their own JSON. */
+export const jsonOfWritten = (written: unknown, kept: unknown, json: Schema.Json): Schema.Json | undefined => {
+  const { content, options, role } = written as Prompt.Message
+  const isSame = role === (kept as Prompt.Message).role && content === (kept as Prompt.Message).content
+  return isSame ? { ...(json as Schema.JsonObject), options } : undefined
 }
 
 const asStored = (message: Prompt.Message, id: string): Prompt.Message => {

@@ -38,6 +38,8 @@ export interface SubgraphWrites<out Value, out Update> {
   readonly commands: ReadonlyArray<Update> | undefined
 }
 
+export type JsonOfWritten = (written: unknown, kept: unknown, json: Schema.Json) => Schema.Json | undefined
+
 export interface Channel {
   readonly schema: Codec
   readonly update: Codec
@@ -48,6 +50,8 @@ export interface Channel {
   readonly fromSubgraph?: ((subgraph: SubgraphWrites<unknown, unknown>) => ReadonlyArray<unknown>) | undefined
   /** Says why the value may not change like this while tasks that have read it are kept, if it may not. */
   readonly checkEdit?: ((before: unknown, after: unknown) => string | undefined) | undefined
+  /** For a list: the JSON of a written item, if it can be had from that of an item that the list has kept. */
+  readonly jsonOfWritten?: JsonOfWritten | undefined
   readonly accepts: (write: unknown) => boolean
   /** Gives the default of a field that is a bare Schema with one. */
   readonly makeDefault: (() => unknown) | undefined
@@ -84,6 +88,7 @@ export const makeChannel = (options: Omit<Channel, "accepts" | "makeDefault" | "
     fold: options.fold,
     fromSubgraph: options.fromSubgraph,
     checkEdit: options.checkEdit,
+    jsonOfWritten: options.jsonOfWritten,
     accepts,
     makeDefault,
     required: startsAbsent && !isOptional,

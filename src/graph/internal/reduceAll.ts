@@ -4,7 +4,7 @@
 import * as Effect from "effect/Effect"
 import type { Field } from "../State.ts"
 import type { Settled } from "../Typing.ts"
-import { type Codec, makeChannel, makeField, type SubgraphWrites } from "./channel.ts"
+import { type Codec, type JsonOfWritten, makeChannel, makeField, type SubgraphWrites } from "./channel.ts"
 import { lift } from "./eager.ts"
 import { freeze } from "./freeze.ts"
 
@@ -29,6 +29,7 @@ export const reduceAll = <S extends Codec, U extends Codec = S, E = never, R = n
       | ((subgraph: SubgraphWrites<S["Type"], NoInfer<U>["Type"]>) => ReadonlyArray<NoInfer<U>["Type"]>)
       | undefined
     readonly checkEdit?: ((before: S["Type"], after: S["Type"]) => string | undefined) | undefined
+    readonly jsonOfWritten?: JsonOfWritten | undefined
   }
 ): Field<S["Type"], U["Type"], Settled<E>, Settled<R>> =>
   makeField(
@@ -38,6 +39,7 @@ export const reduceAll = <S extends Codec, U extends Codec = S, E = never, R = n
       initial: { value: options.initial },
       fold: (current, writes) => Effect.mapEager(lift(options.combine(current, writes)), freeze),
       fromSubgraph: options.fromSubgraph,
-      checkEdit: options.checkEdit
+      checkEdit: options.checkEdit,
+      jsonOfWritten: options.jsonOfWritten
     })
   )

@@ -5,13 +5,21 @@
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import * as Result from "effect/Result"
-import { type Definition, type Frame, none, type TaskState, type Values } from "../../../graph/internal.ts"
+import type * as Schema from "effect/Schema"
+import {
+  type Channel,
+  type Definition,
+  type Frame,
+  none,
+  type TaskState,
+  type Values
+} from "../../../graph/internal.ts"
 import { applyChanges, type Changes } from "./change.ts"
 import { payloadOf, updateField } from "./codecs.ts"
 import type { FieldWrite, FrameData, JsonValues, StepData, TaskData, TaskResult } from "./format.ts"
 import { filled, type JsonFrame, printPlanned, printResult, printTask, printTiming } from "./frames.ts"
 import { encodeChanges, type OnChange, storing } from "./state.ts"
-import { printPayload, printWrite } from "./writes.ts"
+import { addedBy, printPayload, printWrite } from "./writes.ts"
 
 /** A graph, and the graph around it if it runs as a child. */
 export interface Place {
@@ -119,6 +127,19 @@ export const encodeProgress = (place: Place, task: TaskState, old: JsonValues): 
   return { ...printResult(rest), writes }
 }
 
+/** The JSON of a write whose items are now the last of their `list`, which have just been encoded as `added`. */
+const fromAdded = (
+  { jsonOfWritten }: Channel,
+  written: unknown,
+  list: unknown,
+  added: Schema.JsonArray | undefined
+): Schema.Json | undefined => {
+  if (!jsonOfWritten || !Array.isArray(written) || written.length !== added?.length) return undefined
+  const kept = (list as ReadonlyArray<unknown>).slice(-added.length)
+  const items = added.map((json, index) => jsonOfWritten(written[index], kept[index], json))
+  return items.includes(undefined) ? undefined : (items as Schema.JsonArray)
+}
+
 /** For the history, the results of a superstep's tasks that no note holds. `stored` is the frame that they ran in. */
 export const encodeLastResults = (
   { definition }: Place,
@@ -133,7 +154,9 @@ export const encodeLastResults = (
         const channel = definition.channels.get(field)!
         // A cleared field is absent from the stored state, so the state cannot stand for that write.
         if (value !== undefined && value === state[field] && channel.update === channel.schema) return "new"
-        const json = encodeField(definition, field, value, [node])
+        const json =
+          fromAdded(channel, value, state[field], addedBy(changes[field])) ??
+          encodeField(definition, field, value, [node])
         return printWrite({ old: stored.state, changes }, field, json, tasks.length === 1 && updates.length === 1)
       })
     )

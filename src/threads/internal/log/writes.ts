@@ -22,7 +22,8 @@ const sizeOf = (json: Schema.Json | undefined): number =>
       ? Object.keys(json).length
       : 0
 
-const addedBy = (change: Change | undefined): Schema.Json | undefined => {
+/** The items that a change leaves at the end of its list, if they are new. */
+export const addedBy = (change: Change | undefined): Schema.JsonArray | undefined => {
   const last = change !== undefined && "list" in change ? change.list.at(-1) : undefined
   return last !== undefined && "add" in last ? last.add : undefined
 }
