@@ -1,6 +1,6 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Metric, Option, Schedule, Stream, Tracer } from "effect"
-import { Task } from "effect-stategraph"
+import { START, State, StateGraph, Task } from "effect-stategraph"
 import { counter, failure, flaky, parallel, single } from "./fixtures.ts"
 
 it.live("streams steps, nodes, updates, state and emitted values, from subgraphs too", () =>
@@ -80,5 +80,21 @@ it.live("counts runs, supersteps and outcomes", () =>
     expect(
       Object.fromEntries(counts.map(({ attributes, id, state }) => [attributes.outcome ?? id, state.count]))
     ).toEqual({ stategraph_runs_total: 2, stategraph_supersteps_total: 5, done: 1, limit: 1 })
+  })
+)
+
+it.effect("announces the end of a node that throws before it gives an Effect", () =>
+  Effect.gen(function* () {
+    const defect = new Error("thrown")
+    const graph = StateGraph.make(State.make({}))
+      .addNode("a", () => {
+        throw defect
+      })
+      .addEdge(START, "a")
+      .compile()
+    const outcomes = []
+    const keep = (event) => Effect.sync(() => event._tag === "NodeEnd" && outcomes.push(event.outcome))
+    const thrown = yield* Effect.catchDefect(Stream.runForEach(graph.stream({}), keep), Effect.succeed)
+    assert.deepEqual([thrown, outcomes], [defect, ["failed"]])
   })
 )

@@ -85,6 +85,35 @@ for (const { fresh, name, skip } of databases) {
       })
     )
 
+    for (const trouble of ["none", "a void lease", "a taken place"]) {
+      it.effect(`stores each of a hundred checkpoints and notes once, when the trouble among them is ${trouble}`, () =>
+        Effect.gen(function* () {
+          const { lease, store, texts } = yield* open(yield* fresh)
+          const leases = yield* lease(100)
+          yield* together(leases, (one) => store.write(one, full("first")))
+          const isTroubled = (index) => trouble !== "none" && (index === 7 || index === 40)
+          const ends = yield* together(leases, (one, index) => {
+            const owner = isTroubled(index) && trouble === "a void lease" ? "you" : one.owner
+            const [seq, kind] =
+              isTroubled(index) && trouble === "a taken place" ? [1, "delta"] : [2, index % 2 ? "note" : "delta"]
+            const write = store.write({ ...one, owner }, { entries: [{ seq, kind, data: one.id }] })
+            return Effect.orElseSucceed(write, () => "refused")
+          })
+          const bad = trouble === "a void lease" ? "void" : "refused"
+          assert.deepEqual(
+            ends,
+            leases.map((_, index) => (isTroubled(index) ? bad : "written"))
+          )
+          assert.deepEqual(
+            yield* together(leases, texts),
+            leases.map(({ id }, index) => (isTroubled(index) ? ["first"] : ["first", id]))
+          )
+          yield* together(leases, (one) => store.write(one, { dropNotesBefore: 3 }))
+          assert.deepEqual(yield* together(leases.slice(0, 2), texts), [["first", "t0"], ["first"]])
+        })
+      )
+    }
+
     it.effect("refuses a single entry whose place is taken, and does not take that for a lost lease", () =>
       Effect.gen(function* () {
         const { lease, store } = yield* open(yield* fresh)
@@ -250,6 +279,43 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
       assert.deepEqual(yield* Fiber.joinAll(others), ["written", "written"])
     })
   )
+
+  for (const delay of ["the group", "its own row"]) {
+    it.effect(`times out the turns of a group, and starts none later, when a lock holds up ${delay}`, () =>
+      Effect.gen(function* () {
+        let runs = 0
+        const graph = StateGraph.make(State.make({}))
+          .addNode("n", () => Effect.sync(() => void runs++))
+          .addEdge(START, "n")
+          .compile()
+        const Jobs = Thread.define("jobs", graph)
+        const context = yield* Layer.build(
+          Layer.provideMerge(Thread.layer(Jobs, { storeTimeout: 1000 }), SqlCheckpointer.layerPostgres(freshPostgres()))
+        )
+        const [threads, sql] = [Context.get(context, Jobs), Context.get(context, SqlClient.SqlClient)]
+        const startAll = (use) => together(numbered(3), (id) => use(threads.start(id, {})))
+        yield* startAll(Effect.asVoid)
+        const admin = yield* sql.reserve
+        const lock = delay === "the group" ? "lock stategraph_threads" : "select from stategraph_threads for update"
+        for (const text of ["begin", lock]) yield* admin.executeUnprepared(text, [], undefined)
+        const waitingAre = (count) =>
+          Effect.repeat(
+            sql`select 1 from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`,
+            { until: (rows) => rows.length === count }
+          )
+
+        const starting = yield* Effect.forkChild(startAll(Effect.flip))
+        yield* waitingAre(delay === "the group" ? 1 : 3)
+        yield* TestClock.adjust(1000)
+        for (const { message } of yield* Fiber.join(starting)) assert.include(message, '"acquire" within 1000 ms')
+        // The statements are cancelled, so they take no lease when the lock is gone.
+        yield* waitingAre(0)
+        yield* admin.executeUnprepared("commit", [], undefined)
+        yield* startAll(Effect.asVoid)
+        assert.equal(runs, 6)
+      })
+    )
+  }
 
   it.live("goes on past groups on stuck connections, and replaces those once their callers have left", () =>
     Effect.gen(function* () {

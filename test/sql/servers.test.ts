@@ -1,6 +1,6 @@
 // PostgreSQL as others have set it up: with a stricter isolation level, or behind a pooler.
 import { assert, describe, it } from "@effect/vitest"
-import { Effect, Layer, Schema } from "effect"
+import { Effect, Fiber, Layer, Schema } from "effect"
 import { Checkpointer, END, START, State, StateGraph, Thread } from "effect-stategraph"
 import { SqlCheckpointer } from "effect-stategraph/sql"
 import { TestCheckpointer } from "effect-stategraph/testing"
@@ -33,6 +33,33 @@ for (const { isolation, name, reach, skip } of servers) {
     it.live("keeps the store's contract", () =>
       Effect.flatMap(fresh, (url) => on(url)(Effect.forEach(TestCheckpointer.contract, ({ check }) => check)))
     )
+
+    for (const [change, answer] of [
+      ["leased = leased + 1", "written"],
+      ["epoch = epoch + 1", "void"]
+    ]) {
+      it.live(`answers "${answer}" to a lone entry that had to wait for ${change}`, () =>
+        Effect.flatMap(fresh, (url) =>
+          Effect.gen(function* () {
+            const store = yield* Checkpointer.Checkpointer
+            const key = { graph: "g", id: "t" }
+            const { epoch } = yield* store.acquire(key, { owner: "me", millis: 60_000, create: true })
+            const admin = yield* (yield* SqlClient.SqlClient).reserve
+            for (const text of ["begin", `update stategraph_threads set ${change}`])
+              yield* admin.executeUnprepared(text, [], undefined)
+            const entries = [{ seq: 1, kind: "full", data: "x" }]
+            const writing = yield* Effect.forkChild(store.write({ ...key, epoch, owner: "me" }, { entries }))
+            yield* Effect.repeat(
+              query("select 1 from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'"),
+              { until: (rows) => rows.length > 0 }
+            )
+            yield* admin.executeUnprepared("commit", [], undefined)
+            assert.equal(yield* Fiber.join(writing), answer)
+            assert.deepEqual(yield* store.read(key), answer === "written" ? entries : [])
+          }).pipe(Effect.scoped, on(url))
+        )
+      )
+    }
 
     it.live("runs many turns of processes that start together, and leaves the sessions as they were", () =>
       Effect.gen(function* () {

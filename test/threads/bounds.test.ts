@@ -1,5 +1,5 @@
 import { assert, it } from "@effect/vitest"
-import { Duration, Effect, Exit, Fiber, Schema, Scope } from "effect"
+import { Clock, Duration, Effect, Exit, Fiber, Schema, Scope } from "effect"
 import { Send, START, StateGraph, Task } from "effect-stategraph"
 import { TestClock } from "effect/testing"
 import { chain, Log, mortal, observed, open, outage, passing, says, withStore } from "./fixtures.ts"
@@ -54,6 +54,34 @@ it.effect(
       })
     )
     assert.equal(count("stategraph_lease_renewals_failed_total"), 2)
+  })
+)
+
+for (const [length, expected] of [
+  [1000, []],
+  [5000, [2000, 4000]]
+]) {
+  it.effect(
+    `renews the lease of a turn of ${length} ms only while it runs`,
+    withStore(function* (store) {
+      const renewals = []
+      const renew = (...args) =>
+        Effect.flatMap(Clock.currentTimeMillis, (now) => (renewals.push(now), store.renew(...args)))
+      const threads = yield* open(chain({ a: () => Effect.sleep(length) }), { store: { ...store, renew } })
+      yield* passing("1 minute", threads.start("t", {}))
+      assert.deepEqual(renewals, expected)
+    })
+  )
+}
+
+it.effect(
+  "stops renewing when the first renewal itself ends the turn",
+  withStore(function* (store) {
+    let renewals = 0
+    const renew = () => Effect.sync(() => (renewals++, "void"))
+    const threads = yield* open(chain({ a: () => Effect.never }), { store: { ...store, renew } })
+    const error = yield* passing("1 minute", Effect.flip(threads.start("t", {})))
+    assert.deepEqual([error.reason, renewals], ["taken-over", 1])
   })
 )
 

@@ -194,3 +194,14 @@ for (const [resolution, log, runs] of [
     })
   )
 }
+
+it.effect(
+  "gives each question its own copy of the answer's JSON Schema",
+  withStore(function* () {
+    const Answer = Schema.Struct({ ok: Schema.Boolean })
+    const threads = yield* open(chain({ a: () => Effect.asVoid(Task.ask("?", Answer)) }))
+    const schemaOf = (id) => Effect.map(threads.start(id, {}), ({ questions }) => questions[0].answerSchema)
+    ;(yield* schemaOf("first")).required.push("more")
+    assert.deepEqual((yield* schemaOf("second")).required, ["ok"])
+  })
+)

@@ -111,6 +111,29 @@ it.effect(
 )
 
 it.effect(
+  "gives the messages that a node wrote, whatever the history made of them",
+  withStore(function* () {
+    const said = (text, id) => Messages.withId(Messages.user(text), id)
+    const writes = [
+      [said("a", "1"), Messages.user("b")],
+      [Messages.user("c")],
+      [said("d", "2"), said("e", "3")],
+      // This leaves two new items at the end, but not in the order of the write.
+      [said("f", "3"), said("g", "2")],
+      [said("h", "4"), Messages.remove("1")]
+    ]
+    const nodes = Object.fromEntries(writes.map((messages, at) => [`n${at}`, () => Effect.succeed({ messages })]))
+    const threads = yield* open(chain(nodes, {}, State.make({ messages: Messages.field })))
+    yield* threads.start("t", { messages: "start" })
+    const tasks = (yield* threads.history("t", { tasks: true })).toReversed().flatMap((step) => step.tasks)
+    assert.deepEqual(
+      tasks.map(({ updates }) => updates[0].messages),
+      writes
+    )
+  })
+)
+
+it.effect(
   "lists the steps of nodes and subgraphs that have since been removed, and refuses to fork there",
   withStore(function* () {
     const old = chain({ a: says("a"), gone: chain({ b: says("b"), c: says("c") }) })
