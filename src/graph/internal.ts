@@ -27,7 +27,7 @@ export {
 export { stateSchema } from "./internal/compile.ts"
 export { type Definition, definitionOf, type Node, type Struct } from "./internal/definition.ts"
 export { setDraft } from "./internal/draft.ts"
-export { type Erased, foldEager } from "./internal/eager.ts"
+export { type Erased, foldEager, suspendEager } from "./internal/eager.ts"
 export { execute, type Outcome, outputOf, partialStateOf, project, whenAborted } from "./internal/execute.ts"
 export {
   type Child,

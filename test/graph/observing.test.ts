@@ -95,6 +95,6 @@ it.effect("announces the end of a node that throws before it gives an Effect", (
     const outcomes = []
     const keep = (event) => Effect.sync(() => event._tag === "NodeEnd" && outcomes.push(event.outcome))
     const thrown = yield* Effect.catchDefect(Stream.runForEach(graph.stream({}), keep), Effect.succeed)
-    assert.deepEqual([thrown, outcomes], [defect, ["failed"]])
+    expect([thrown, outcomes]).toEqual([defect, ["failed"]])
   })
 )

@@ -6,6 +6,7 @@ import { SqlCheckpointer } from "effect-stategraph/sql"
 import { SqlClient } from "effect/sql"
 import { TestClock } from "effect/testing"
 import { statSync } from "node:fs"
+import { vi } from "vitest"
 import { proxyTo } from "../support/proxy.ts"
 import { freshFile, freshPostgres, hasPostgres } from "../support/stores.ts"
 
@@ -133,6 +134,22 @@ for (const { fresh, name, skip } of databases) {
         yield* Fiber.interrupt(first)
         assert.deepEqual(yield* Fiber.joinAll(others), ["written", "written"])
         assert.deepEqual(yield* together(leases, texts), [[], ["t1"], ["t2"]])
+      })
+    )
+
+    it.effect("answers the rest of a group when one write reaches a watcher that throws", () =>
+      Effect.gen(function* () {
+        const { lease, store } = yield* open(yield* fresh)
+        const leases = yield* lease(3)
+        // A watcher is also called at intervals, where nothing would catch its error.
+        vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] })
+        yield* Effect.addFinalizer(() => Effect.sync(() => vi.useRealTimers()))
+        yield* store.inbox.watch("g", () => assert.fail("in the watcher"))
+        const due = { release: true, wake: { at: 1, seen: 0, group: "" } }
+        const ends = yield* together(leases, (one, index) =>
+          Effect.exit(store.write(one, index === 0 ? due : full("x")))
+        )
+        assert.deepEqual(ends.map(Exit.hasDies), [true, false, false])
       })
     )
 

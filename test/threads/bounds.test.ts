@@ -79,8 +79,9 @@ it.effect(
   withStore(function* (store) {
     let renewals = 0
     const renew = () => Effect.sync(() => (renewals++, "void"))
-    const threads = yield* open(chain({ a: () => Effect.never }), { store: { ...store, renew } })
-    const error = yield* passing("1 minute", Effect.flip(threads.start("t", {})))
+    // So soon after its start, the turn closes without first letting timers fire.
+    const threads = yield* open(chain({ a: () => Effect.never }), { store: { ...store, renew }, lease: 20 })
+    const error = yield* passing(100, Effect.flip(threads.start("t", {})))
     assert.deepEqual([error.reason, renewals], ["taken-over", 1])
   })
 )

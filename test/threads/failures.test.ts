@@ -1,5 +1,6 @@
 import { assert, it } from "@effect/vitest"
-import { Data, Effect } from "effect"
+import { Data, Effect, Schema } from "effect"
+import { END, START, State, StateGraph } from "effect-stategraph"
 import { chain, entries, open, withStore } from "./fixtures.ts"
 
 class Refused extends Data.TaggedError("Refused") {}
@@ -48,3 +49,27 @@ it.effect(
     assert.deepEqual(error.fields, { error: "TypeError: socket closed" })
   })
 )
+
+const boom = () => {
+  throw new Error("boom")
+}
+
+for (const thrower of ["node", "router", "reducer"]) {
+  it.effect(
+    `names the task whose ${thrower} throws, also if the node needs no time`,
+    withStore(function* () {
+      const n = State.reduce(Schema.Int, { initial: 0, combine: thrower === "reducer" ? boom : (a, b) => a + b })
+      const graph = StateGraph.make(State.make({ n }))
+        .addNode("work", thrower === "node" ? boom : () => Effect.succeed({ n: 1 }))
+        .addEdge(START, "work")
+        .addConditionalEdges("work", thrower === "router" ? boom : () => END)
+        .compile()
+      const threads = yield* open(graph)
+      yield* Effect.exit(threads.start("t", {}))
+      assert.deepInclude((yield* threads.state("t")).error, {
+        message: "boom",
+        task: { id: "1:work", node: "work", path: [] }
+      })
+    })
+  )
+}

@@ -145,11 +145,11 @@ const arrange = (
     .flatMap((at) => messages[at] ?? [])
 }
 
-/** The history keeps a written message with other options at most, and options are their own JSON. */
-export const jsonOfWritten = (written: unknown, kept: unknown, json: Schema.Json): Schema.Json | undefined => {
+/** A kept message differs from the written one only in its `options`, which need no encoding. */
+export const jsonOfWritten = (written: unknown, kept: unknown, keptJson: Schema.Json): Schema.Json | undefined => {
   const { content, options, role } = written as Prompt.Message
   const isSame = role === (kept as Prompt.Message).role && content === (kept as Prompt.Message).content
-  return isSame ? { ...(json as Schema.JsonObject), options } : undefined
+  return isSame ? { ...(keptJson as Schema.JsonObject), options } : undefined
 }
 
 const asStored = (message: Prompt.Message, id: string): Prompt.Message => {

@@ -73,7 +73,7 @@ const carryOut = Effect.fnUntraced(function* (
     {
       signal: aborted ? AbortSignal.abort(CANCELLED) : undefined,
       onLease: (turn) => {
-        delivery.turn = delivery.watched = turn
+        delivery.turn = delivery.runningTurn = turn
         turn.observer = (event) => {
           if (event._tag === "Committed" || event._tag === "SubgraphState") retries = 0
           watchers.publish(requestId, event)
@@ -117,7 +117,7 @@ export const takeTurn = (thread: Resident, message: Sent, delivery: Delivery): E
       }),
     // An interrupted message stays unanswered, and goes to the thread's next runner.
     (_, exit) => {
-      if (--delivery.turns === 0) delivery.watched = undefined
+      if (--delivery.turns === 0) delivery.runningTurn = undefined
       return Exit.isFailure(exit) && delivery.turn ? delivery.turn.drain(thread.host.drainMillis ?? 0) : Effect.void
     }
   )

@@ -11,7 +11,7 @@ export interface Delivery {
   readonly accepted: Deferred.Deferred<void>
   turn?: Turn
   /** The turn, for as long as a message is carrying it out. */
-  watched?: Turn | undefined
+  runningTurn?: Turn | undefined
   users: number
   /** How many of its messages are being carried out. */
   turns: number

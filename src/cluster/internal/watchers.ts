@@ -31,10 +31,10 @@ export const makeWatchers = (spec: Spec, deliveries: ReadonlyMap<string, Deliver
 
   /** Tells a new watcher of the replies that are under way, after the commit that they follow. */
   const bringUpToDate = ({ queue, requestId }: Watcher): void => {
-    for (const [running, { watched }] of deliveries) {
-      const replay = watched && (requestId ?? running) === running ? watched.backlog.replay() : none
+    for (const [running, { runningTurn }] of deliveries) {
+      const replay = runningTurn && (requestId ?? running) === running ? runningTurn.backlog.replay() : none
       if (replay.length === 0) continue
-      for (const event of [{ _tag: "Committed", checkpointId: watched!.announced } as const, ...replay])
+      for (const event of [{ _tag: "Committed", checkpointId: runningTurn!.announced } as const, ...replay])
         for (const text of Option.toArray(encodeEvent(spec.definition, event))) Unsafe.offer(queue, text)
     }
   }

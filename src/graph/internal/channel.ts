@@ -38,7 +38,7 @@ export interface SubgraphWrites<out Value, out Update> {
   readonly commands: ReadonlyArray<Update> | undefined
 }
 
-export type JsonOfWritten = (written: unknown, kept: unknown, json: Schema.Json) => Schema.Json | undefined
+export type JsonOfWritten = (written: unknown, kept: unknown, keptJson: Schema.Json) => Schema.Json | undefined
 
 export interface Channel {
   readonly schema: Codec

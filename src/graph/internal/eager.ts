@@ -13,7 +13,7 @@ export const lift = (result: unknown): Erased<unknown> =>
   Effect.isEffect(result) ? (result as Erased<unknown>) : Effect.succeed(result)
 
 /** Makes an Effect now. What `make` throws is that Effect's defect, as under `Effect.suspend`. */
-export const suspendEager = <A>(make: () => Erased<A>): Erased<A> => {
+export const suspendEager = <A, E>(make: () => Effect.Effect<A, E>): Effect.Effect<A, E> => {
   try {
     return make()
   } catch (defect) {

@@ -28,20 +28,26 @@ export const runTask = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => 
   if (task.finished) return Effect.void
   const { hasCome } = task.level.run
   if (hasCome !== undefined && stillWaits(task, hasCome)) return Effect.void
-  const worked = task.updates === undefined ? observe(task, subgraph) : Effect.void
-  const routed = Effect.flatMapEager(worked, () => (task.updates === undefined ? Effect.void : route(task)))
   const watched =
     task.level.seams.length === 0
-      ? routed
-      : observeExitEager(routed, (exit) => {
-          if (Exit.isFailure(exit) && !Cause.hasInterruptsOnly(exit.cause))
-            task.failed = { error: Cause.squash(exit.cause) }
-        })
+      ? workAndRoute(task, subgraph)
+      : observeExitEager(
+          suspendEager(() => workAndRoute(task, subgraph)),
+          (exit) => {
+            if (Exit.isFailure(exit) && !Cause.hasInterruptsOnly(exit.cause))
+              task.failed = { error: Cause.squash(exit.cause) }
+          }
+        )
   return Effect.flatMapEager(watched, () => {
     // The last task to finish is covered by the commit.
     if (task.finished && --task.level.unfinished === 0) return Effect.void
     return recordTask(task)
   })
+}
+
+const workAndRoute = (task: LiveTask, subgraph: RunSubgraph): Erased<void> => {
+  const worked = task.updates === undefined ? observe(task, subgraph) : Effect.void
+  return Effect.flatMapEager(worked, () => (task.updates === undefined ? Effect.void : route(task)))
 }
 
 /** Runs a user's Effect with `Task` provided, notes what it waits for if it pauses, and gives its result to `use`. */

@@ -140,10 +140,10 @@ export interface Database {
 const unlessEmpty = <A>(items: ReadonlyArray<A> | undefined) => (items?.length ? items : undefined)
 
 const isNote = ({ kind }: Entry): boolean => kind === "note"
-const isNoNote = (entry: Entry): boolean => !isNote(entry)
+const isLogEntry = (entry: Entry): boolean => !isNote(entry)
 
 /** The entries of a write are mostly of one table, and then need no copy. */
-const those = (entries: ReadonlyArray<Entry> | undefined, belongs: (entry: Entry) => boolean) =>
+const entriesWhere = (entries: ReadonlyArray<Entry> | undefined, belongs: (entry: Entry) => boolean) =>
   entries?.some(belongs) ? (entries.every(belongs) ? entries : entries.filter(belongs)) : undefined
 
 export const appendOf = ({ epoch, graph, id, owner }: Lease, write: Write, now: number): Append => ({
@@ -152,8 +152,8 @@ export const appendOf = ({ epoch, graph, id, owner }: Lease, write: Write, now: 
   id,
   epoch,
   owner,
-  log: those(write.entries, isNoNote),
-  notes: those(write.entries, isNote),
+  log: entriesWhere(write.entries, isLogEntry),
+  notes: entriesWhere(write.entries, isNote),
   dropNotesBefore: Math.max(write.dropNotesBefore ?? 0, write.truncateAt?.seq ?? 0) || undefined,
   truncateAt: write.truncateAt,
   // PostgreSQL refuses a statement that writes one row twice.

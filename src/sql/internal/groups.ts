@@ -11,6 +11,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import type { SqlClient } from "effect/sql/SqlClient"
+import { suspendEager } from "../../graph/internal.ts"
 import type { StoreError } from "../../threads/Checkpointer.ts"
 import { Queued, type Resume } from "../../threads/internal.ts"
 import * as Unsafe from "../../unsafe.ts"
@@ -140,8 +141,9 @@ export const makeGroups = (sql: SqlClient, database: Database): Apply => {
 
   const submit = <A>(make: (now: number) => Change, use?: (answer: Answer) => A) =>
     new Queued<A>((context, resumeCaller) => {
+      // A defect in `use` is this caller's, and must not keep the group's other callers from their answers.
       const resume: Resume<Answer> = (next) =>
-        resumeCaller(use ? Effect.mapEager(next, use) : (next as Effect.Effect<A, StoreError>))
+        resumeCaller(use ? suspendEager(() => Effect.mapEager(next, use)) : (next as Effect.Effect<A, StoreError>))
       const change = make(Unsafe.now(Context.get(context, Clock)))
       // A group runs in its first caller's context, and no other thread's write may depend on that caller's transaction.
       if (database.goesAlone(change) || isAlone(change) || Context.getOrUndefined(context, sql.transactionService))

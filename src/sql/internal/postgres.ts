@@ -4,6 +4,7 @@
 import * as Effect from "effect/Effect"
 import * as Order from "effect/Order"
 import type { SqlClient } from "effect/sql/SqlClient"
+import type { SqlError } from "effect/sql/SqlError"
 import type { Entry } from "../../threads/Checkpointer.ts"
 import { type Answer, type Append, type Change, type Database, onlyAddsEntries, onlyEntryOf } from "./changes.ts"
 import { isSerializationFailure, wasRolledBack } from "./errors.ts"
@@ -29,16 +30,33 @@ export const makePostgres = (sql: SqlClient): Database => {
       )
     )
 
+  /** The server's default isolation level has refused an entry, and logs an error each time that it does. */
+  let isStrict = false
+
   /**
-   * It reads only the row that it locks, so it is right at any isolation level and need not set one. A stricter level
-   * refuses it if that row has just changed, as by a renewal.
+   * The statement reads only the row that it locks, so it is right at any isolation level, and goes without the setting.
+   * A stricter level may refuse it, as when a renewal has just changed that row. It is then sent again with the setting.
    */
-  const appendOne = ({ epoch, graph, id, owner }: Append, { data, kind, seq }: Entry) => {
-    const statement = sql.unsafe<{ holds: boolean }>(APPEND_ONE, [graph, id, epoch, owner, seq, kind, data])
+  const appendOne = (write: Append, entry: Entry): Effect.Effect<Answer, SqlError> => {
+    const { epoch, graph, id, owner } = write
+    const statement = sql.unsafe<{ holds: boolean }>(APPEND_ONE, [
+      graph,
+      id,
+      epoch,
+      owner,
+      entry.seq,
+      entry.kind,
+      entry.data
+    ])
     const answerOf = ([{ holds }]: ReadonlyArray<{ holds: boolean }>): Answer => (holds ? "written" : "void")
+    if (isStrict) return Effect.map(run(statement), answerOf)
     return Effect.matchEffect(sql.batch([statement]), {
       onSuccess: ([rows]) => Effect.succeed(answerOf(rows)),
-      onFailure: (error) => (isSerializationFailure(error) ? Effect.map(run(statement), answerOf) : Effect.fail(error))
+      onFailure: (error) => {
+        if (!isSerializationFailure(error)) return Effect.fail(error)
+        isStrict = true
+        return appendOne(write, entry)
+      }
     })
   }
 

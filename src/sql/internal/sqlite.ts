@@ -25,11 +25,10 @@ import { claimForLease, ifMatches, label, withMetadata } from "./sqliteMetadata.
 const THREAD = "graph = ? and id = ?"
 const TAKE = `epoch = ${COLUMNS.epoch} % ${LAST_EPOCH} + 1, owner = ?3, leased = ?4`
 const IS_FREE = `coalesce(${COLUMNS.leased}, 0) <= ?5`
-const ACQUIRE = `update stategraph_threads set ${TAKE} where graph = ?1 and id = ?2 and ${IS_FREE}`
+const ACQUIRE = `update stategraph_threads set ${TAKE} where graph = ?1 and id = ?2 and ${IS_FREE} returning 1`
 const CREATE = `insert into stategraph_threads (graph, id, epoch, owner, leased, updated) values (?1, ?2, 1, ?3, ?4, ?5)
-  on conflict (graph, id) do update set ${TAKE} where ${IS_FREE}`
-// `returning` would build a temporary table, which costs more than taking the lease.
-const FIND_TAKEN = `select changes() as granted, * from (${SELECT_HEADS} where ${THREAD})`
+  on conflict (graph, id) do update set ${TAKE} where ${IS_FREE} returning 1`
+const FIND = `${SELECT_HEADS} where ${THREAD}`
 const RENEW = `update stategraph_threads set leased = ? where ${FENCE} returning ${COLUMNS.cancel} as cancel`
 const HOLDS_WITHOUT_ITEMS = `${HOLDS} and not exists (select 1 from stategraph_inbox where thread = pk)`
 const FIND_REQUEST = `select (select min(seq) from stategraph_log
@@ -39,7 +38,7 @@ const FIND_REQUEST = `select (select min(seq) from stategraph_log
 const SET_WAKE = `wake = case when exists (select 1 from stategraph_inbox where thread = pk and id > ?) then ? else ? end,
   wake_group = ?`
 
-/** By their columns. Making the text anew, and hashing it to find its prepared statement, is as slow as running it. */
+/** The text of each `update`, by the columns that it sets. Making and hashing it anew is as slow as running it. */
 const updates = new Map<number, string>()
 
 const updateOf = ({ head, release, wake }: Append): string => {
@@ -114,7 +113,7 @@ const statementsOf = (write: Append): ReadonlyArray<Statement> => {
 
 const write = Effect.fnUntraced(function* (run: Run, change: Append): Effect.fn.Return<Answers["write"], SqlError> {
   const fence = fenceOf(change)
-  // Storing the first entry shows whether the lease holds.
+  // Storing the first entry shows whether the lease holds, and takes the place of the first statement.
   const hasEntries = (change.log ?? change.notes) !== undefined
   if (hasEntries ? (yield* writeEntry(run, change)) === "void" : (yield* run(HOLDS, fence)).length === 0) return "void"
   let rows: ReadonlyArray<{ readonly waits?: number }> = []
@@ -132,9 +131,9 @@ const remove = Effect.fnUntraced(function* (run: Run, change: Delete): Effect.fn
 
 const acquire = Effect.fnUntraced(function* (run: Run, change: Acquire) {
   const { create, graph, id, now, owner, until } = change
-  yield* run(create ? CREATE : ACQUIRE, [graph, id, owner, until, now])
-  const [head] = yield* run<HeadRow & { readonly granted: number }>(FIND_TAKEN, [graph, id])
-  return head === undefined ? "missing" : head.granted > 0 ? yield* claimForLease(run, change, head) : "held"
+  const granted = yield* run(create ? CREATE : ACQUIRE, [graph, id, owner, until, now])
+  const [head] = yield* run<HeadRow>(FIND, [graph, id])
+  return head === undefined ? "missing" : granted.length > 0 ? yield* claimForLease(run, change, head) : "held"
 })
 
 const apply = (run: Run, change: Change): Effect.Effect<Answer, SqlError> => {

@@ -1,6 +1,6 @@
 /**
- * Stores the writes that are one entry each on SQLite, which most writes are. They need no check of their lease: under a
- * void one an entry has no thread, which its table refuses.
+ * Stores entries on SQLite. Each insert checks its own lease: under a void one the entry has no thread, which its table
+ * refuses.
  */
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
@@ -52,7 +52,7 @@ export const writeEntry = (run: Run, write: Append): Effect.Effect<Answers["writ
         : Effect.fail(error)
   })
 
-/** Stores most of these writes with few statements, and gives those that it stored. */
+/** Stores writes of one entry each in full batches, and gives those that it stored. The caller stores the rest. */
 export const writeEntries = Effect.fnUntraced(function* (
   run: Run,
   writes: ReadonlyArray<Append>

@@ -3,7 +3,7 @@
  *
  * - A connection can stop passing bytes. The driver discards it once the statement on it is interrupted, but
  *   `withTransaction` makes its `BEGIN`, `COMMIT` and `ROLLBACK` uninterruptible. So the store never uses it there.
- * - The server's default isolation level can be anything, while the fences rely on `READ COMMITTED`.
+ * - The server's default isolation level can be anything, while most statements rely on `READ COMMITTED`.
  * - A pooler can give each transaction another session. So nothing is set on a session, or prepared in one.
  */
 import * as Effect from "effect/Effect"

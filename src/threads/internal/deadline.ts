@@ -30,10 +30,12 @@ export const withDeadline = (store: Store, millis: number): Store => {
         if (Exit.isExit(next)) {
           isAwaited = false
           resume(next)
-          // Only now, so that the caller's next operation finds the timer still running.
+          // Cancelled after resuming, so that the caller's next operation finds the timer still running.
           cancelAlarm?.()
-        } else if (next instanceof Queued) stop = next.join(context, goOn) ?? stop
-        else {
+        } else if (next instanceof Queued) {
+          // If it does not join the queue, it has called `goOn`, which has set `stop`.
+          stop = next.join(context, goOn) ?? stop
+        } else {
           // The work has a fiber of its own, because on a dead connection even its interruption can hang.
           const fiber = Effect.runForkWith(context)(next)
           stop = () => Unsafe.interrupt(fiber)

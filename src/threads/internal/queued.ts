@@ -11,7 +11,10 @@ import type { StoreError } from "../Store.ts"
 /** Gives the caller what it goes on with: an Exit, or work that is left for it to do. */
 export type Resume<A> = (next: Effect.Effect<A, StoreError>) => void
 
-/** Joins the queue and returns a function that leaves it, or else resumes the caller at once and returns nothing. */
+/**
+ * Joins the queue, and returns a function that leaves it, to be called at most once and not after `resume`. It returns
+ * nothing if it has resumed the caller at once.
+ */
 type Join<A> = (context: Context.Context<never>, resume: Resume<A>) => (() => void) | void
 
 export class Queued<A> extends Effectable.Class<A, StoreError> {

@@ -17,7 +17,7 @@ import {
 import { applyChanges, type Changes } from "./change.ts"
 import { payloadOf, updateField } from "./codecs.ts"
 import type { FieldWrite, FrameData, JsonValues, StepData, TaskData, TaskResult } from "./format.ts"
-import { filled, type JsonFrame, printPlanned, printResult, printTask, printTiming } from "./frames.ts"
+import { filled, type JsonFrame, assembleFrame, printResult, printTask, printTiming } from "./frames.ts"
 import { encodeChanges, type OnChange, storing } from "./state.ts"
 import { addedBy, printPayload, printWrite } from "./writes.ts"
 
@@ -110,7 +110,7 @@ export const encodeNextFrame = (
     const fromState = Object.keys(payload).filter((key) => payload[key] === frame.state[key])
     return { ...data, ...printPayload(base.json, data.send![0], fromState) }
   }
-  return printPlanned(
+  return assembleFrame(
     frame,
     changesFrom(definition, base, frame.state, onChange),
     frame.tasks.map(taskOf),

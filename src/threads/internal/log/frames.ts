@@ -99,7 +99,7 @@ export const filled = <A>(list: ReadonlyArray<A>): ReadonlyArray<A> | undefined 
   list.length === 0 ? undefined : list
 
 /** The stored form of a frame, around the parts that have been printed already. */
-export const printPlanned = (
+export const assembleFrame = (
   frame: Frame,
   changes: Changes,
   tasks: FrameData["tasks"],
@@ -164,7 +164,7 @@ export const printFrame = (frame: Frame, parent?: JsonValues): FrameData => {
   const inherited = Object.fromEntries((inherit ?? none).map((key) => [key, parent![key]]))
   const tasks = frame.tasks.map((task) => printTask(task, state))
   const outbox = filled(frame.parentUpdates as ReadonlyArray<JsonValues>)
-  const data = printPlanned(frame, changesBetween(inherited, state), tasks, outbox)
+  const data = assembleFrame(frame, changesBetween(inherited, state), tasks, outbox)
   return inherit || partialState
     ? { inherit, ...data, view: partialState && changesBetween(state, partialState) }
     : data

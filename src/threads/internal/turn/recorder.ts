@@ -244,7 +244,10 @@ export class Recorder {
       : { path, result: encodeProgress(level, progress.task, frameAt(this.log.stored!, level.address)!.state) }
   }
 
-  /** Queues at once with `queue`, which may throw `InvalidUpdateError`, and then stores. What ends the run is left for the closing write. */
+  /**
+   * Queues at once with `queue`, which may throw `InvalidUpdateError`, and then stores. What ends the run is left for the
+   * closing write.
+   */
   private store(what: Recorded, queue: () => void, endsRun = false): Erased<void> {
     try {
       queue()

@@ -11,7 +11,7 @@ import { makeAlarms } from "../alarms.ts"
 /** A lease is renewed this many times in its length, so that it outlasts a few slow or failed renewals. */
 const RENEWALS = 5
 
-/** Runs `renew` now and then, in the given context, until the Effect that it returns has run. */
+/** Starts running `renew` at intervals, in the given context, and returns the Effect that stops that. */
 export type KeepAlive = (
   clock: Clock,
   context: Context.Context<never>,

@@ -84,7 +84,7 @@ export class Turn {
     this.announced = id
     this.backlog.clear()
     this.observer?.({ _tag: "Committed", checkpointId: id })
-    return this.listeners.size === 0 ? Effect.void : this.tell({ _tag: "Committed", ...step() })
+    return this.listeners.size === 0 ? Effect.void : this.tellListeners({ _tag: "Committed", ...step() })
   }
 
   publish(event: Event): Effect.Effect<void> {
@@ -94,10 +94,10 @@ export class Turn {
       this.widths.push(event.nodes.length)
     }
     this.observer?.(event)
-    return this.listeners.size === 0 ? Effect.void : this.tell(event)
+    return this.listeners.size === 0 ? Effect.void : this.tellListeners(event)
   }
 
-  private tell(event: Event): Effect.Effect<void> {
+  private tellListeners(event: Event): Effect.Effect<void> {
     return foldEager<Listener, void>([...this.listeners], undefined, (_, tell) => tell(event)) as Effect.Effect<void>
   }
 
