@@ -302,7 +302,7 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
       Effect.gen(function* () {
         let runs = 0
         const graph = StateGraph.make(State.make({}))
-          .addNode("n", () => Effect.sync(() => void runs++))
+          .addNode("n", () => Effect.sync(() => (runs++, {})))
           .addEdge(START, "n")
           .compile()
         const Jobs = Thread.define("jobs", graph)

@@ -57,9 +57,9 @@ it.effect(
   })
 )
 
-for (const [length, expected] of [
-  [1000, []],
-  [5000, [2000, 4000]]
+for (const { expected, length } of [
+  { length: 1000, expected: [] },
+  { length: 5000, expected: [2000, 4000] }
 ]) {
   it.effect(
     `renews the lease of a turn of ${length} ms only while it runs`,

@@ -149,7 +149,7 @@ const arrange = (
 export const jsonOfWritten = (written: unknown, kept: unknown, keptJson: Schema.Json): Schema.Json | undefined => {
   const { content, options, role } = written as Prompt.Message
   const isSame = role === (kept as Prompt.Message).role && content === (kept as Prompt.Message).content
-  return isSame ? { ...(keptJson as Schema.JsonObject), options } : undefined
+  return isSame ? Object.assign({}, keptJson, { options }) : undefined
 }
 
 const asStored = (message: Prompt.Message, id: string): Prompt.Message => {
