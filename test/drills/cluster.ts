@@ -9,7 +9,7 @@ import { once } from "node:events"
 import { readFileSync, writeFileSync } from "node:fs"
 import { freePort, startPostgres } from "../../scripts/postgres.ts"
 import { clusterAt } from "../support/cluster.ts"
-import { freshFile } from "../support/stores.ts"
+import { freshFile, psql } from "../support/stores.ts"
 import { bundle } from "./bundle.ts"
 import { audit, ordersOn, resolve } from "./orders.ts"
 import { auditReminders, keepReminding, remindersOn, stopReminding } from "./reminders.ts"
@@ -84,6 +84,8 @@ export const drill = Effect.fnUntraced(
       Effect.promise(() => startPostgres()),
       ({ stop }) => Effect.promise(stop)
     )
+    // As docs/deploying.md advises, since a runner may be frozen in the middle of a transaction.
+    psql(postgres.url, "alter role current_user set idle_in_transaction_session_timeout = '5s'")
     const ledger = yield* freshFile
     writeFileSync(ledger, "")
     const Orders = ordersOn(ledger, 0)
