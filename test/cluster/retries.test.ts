@@ -1,6 +1,6 @@
 import { assert, describe, it } from "@effect/vitest"
-import { Context, Effect, Layer, Schema } from "effect"
-import { Checkpointer, START, State, StateGraph, Thread } from "effect-stategraph"
+import { Context, Deferred, Effect, Fiber, Layer, Schema } from "effect"
+import { Checkpointer, START, State, StateGraph, Task, Thread } from "effect-stategraph"
 import { ClusterThreads } from "effect-stategraph/cluster"
 import { freePort } from "../../scripts/postgres.ts"
 import { clusterAt } from "../support/cluster.ts"
@@ -58,6 +58,39 @@ describe.skipIf(!hasPostgres)("a runner", () => {
       assert.deepEqual(Object.fromEntries(runs), { permanent: 1, passing: 3, lasting: 4 })
       assert.equal(count("stategraph_turn_retries_total"), 6)
       assert.include(logs, "The turn will be tried again in 500 ms. down")
+    })
+  )
+
+  it.live("returns from an edit that is tried again, though the work that it kept has woken and runs on", () =>
+    Effect.gen(function* () {
+      const [edited, woken] = [yield* Deferred.make(), yield* Deferred.make()]
+      const Go = Task.signal("go", Schema.Boolean)
+      const Waiters = Thread.define(
+        "waiters",
+        StateGraph.make(State.make({ note: Schema.String }))
+          .addNode("wait", () => Effect.all([Task.receive(Go), Deferred.succeed(woken, 0), Effect.never]))
+          .addEdge(START, "wait")
+          .compile()
+      )
+      const losingTheAnswer = Layer.effect(
+        Checkpointer.Checkpointer,
+        Checkpointer.Checkpointer.useSync((store) => ({
+          ...store,
+          write: (lease, write) =>
+            write.entries?.some(({ data }) => data.includes("EDITED"))
+              ? Effect.all([store.write(lease, write), Deferred.succeed(edited, 0), Deferred.await(woken), outage])
+              : store.write(lease, write)
+        }))
+      )
+      const runner = ClusterThreads.layer(Waiters, { drain: 1 }).pipe(
+        Layer.provide(losingTheAnswer),
+        Layer.provide(clusterAt(freshPostgres(), yield* Effect.promise(freePort)))
+      )
+      const threads = Context.get(yield* Layer.build(runner), Waiters)
+      yield* threads.start("t", { note: "" })
+      const editing = yield* Effect.forkChild(threads.update("t", "wait", { note: "EDITED" }, { keepPending: true }))
+      yield* Effect.andThen(Deferred.await(edited), threads.signal("t", Go, true))
+      assert.deepInclude(yield* Fiber.join(editing), { status: "running", state: { note: "EDITED" } })
     })
   )
 })

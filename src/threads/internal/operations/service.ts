@@ -166,9 +166,12 @@ export const makeService = <S>(host: Host, backend: Backend): S => {
         )
       ),
     update: (id, as, values, { keepPending } = {}) =>
-      on(id, () =>
-        Effect.andThen(backend.run(id, { _tag: "Update", as, values, keepPending }, {}), stateAfterChange(id))
-      ),
+      on(id, () => {
+        const edit = { _tag: "Update", as, values, keepPending } as const
+        // Such an edit is done once it is stored. On a cluster, a repeat of it would wait for the work that it kept.
+        const done: Erased<unknown> = keepPending ? backend.submit(id, edit) : backend.run(id, edit, {})
+        return Effect.andThen(done, stateAfterChange(id))
+      }),
     fork: (id, checkpointId, options?: PublicRequest) =>
       onlyIf(id, options, (ifMetadata) =>
         Effect.andThen(backend.fork(id, checkpointId, ifMetadata, options?.[IfAt]), stateAfterChange(id))
