@@ -275,3 +275,27 @@ it.effect(
     assert.equal((yield* Effect.flip(threads.list({ limit: 1001 })))._tag, "InvalidLimitError")
   })
 )
+
+it.effect(
+  "tells a stalled turn that it was taken over, and not of damage, if its thread was deleted meanwhile",
+  withStore(function* (store) {
+    const graph = counter()
+    const other = yield* open(graph)
+    yield* other.start("t", {}, { maxSupersteps: 3 })
+    const [reached, deleted] = [yield* Deferred.make(), yield* Deferred.make()]
+    let isFrozen = true
+    const stalled = {
+      ...store,
+      renew: (...args) => (isFrozen ? Effect.never : store.renew(...args)),
+      read: (...args) =>
+        Effect.andThen(Effect.andThen(Deferred.succeed(reached, 0), Deferred.await(deleted)), store.read(...args))
+    }
+    const threads = yield* open(graph, { store: stalled })
+    const calling = yield* Effect.forkChild(Effect.flip(threads.continue("t")))
+    yield* Effect.andThen(Deferred.await(reached), TestClock.adjust("11 seconds"))
+    yield* other.delete("t")
+    isFrozen = false
+    yield* Deferred.succeed(deleted, 0)
+    assert.equal((yield* Fiber.join(calling)).reason, "taken-over")
+  })
+)

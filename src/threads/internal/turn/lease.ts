@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import type { InvalidInputError } from "../../../graph/GraphError.ts"
 import { randomId } from "../../../graph/internal.ts"
 import * as Unsafe from "../../../unsafe.ts"
-import type { Metadata } from "../../Store.ts"
+import { type Metadata, StoreError } from "../../Store.ts"
 import { ThreadConflictError, ThreadNotFoundError } from "../../ThreadError.ts"
 import type { Host } from "../host.ts"
 import { matches, otherMetadata } from "../metadata.ts"
@@ -71,6 +71,20 @@ const release = ({ store }: Host, writer: LogWriter): Effect.Effect<void> => {
   )
 }
 
+const isDamage = (error: unknown): boolean => error instanceof StoreError && error.reason === "damaged"
+
+/** A log that another owner has deleted or pruned meanwhile no longer fits the head, and only looks damaged. */
+const unlessLost = <E>(
+  writer: LogWriter,
+  renew: Effect.Effect<void>,
+  damage: E
+): Effect.Effect<never, E | WriteError> =>
+  writer.leaseIs === "held"
+    ? Effect.flatMap(renew, (): Effect.Effect<never, E | WriteError> =>
+        writer.leaseIs === "gone" ? writer.lose() : Effect.fail(damage)
+      )
+    : Effect.fail(damage)
+
 /**
  * Holds a thread's lease during `use`, which can also renew it ahead of time. Unless `use` has released the lease, it is
  * released with the head as it then is.
@@ -83,11 +97,12 @@ export const withLease = <A, E, R>(
 ): Effect.Effect<A, E | WriteError | ThreadNotFoundError | InvalidInputError, R> =>
   Effect.acquireUseRelease(
     acquire(host, id, options),
-    ({ renew, writer }): Effect.Effect<A, E | ThreadNotFoundError | InvalidInputError, R> => {
+    ({ renew, writer }): Effect.Effect<A, E | WriteError | ThreadNotFoundError | InvalidInputError, R> => {
       const { metadata, status } = writer.head
       if (status === undefined && !options.create) return Effect.fail(new ThreadNotFoundError({ thread: id }))
       // Before the log is read, so that not even an error tells of another user's thread.
-      return matches(metadata, options.ifMetadata) ? use(writer, renew) : Effect.fail(otherMetadata(id))
+      if (!matches(metadata, options.ifMetadata)) return Effect.fail(otherMetadata(id))
+      return Effect.catchIf(use(writer, renew), isDamage, (damage) => unlessLost(writer, renew, damage))
     },
     ({ stopRenewing, writer }) => Effect.flatMap(stopRenewing, () => release(host, writer))
   )
