@@ -80,6 +80,40 @@ it.effect(
   })
 )
 
+/** Leaves a thread that has not started, and that holds only a signal. */
+const leaveOnlyASignal = Effect.fnUntraced(function* (graph, store) {
+  const sender = yield* open(graph, { store: { ...store, acquire: () => Effect.fail(outage) } })
+  const message = yield* sender.send("t", {})
+  yield* sender.signal("t", Paid, 5)
+  yield* sender.withdraw("t", message)
+})
+
+it.effect(
+  "wakes a thread only once if it has not started and holds nothing but a signal",
+  withStore(function* (store) {
+    const graph = chain({ receiving })
+    yield* leaveOnlyASignal(graph, store)
+    let leases = 0
+    // A scheduler that spins would keep the test clock from moving.
+    const acquire = (...args) => (++leases > 5 ? Effect.fail(outage) : store.acquire(...args))
+    const threads = yield* scheduled(graph, { store: { ...store, acquire } })
+    yield* TestClock.adjust("10 minutes")
+    assert.equal(leases, 1)
+    assert.deepEqual((yield* threads.start("t", {})).output.log, [5])
+  })
+)
+
+it.effect(
+  "does not take the refused requests of such a thread for crashes",
+  withStore(function* (store) {
+    const graph = chain({ receiving })
+    yield* leaveOnlyASignal(graph, store)
+    const threads = yield* open(graph, { maxTakeovers: 2 })
+    for (let n = 0; n < 5; n++) yield* Effect.flip(threads.start("t", { unknown: 1 }))
+    assert.deepEqual((yield* threads.start("t", {}, { requestId: "r" })).output.log, [5])
+  })
+)
+
 for (const [part, operation] of [
   ["records", "get"],
   ["records", "set"],

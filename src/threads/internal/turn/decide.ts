@@ -37,6 +37,8 @@ export interface Standing {
   readonly lostAnswers: ReadonlyArray<string>
   /** What the inbox holds. It is read only for a wake. */
   readonly items: ReadonlyArray<Item>
+  /** The thread has not started, and its inbox is not empty. It is looked up only if earlier leases would be counted. */
+  readonly isKeptByInbox: boolean
   readonly now: number
 }
 
@@ -287,17 +289,17 @@ const countTakeover = ({ maxTakeovers }: Rules, loaded: Loaded, run: Run): Decis
  * Counts the attempts at an input whose reducer or entry router killed the process. Such an attempt stores nothing, and
  * its only trace is a lease that never wrote the head. Without a request id nothing repeats it unattended.
  */
-const countAttempt = ({ maxTakeovers }: Rules, { head, loaded }: Standing, run: Run): Decision => {
+const countAttempt = ({ maxTakeovers }: Rules, { head, isKeptByInbox, loaded }: Standing, run: Run): Decision => {
   const { origin } = run
   const item = origin._tag === "Input" ? origin.item : undefined
   const requestId = item === undefined ? run.turn.request?.id : `item ${item}`
   const unexplainedLeases = head.epoch - 1 - (loaded?.meta.epoch ?? 0)
   const earlier = loaded?.meta.attempts?.requestId === requestId ? loaded?.meta.attempts : undefined
   if (requestId === undefined || (earlier === undefined && unexplainedLeases === 0)) return run
-  // A new thread is deleted when its input is refused, so each of its earlier leases died.
+  // A new thread is deleted when a lease ends in good order, so unless its inbox has kept it, each earlier one died.
   const count = loaded === undefined ? unexplainedLeases : (earlier?.count ?? 0) + 1
-  // Refusing a message would leave it in the inbox for ever.
-  if (item !== undefined && count >= Math.min(SUSPECT_FROM, maxTakeovers))
+  // Refusing a message would leave it in the inbox for ever, and a kept thread's leases may all have been harmless.
+  if ((item !== undefined || isKeptByInbox) && count >= Math.min(SUSPECT_FROM, maxTakeovers))
     return { ...run, origin: { ...origin, storeFirst: true } as Origin }
   if (count > maxTakeovers)
     return refuse(new RunFailedError(tooManyTakeovers(head.id, maxTakeovers, "in merging and routing its input")))

@@ -85,7 +85,9 @@ const carryOut = Effect.fnUntraced(function* (
     seen === "earlier" && request._tag === "Answer"
       ? yield* findLostAnswers(store, head, fingerprint!.id, Object.keys(request.answers))
       : []
-  const standing: Standing = { head, loaded, seen, lostAnswers, items, now }
+  const mayBeKept = fingerprint && !loaded && head.epoch > 1
+  const isKeptByInbox = mayBeKept && store.inbox ? (yield* store.inbox.items(head)).length > 0 : false
+  const standing: Standing = { head, loaded, seen, lostAnswers, items, isKeptByInbox, now }
   const limits = yield* storedLimitsOf(request._tag === "Update" ? { ...request, maxSupersteps: 0 } : request)
 
   const decision = decideStart(host, standing, { request, fingerprint, limits, turnId: writer.lease.owner })
@@ -103,7 +105,8 @@ const carryOut = Effect.fnUntraced(function* (
     case "FinishCancel":
       return yield* Effect.as(closeOrphan(host, writer, AS_CANCELLED, loaded!.meta), "again" as const)
     case "Rest":
-      if (loaded !== undefined) yield* writer.write({ release: true, wake: decision.wake })
+      // A thread that has not started is deleted with its lease, unless it holds signals.
+      if (loaded !== undefined || items.length > 0) yield* writer.write({ release: true, wake: decision.wake })
       return yield* Effect.fail(NOTHING_DUE)
     case "GiveUp":
       yield* closeOrphan(host, writer, { status: "failed", error: decision.error }, decision.turn)
