@@ -68,12 +68,10 @@ const seeThrough = Effect.fnUntraced(function* (threads, ledger: string, id: str
   const stamping = yield* until((ticket) => isPast("stamp", ticket) || ticket.status === "stopped")
   if (!isPast("stamp", stamping)) {
     // An edit that comes only after the stop is the thread's latest turn, and that has no error.
-    if (stamping.error === undefined)
-      assert.equal(
-        (yield* patiently(threads.history(id, { limit: 1, before: stamping.checkpointId + 1 })))[0].source,
-        "update"
-      )
-    else assert.equal(stamping.error.tag, "BudgetExceededError")
+    if (stamping.error === undefined) {
+      const steps = yield* patiently(threads.history(id))
+      assert.equal(steps.find(({ checkpointId }) => checkpointId === stamping.checkpointId).source, "update")
+    } else assert.equal(stamping.error.tag, "BudgetExceededError")
     yield* note(ledger, "stopped", id)
     yield* patiently(threads.setAccountLimits(teamOf(id), { stamps: 1000 }))
     yield* insist(threads.submit(id, { requestId: "continue" }), (ticket) => isPast("stamp", ticket))
