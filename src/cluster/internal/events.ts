@@ -8,11 +8,7 @@ import { decodeUntyped, type Definition, encodeUntyped, type Values } from "../.
 import { type BriefEvent, stateField, updateField } from "../../threads/internal.ts"
 
 /** A commit crosses as its id alone, and the reader takes it from the store. */
-export type Live = BriefEvent
-
-export type Commit = Extract<Live, { readonly _tag: "Committed" }>
-
-const convert = (top: Definition, event: Live, way: "encode" | "decode"): Live => {
+const convert = (top: Definition, event: BriefEvent, way: "encode" | "decode"): BriefEvent => {
   if (event._tag === "Committed") return { _tag: "Committed", checkpointId: event.checkpointId }
   const untyped = (value: unknown) => (way === "encode" ? encodeUntyped(value, "show") : decodeUntyped(value))
   // Only the node that calls a graph knows its Schemas.
@@ -26,10 +22,10 @@ const convert = (top: Definition, event: Live, way: "encode" | "decode"): Live =
   return "value" in event ? { ...event, value: untyped(event.value) } : event
 }
 
-export const encodeEvent: (definition: Definition, event: Live) => Option.Option<string> = Option.liftThrowable(
-  (definition: Definition, event: Live) => JSON.stringify(convert(definition, event, "encode"))
+export const encodeEvent: (definition: Definition, event: BriefEvent) => Option.Option<string> = Option.liftThrowable(
+  (definition: Definition, event: BriefEvent) => JSON.stringify(convert(definition, event, "encode"))
 )
 
-export const decodeEvent: (definition: Definition, text: string) => Option.Option<Live> = Option.liftThrowable(
+export const decodeEvent: (definition: Definition, text: string) => Option.Option<BriefEvent> = Option.liftThrowable(
   (definition: Definition, text: string) => convert(definition, JSON.parse(text), "decode")
 )

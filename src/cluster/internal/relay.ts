@@ -12,6 +12,7 @@ import * as Schedule from "effect/Schedule"
 import * as Stream from "effect/Stream"
 import type { Erased } from "../../graph/internal.ts"
 import {
+  type BriefEvent,
   between,
   type Host,
   keyOf,
@@ -22,7 +23,7 @@ import {
   renderStep
 } from "../../threads/internal.ts"
 import type { Step } from "../../threads/Thread.ts"
-import { decodeEvent, type Live } from "./events.ts"
+import { decodeEvent } from "./events.ts"
 import { READY } from "./protocol.ts"
 
 /** How long to wait for the live events to begin, and for the last of them. */
@@ -49,7 +50,7 @@ export const relay = <A>(
   source: Source<A>
 ): Erased<A> =>
   Effect.gen(function* () {
-    const queue = yield* Queue.sliding<Live, Cause.Done>(LIVE_BUFFER)
+    const queue = yield* Queue.sliding<BriefEvent, Cause.Done>(LIVE_BUFFER)
     const ready = yield* Deferred.make<void>()
     let heard = false
     let quiet = true

@@ -194,6 +194,7 @@ export const throughSeams = (
       ? (hook(seams[0]) ?? Effect.void)
       : foldEager<Seam, void>(seams, undefined, (_, seam) => hook(seam) ?? Effect.void)
   )
+  // `Effect.mapBoth` would add an operation to every stored step.
   return Effect.uninterruptible(
     Effect.matchCauseEffect(called, {
       onFailure: (cause) => Effect.failCause(Cause.map(cause, onFailure)),

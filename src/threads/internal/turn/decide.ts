@@ -296,9 +296,9 @@ const countAttempt = ({ maxTakeovers }: Rules, { head, isKeptByInbox, loaded }: 
   const unexplainedLeases = head.epoch - 1 - (loaded?.meta.epoch ?? 0)
   const earlier = loaded?.meta.attempts?.requestId === requestId ? loaded?.meta.attempts : undefined
   if (requestId === undefined || (earlier === undefined && unexplainedLeases === 0)) return run
-  // A new thread is deleted when a lease ends in good order, so unless its inbox has kept it, each earlier one died.
+  // A new thread with an empty inbox is deleted when its lease is released, so each earlier holder must have died.
   const count = loaded === undefined ? unexplainedLeases : (earlier?.count ?? 0) + 1
-  // Refusing a message would leave it in the inbox for ever, and a kept thread's leases may all have been harmless.
+  // A refused message would stay in the inbox for ever. If the inbox kept the thread, no holder need have died.
   if ((item !== undefined || isKeptByInbox) && count >= Math.min(SUSPECT_FROM, maxTakeovers))
     return { ...run, origin: { ...origin, storeFirst: true } as Origin }
   if (count > maxTakeovers)

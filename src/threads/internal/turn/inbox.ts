@@ -46,7 +46,7 @@ const claimSteering = ({ spec, store }: Host, lease: Lease, context: Schema.Json
           ? { id: item.id, update: message.input }
           : []
       })
-      return own.length === 0 ? Effect.succeed(own) : Effect.filter(own, ({ id }) => store.inbox!.claim(lease, id))
+      return Effect.filter(own, ({ id }) => store.inbox!.claim(lease, id))
     }),
     // A message that cannot be read now is not lost: it is steered later, or starts its own turn.
     Effect.orElseSucceed(() => [])
